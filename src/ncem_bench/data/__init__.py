@@ -1,0 +1,1 @@
+"""Fetching, reading, splitting and preprocessing of multi-label data."""

@@ -1,0 +1,1 @@
+"""Searching, thresholding, running one fold and storing it."""

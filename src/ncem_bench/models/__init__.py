@@ -1,0 +1,1 @@
+"""The estimators. They know nothing of files, folds or Snakemake."""

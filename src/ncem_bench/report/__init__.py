@@ -1,0 +1,1 @@
+"""Tables, figures and the page, built from result tables alone."""
