@@ -1,0 +1,66 @@
+"""Everything that is derived from an experiment's per-fold results, and the CSV files that hold it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ncem_bench.report.across_datasets import tests_across_datasets
+from ncem_bench.report.files import write_table
+from ncem_bench.report.replication import replicate
+from ncem_bench.report.results import Results, load_results
+from ncem_bench.report.within_datasets import average_ranks, count_wins, summarise, t_tests
+from ncem_bench.stats import TIE_TOLERANCE
+
+COMPARISON_TABLES = ("summary", "ranks", "ttests", "wins", "replication", "across_datasets")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The results, and one table for each derived CSV file."""
+
+    results: Results
+    summary: pd.DataFrame
+    ranks: pd.DataFrame
+    ttests: pd.DataFrame
+    wins: pd.DataFrame
+    replication: pd.DataFrame
+    across_datasets: pd.DataFrame
+
+    def ranking(self, metric: str) -> pd.Series:
+        """Return the average rank of each method that has one, best first."""
+        ranks = self.ranks[self.ranks["metric"] == metric].set_index("method")["average_rank"]
+        return ranks.dropna().sort_values(kind="stable")
+
+    def leaders(self, metric: str) -> list[str]:
+        """Return the methods that share the best average rank."""
+        ranking = self.ranking(metric)
+        return list(ranking.index[ranking <= ranking.min() + TIE_TOLERANCE])
+
+    def across(self, metric: str, over: str, test: str) -> pd.DataFrame:
+        table = self.across_datasets
+        return table[(table["metric"] == metric) & (table["over"] == over) & (table["test"] == test)]
+
+
+def load_comparison(folder: Path) -> Comparison:
+    """Compute the comparison from the folder's input files, so that a stale derived file is never read."""
+    results = load_results(folder)
+    tests = t_tests(results)
+    return Comparison(
+        results=results,
+        summary=summarise(results),
+        ranks=average_ranks(results),
+        ttests=tests,
+        wins=count_wins(tests),
+        replication=replicate(results),
+        across_datasets=tests_across_datasets(results),
+    )
+
+
+def write_comparison(folder: Path) -> None:
+    """Write summary, ranks, ttests, wins, replication and across_datasets as CSV files in `folder`."""
+    comparison = load_comparison(folder)
+    results = comparison.results
+    for name in COMPARISON_TABLES:
+        table = getattr(comparison, name).assign(folds=len(results.fold_numbers), partial=results.partial)
+        write_table(folder / f"{name}.csv", table)

@@ -1,0 +1,131 @@
+"""A table of plain text, and its Markdown and LaTeX. Escaping happens here and nowhere earlier."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+MISSING = "n/a"
+
+_LATEX = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        # A row that starts with one of these would be read as an argument of the line break before it.
+        **{character: f"{{{character}}}" for character in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        "▲": r"$\uparrow$",
+        "▼": r"$\downarrow$",
+    }
+)
+_MARKDOWN = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", **{character: f"\\{character}" for character in "\\`*[]|~$"}}
+)
+_UNDERSCORE_AT_WORD_EDGE = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`detail` follows `text` and is set more quietly on the page, where `tone` also colours the cell."""
+
+    text: str
+    detail: str = ""
+    bold: bool = False
+    tone: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.detail}".strip()
+
+
+Row = Sequence[Cell | str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`name` is the file's stem. The first `text_columns` columns are set flush left."""
+
+    name: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Row]
+    notes: Sequence[str] = ()
+    footer: Sequence[Row] = field(default_factory=list)
+    text_columns: int = 1
+
+
+def as_cell(value: Cell | str) -> Cell:
+    return value if isinstance(value, Cell) else Cell(value)
+
+
+def number(value: float, digits: int = 3, sign: str = "") -> str:
+    return MISSING if math.isnan(value) else f"{value:{sign}z.{digits}f}"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def to_markdown(table: Table) -> str:
+    """Columns are padded, so that the source reads as a table in a terminal too."""
+    rows = [[_markdown_cell(cell) for cell in row] for row in (table.header, *table.rows, *table.footer)]
+    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+    flush_left = [index < table.text_columns for index in range(len(widths))]
+    columns = list(zip(widths, flush_left, strict=True))
+    rows.insert(1, [":".ljust(width, "-") if left else ":".rjust(width, "-") for width, left in columns])
+    lines = [f"### {_markdown(table.title)}", ""]
+    for row in rows:
+        cells = zip(row, columns, strict=True)
+        padded = [text.ljust(width) if left else text.rjust(width) for text, (width, left) in cells]
+        lines.append(f"| {' | '.join(padded)} |")
+    for note in table.notes:
+        lines += ["", _markdown(note)]
+    return "\n".join(lines) + "\n"
+
+
+def to_latex(table: Table) -> str:
+    """A float that needs the packages booktabs and graphicx, and shrinks if it is wider than the line."""
+    alignment = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
+    caption = " ".join([f"{table.title}.", *table.notes])
+    lines = [
+        r"% Needs \usepackage{booktabs,graphicx}",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{_latex(caption)}}}",
+        rf"\label{{tab:{table.name.replace('_', '-')}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        _latex_row(table.header),
+    ]
+    for block in filter(None, (table.rows, table.footer)):
+        lines += [r"\midrule", *map(_latex_row, block)]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]) + "\n"
+
+
+def _markdown(text: str) -> str:
+    return _UNDERSCORE_AT_WORD_EDGE.sub(r"\\_", " ".join(text.split()).translate(_MARKDOWN))
+
+
+def _markdown_cell(value: Cell | str) -> str:
+    text = _markdown(str(value))
+    return f"**{text}**" if as_cell(value).bold else text
+
+
+def _latex(text: str) -> str:
+    # Two hyphens in a name would otherwise become a dash.
+    return re.sub(r"-(?=-)", "-{}", " ".join(text.split()).translate(_LATEX))
+
+
+def _latex_row(row: Row) -> str:
+    cells = [rf"\textbf{{{_latex(str(cell))}}}" if as_cell(cell).bold else _latex(str(cell)) for cell in row]
+    return " & ".join(cells) + r" \\"

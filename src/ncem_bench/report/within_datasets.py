@@ -1,0 +1,124 @@
+"""Means, ranks and paired t-tests over the folds of each data set."""
+
+from collections.abc import Iterator
+from itertools import permutations, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ncem_bench import stats
+from ncem_bench.metric_names import METRICS
+from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED, gain, outcome
+from ncem_bench.report.results import Results, Scores
+
+# The suffix that each version of the t-test gives to its columns.
+T_TESTS = {
+    "": "paired t-test",
+    "_holm": "paired t-test with Holm's adjustment",
+    "_corrected": "Nadeau-Bengio corrected t-test",
+    "_corrected_holm": "Nadeau-Bengio corrected t-test with Holm's adjustment",
+}
+_COUNTS = {"wins": "win", "ties": "tie", "losses": "loss"}
+_TTEST_COLUMNS = [
+    *("metric", "dataset", "method", "opponent", "t", "p", "outcome", "difference", "p_holm", "outcome_holm"),
+    *(
+        "t_corrected",
+        "p_corrected",
+        "outcome_corrected",
+        "p_corrected_holm",
+        "outcome_corrected_holm",
+        "note",
+    ),
+]
+
+
+def mean_and_std(values: stats.Floats) -> tuple[float, float]:
+    """Return the mean and the standard deviation with n - 1, which one fold does not have."""
+    return float(values.mean()), float(values.std(ddof=1)) if len(values) > 1 else np.nan
+
+
+def ranks_by_dataset(scores: Scores) -> stats.Floats:
+    if not scores.values.size:
+        return scores.means
+    return stats.rank(scores.means, higher_is_better=METRICS[scores.metric].higher_is_better)
+
+
+def summarise(results: Results) -> pd.DataFrame:
+    """One row for each metric, data set and method. A cell that was left out is empty, with a note."""
+    rows = []
+    for scores in map(results.scores, results.metrics):
+        ranks = ranks_by_dataset(scores)
+        cells = {
+            (dataset, method): (*mean_and_std(scores.values[i, j]), ranks[i, j], "")
+            for (i, dataset), (j, method) in product(enumerate(scores.datasets), enumerate(scores.methods))
+        }
+        left_out = (np.nan, np.nan, np.nan, scores.omission)
+        for cell in product(results.datasets, results.methods):
+            rows.append((scores.metric, *cell, *cells.get(cell, left_out)))
+    return pd.DataFrame(rows, columns=["metric", "dataset", "method", "mean", "std", "rank", "note"])
+
+
+def average_ranks(results: Results) -> pd.DataFrame:
+    """One row for each metric and method. The note is on every row, since an omission moves all ranks."""
+    rows = []
+    for scores in map(results.scores, results.metrics):
+        averages = {}
+        if scores.values.size:
+            averages = dict(zip(scores.methods, ranks_by_dataset(scores).mean(axis=0), strict=True))
+        for method in results.methods:
+            sizes = len(scores.datasets), len(scores.methods)
+            rows.append((scores.metric, method, averages.get(method, np.nan), *sizes, scores.omission))
+    return pd.DataFrame(rows, columns=["metric", "method", "average_rank", "datasets", "methods", "note"])
+
+
+def t_tests(results: Results) -> pd.DataFrame:
+    """One row for each metric, data set and ordered pair of methods."""
+    rows = []
+    for scores in map(results.scores, results.metrics):
+        tested = {
+            (row["dataset"], row["method"], row["opponent"]): row for row in _test_pairs(results, scores)
+        }
+        for dataset, (method, opponent) in product(results.datasets, permutations(results.methods, 2)):
+            note = scores.omission if dataset not in scores.datasets else ONE_FOLD
+            if not {method, opponent} <= set(scores.methods):
+                note = scores.omission
+            withheld = {"dataset": dataset, "method": method, "opponent": opponent, "note": note}
+            withheld |= {f"outcome{suffix}": UNTESTED for suffix in T_TESTS}
+            rows.append({"metric": scores.metric, **tested.get((dataset, method, opponent), withheld)})
+    return pd.DataFrame(rows, columns=_TTEST_COLUMNS)
+
+
+def count_wins(tests: pd.DataFrame) -> pd.DataFrame:
+    """Count each pair's outcomes over the data sets, under each version of the t-test."""
+    key = ["metric", "method", "opponent"]
+    counted = tests[key].copy()
+    for suffix, (column, word) in product(T_TESTS, _COUNTS.items()):
+        counted[column + suffix] = tests[f"outcome{suffix}"] == word
+    counted[UNTESTED] = tests["outcome"] == UNTESTED
+    return counted.groupby(key, sort=False).sum().reset_index()
+
+
+def _test_pairs(results: Results, scores: Scores) -> Iterator[dict[str, Any]]:
+    if len(results.fold_numbers) < 2:
+        return
+    first, second = np.triu_indices(len(scores.methods), k=1)
+    for dataset, values in zip(scores.datasets, scores.values, strict=True):
+        t, p = stats.paired_t_test(values[first], values[second])
+        t_corrected, p_corrected = stats.paired_t_test(
+            values[first], values[second], results.test_to_train(dataset)
+        )
+        # Holm's family is the unordered pairs: a pair's two rows are one hypothesis.
+        p_values = dict(zip(T_TESTS, [p, stats.holm(p), p_corrected, stats.holm(p_corrected)], strict=True))
+        difference = (values[first] - values[second]).mean(axis=1)
+        signed = {"t": t, "t_corrected": t_corrected, "difference": difference}
+        for pair, sign in product(range(len(first)), (1, -1)):
+            method, opponent = (scores.methods[first[pair]], scores.methods[second[pair]])[::sign]
+            row: dict[str, Any] = {"dataset": dataset, "method": method, "opponent": opponent, "note": ""}
+            # Adding zero turns -0.0 into 0.0.
+            row |= {column: sign * numbers[pair] + 0.0 for column, numbers in signed.items()}
+            improvement = gain(scores.metric, row["difference"])
+            for suffix, numbers in p_values.items():
+                row[f"p{suffix}"] = numbers[pair]
+                row[f"outcome{suffix}"] = outcome(improvement, numbers[pair], results.alpha)
+            yield row

@@ -1,0 +1,121 @@
+"""Ranks and significance tests on arrays of scores. All tests are two-sided."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+Floats = NDArray[np.float64]
+
+# Every metric lies in [0, 1]. A gap this small is the order of a sum, not a difference between methods.
+TIE_TOLERANCE = 1e-12
+
+
+class Significance(NamedTuple):
+    statistic: float
+    p: float
+
+
+def rank(values: ArrayLike, *, higher_is_better: bool = False) -> Floats:
+    """Rank along the last axis with the best at 1. Tied values share their average rank."""
+    losses = -_finite(values) if higher_is_better else _finite(values)
+    order = np.argsort(losses, axis=-1)
+    ascending = np.take_along_axis(losses, order, axis=-1)
+    starts_a_level = np.diff(ascending, axis=-1, prepend=-np.inf) > TIE_TOLERANCE
+    levels = np.empty_like(losses)
+    np.put_along_axis(levels, order, np.cumsum(starts_a_level, axis=-1), axis=-1)
+    return np.asarray(stats.rankdata(levels, axis=-1), dtype=float)
+
+
+def paired_t_test(first: ArrayLike, second: ArrayLike, test_to_train: float = 0.0) -> tuple[Floats, Floats]:
+    """Return t and p for `first - second`, paired along the last axis.
+
+    `test_to_train` is the ratio of test rows to training rows. Giving it applies the correction of Nadeau
+    and Bengio for the overlap between training folds. Identical scores give t = 0 and p = 1.
+    """
+    differences = _differences(first, second)
+    pairs = differences.shape[-1]
+    if pairs < 2:
+        raise ValueError("A t-test needs at least two pairs.")
+    mean = differences.mean(axis=-1)
+    standard_error = np.sqrt(differences.var(axis=-1, ddof=1) * (1 / pairs + test_to_train))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        t = np.where(np.abs(mean) <= TIE_TOLERANCE, 0.0, mean / standard_error)
+    return t, 2 * stats.t.sf(np.abs(t), pairs - 1)
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """Adjust one family of p-values by Holm's step-down rule."""
+    p = _finite(p_values)
+    order = np.argsort(p, kind="stable")
+    adjusted = np.empty_like(p)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def friedman_test(scores: ArrayLike) -> Significance:
+    """Test whether the columns (methods) rank alike over the rows (data sets): chi-square, ties corrected."""
+    ranks = rank(scores)
+    methods = ranks.shape[1]
+    centred = ranks - (methods + 1) / 2
+    spread = float((centred**2).sum())
+    if spread == 0:
+        return Significance(0.0, 1.0)
+    statistic = (methods - 1) * float((centred.sum(axis=0) ** 2).sum()) / spread
+    return Significance(statistic, float(stats.chi2.sf(statistic, methods - 1)))
+
+
+@cache
+def critical_difference(methods: int, datasets: int, alpha: float) -> float:
+    """Return the gap in average rank that Nemenyi's test calls significant."""
+    return float(stats.studentized_range.isf(alpha, methods, np.inf)) * _rank_scale(methods, datasets)
+
+
+@cache
+def nemenyi_p(rank_gap: float, methods: int, datasets: int) -> float:
+    """Return Nemenyi's p-value for a gap in average rank. It already allows for testing every pair."""
+    q = abs(rank_gap) / _rank_scale(methods, datasets)
+    return float(stats.studentized_range.sf(q, methods, np.inf))
+
+
+def wilcoxon_test(first: ArrayLike, second: ArrayLike) -> Significance:
+    """Run the signed-rank test, exactly even with tied ranks. Zero differences are dropped.
+
+    The statistic is the sum of the signed ranks, so it is positive where `first` tends to be larger.
+    """
+    differences = _differences(first, second)
+    differences = differences[differences != 0]
+    if not differences.size:
+        return Significance(0.0, 1.0)
+    # Shared ranks end in a half, so doubled ranks can index the null distribution of their sum.
+    doubled = np.rint(2 * rank(np.abs(differences))).astype(int)
+    null = np.zeros(doubled.sum() + 1)
+    null[0] = 1.0
+    for step in doubled:
+        null = (null + np.roll(null, step)) / 2
+    above, below = doubled[differences > 0].sum(), doubled[differences < 0].sum()
+    return Significance(float(above - below) / 2, min(1.0, 2 * float(null[: min(above, below) + 1].sum())))
+
+
+def wilcoxon_can_reject(datasets: int, alpha: float, comparisons: int = 1) -> bool:
+    """Say whether even a win on every data set would be significant, after Holm's adjustment."""
+    return comparisons * 2.0 ** (1 - datasets) < alpha
+
+
+def _rank_scale(methods: int, datasets: int) -> float:
+    return math.sqrt(methods * (methods + 1) / (12 * datasets))
+
+
+def _differences(first: ArrayLike, second: ArrayLike) -> Floats:
+    differences = _finite(first) - _finite(second)
+    return np.where(np.abs(differences) <= TIE_TOLERANCE, 0.0, differences)
+
+
+def _finite(values: ArrayLike) -> Floats:
+    array = np.asarray(values, dtype=float)
+    if not np.isfinite(array).all():
+        raise ValueError("Scores must be finite numbers.")
+    return array

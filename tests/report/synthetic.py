@@ -1,0 +1,120 @@
+"""Seeded, made-up experiment folders for testing the statistics and the report."""
+
+import json
+import zlib
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from ncem_bench.files import read_json, write_json
+from ncem_bench.metric_names import METRICS, PAPER_METRICS
+from ncem_bench.report.files import read_table, write_table
+from ncem_bench.report.replication import published
+
+PAPER_METHODS = ["ecc", "lead", "lift", "crbm", "nnet", "ncem"]
+PAPER_DATASETS = list(published("scores")["dataset"].unique())
+AWKWARD_NAMES = ["a_b & <c>", "=1+1", "NA", "001", r"$\x^{$ 50% #|*", "[_b_]"]
+VARIANTS = {"ncem-no-pretraining": "ncem", "ncem-3-layers": "ncem", "ecc-votes": "ecc", "ncem-letter": "ncem"}
+GRID = {"learning_rate": [0.0005, 0.005, 0.05], "hidden_layer_sizes": [[100], [400], [800]]}
+
+_PUBLISHED = published("scores").set_index(["metric", "dataset", "method"])["mean"].to_dict()
+
+
+def _generator(*names):
+    return np.random.default_rng(zlib.crc32(repr(names).encode()))
+
+
+def _fold_row(dataset, method, fold):
+    """Scores lie near the published mean where there is one, so that verdicts come out mixed."""
+    noise = _generator(dataset, method, fold)
+    row = {"dataset": dataset, "method": method, "fold": fold}
+    skill = _generator(method).normal(0, 0.02) + _generator(dataset, method).normal(0, 0.005)
+    for metric, (_, higher_is_better) in METRICS.items():
+        centre = 0.6 + skill if higher_is_better else 0.2 - skill
+        row[metric] = _PUBLISHED.get((metric, dataset, method), centre) + noise.normal(0, 0.008)
+    if method == "kernel-ridge":
+        row["micro_f1_at_half"] = row["brier"] = np.nan
+    params = {key: values[noise.integers(len(values))] for key, values in GRID.items()}
+    return row | {
+        "threshold": 0.3,
+        "fit_seconds": _generator(method, "time").lognormal(1, 1.5) * noise.uniform(0.9, 1.1),
+        "predict_seconds": 0.01,
+        "unranked_rows": 1,
+        "params": json.dumps(params | {"stop_epoch": int(noise.integers(20, 101)), "max_epochs": 100}),
+        "train_rows": 900,
+        "test_rows": 100,
+        "fit_key": "12e4",
+    }
+
+
+def write_experiment(folder, datasets=("d1", "d2"), methods=("m1", "m2", "m3"), extras=False, **provenance):
+    """Write the input files of an experiment. Further keywords replace entries of its provenance."""
+    numbers = provenance.get("only_folds") or range(provenance.get("folds", 10))
+    rows = [_fold_row(*key) for key in product(datasets, methods, numbers)]
+    write_table(folder / "folds.csv", pd.DataFrame(rows))
+    families = [name[:-1] if name.startswith(("rcv1", "corel16k")) else name for name in datasets]
+    sizes = {"instances": 1000, "features": 72, "labels": 6, "cardinality": 1.869, "raw_features": 72}
+    in_paper = [name in PAPER_DATASETS for name in datasets]
+    described = {"dataset": datasets, **sizes, "family": families, "paper_dataset": in_paper}
+    write_table(folder / "datasets.csv", pd.DataFrame(described))
+    definitions = {
+        method: {
+            "title": method.upper() if method in PAPER_METHODS else method,
+            "estimator": "some.Estimator",
+            "params": {},
+            "search": GRID if index % 2 else {},
+            "paper_method": method in PAPER_METHODS,
+        }
+        for index, method in enumerate(methods)
+    }
+    if extras:
+        definitions |= _write_extras(folder, datasets, methods, numbers)
+    defaults = {
+        **{"format": 1, "name": "synthetic", "seed": 0, "folds": 10, "only_folds": None, "split": "random"},
+        **{"alpha": 0.05, "datasets": list(datasets), "methods": list(methods)},
+        "metrics": [*PAPER_METRICS, "micro_f1_at_half"],
+        "method_definitions": definitions,
+        "dataset_definitions": {name: {"path": f"{name}.arff"} for name in datasets},
+        "config": {"validation_share": 0.2},
+        "code": dict.fromkeys(definitions, "c0de"),
+        "checksums": dict.fromkeys(datasets, "ab" * 32),
+        "versions": {"numpy": "2.0.0"},
+        "hardware": {"cpu": "Test CPU", "cores": 2, "memory_gb": 8, "system": "Linux"},
+        "created": "2020-01-01T00:00:00+00:00",
+    }
+    write_json(folder / "provenance.json", defaults | provenance)
+    return folder
+
+
+def _write_extras(folder, datasets, methods, numbers):
+    variants = {variant: base for variant, base in VARIANTS.items() if base in methods}
+    keys = [key for key in product(datasets, variants, numbers) if _variant_ran(*key[:2], datasets)]
+    if keys:
+        write_table(folder / "side_claims.csv", pd.DataFrame([_fold_row(*key) for key in keys]))
+    informed = [method for method in methods if method in ("crbm", "ncem", "ncem-exact", "mlp")]
+    rows = []
+    for dataset, method, fold in product(datasets, informed, numbers):
+        blind = _generator(dataset).uniform(0.2, 0.7) + _generator(dataset, method, fold).normal(0, 0.01)
+        rows.append((dataset, method, fold, blind, blind + _generator(dataset, method).uniform(0, 0.2)))
+    if rows:
+        columns = ["dataset", "method", "fold", "blind_aupr", "informed_aupr"]
+        write_table(folder / "conditional.csv", pd.DataFrame(rows, columns=columns))
+    return {variant: {"title": variant, "settings_from": base} for variant, base in variants.items()}
+
+
+def _variant_ran(dataset, variant, datasets):
+    return variant != "ncem-3-layers" or dataset == datasets[0]
+
+
+def edit_table(path, change):
+    """Rewrite a table with `change`, which returns a new frame or edits the one that it is given."""
+    table = read_table(path)
+    changed = change(table)
+    write_table(path, table if changed is None else changed)
+
+
+def edit_provenance(folder, change):
+    provenance = read_json(folder / "provenance.json")
+    change(provenance)
+    write_json(folder / "provenance.json", provenance)
