@@ -1,0 +1,164 @@
+# The built-in data sets. Yours are defined in the same way: see docs/add-a-dataset.md.
+# docs/data.md describes every key.
+dataset_definitions:
+  scene:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/scene/scene.arff
+    sha256: 5905548975b69b639ab31a295f7bf1ab7379a3f016450012722d28f660f4b143
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/scene/scene.xml
+      sha256: 55d8b247b949ad5c52e5a73d8c6775ec6e5469ce9682465b45b333b68ee4bcc5
+    credit: Boutell, Luo, Shen, Brown, Pattern Recognition 37(9), 2004
+
+  emotions:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/emotions/emotions.arff
+    sha256: 6f2f790047073d1293ac0872c0d55f2dc98b6177802fc96c6b66b309dfee1e4b
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/emotions/emotions.xml
+      sha256: dbce8e6ccbbb2fcbfd9e9edbb230d7ed12692c6e13f59fdbc0161fa9b6cf2dc0
+    credit: Trohidis, Tsoumakas, Kalliris, Vlahavas, ISMIR 2008
+
+  yeast:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/yeast/yeast.arff
+    sha256: 55c07a3b6ff885ae338fb6987a1d57f55572b29809922c2822c4885c61230dd7
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/yeast/yeast.xml
+      sha256: c3056cc26444b5158b1588d1b73bec9c45429e10f0957ad085903423cb81f247
+    credit: Elisseeff, Weston, NIPS 2001
+
+  medical:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/medical/medical.arff
+    sha256: ad0630a9a409ed0023c3bb56a0be7610b635c1ca185c6035e3b198b01167aac4
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/medical/medical.xml
+      sha256: 51fa9d5c09e48caff3f0a0c75db1c9aa85944f8e35451f3ad8bd56fc422286ce
+    credit: Pestian et al., BioNLP 2007
+
+  enron:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/enron/enron.arff
+    sha256: d0889ef0576d4e7b5ec0df3b3e4760e476ac11a6e7d7ddeee4c4a34470dedf97
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/enron/enron.xml
+      sha256: ed40c92d7f613eed51714912cab10dddc4ce456262137d8fef230d44c7f4457b
+    credit: UC Berkeley Enron Email Analysis Project; Klimt, Yang, ECML 2004
+
+  rcv1subset1:
+    url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset1.rar/download
+    archive_member: rcv1subset1.arff
+    sha256: 29988fee1ad13c947ceacbdc674705481d5b957364dbfde48f04a0b45629041e
+    fallback:
+      url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/additional-data/rcv1sub1.rda
+      sha256: 6a1d636e37f96d4c145237798ab8fad3e483dab30b80beb9bcf1d2a88c2e9419
+    labels: {last: 101}
+    top_features: 0.02
+    binarize: true
+    family: rcv1
+    credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
+
+  rcv1subset2:
+    url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset2.rar/download
+    archive_member: rcv1subset2.arff
+    sha256: 9feb6d24402f3443847b37eef88f57a61cfa3185a39ff81fe96fe1b0e806e947
+    fallback:
+      url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/additional-data/rcv1sub2.rda
+      sha256: 747c2c791de146f726085574ebfa546b8bfccea3765d7e6e85ed815667668c09
+    labels: {last: 101}
+    top_features: 0.02
+    binarize: true
+    family: rcv1
+    credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
+
+  rcv1subset3:
+    url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset3.rar/download
+    archive_member: rcv1subset3.arff
+    sha256: 17f69a2f8291e49c2e9dab783120b3f66a66a5226a69604e6c8db4c80a26cdf9
+    fallback:
+      url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/additional-data/rcv1sub3.rda
+      sha256: 3676392175cf3c44749e23b07d50f538e26e540b2521ff91b42e415cf8eb0fcc
+    labels: {last: 101}
+    top_features: 0.02
+    binarize: true
+    family: rcv1
+    credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
+
+  rcv1subset4:
+    url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset4.rar/download
+    archive_member: rcv1subset4.arff
+    sha256: 1270208428f521e4677025e890bb1eb2988702aa1614d76ffaed7fa3178c65ad
+    fallback:
+      url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/additional-data/rcv1sub4.rda
+      sha256: 3c6ce9e6ece53228e3b4330fc13d787e3eb052641623b05b8c44a0a2087336ca
+    labels: {last: 101}
+    top_features: 0.02
+    binarize: true
+    family: rcv1
+    credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
+
+  rcv1subset5:
+    url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset5.rar/download
+    archive_member: rcv1subset5.arff
+    sha256: 8355c244ba5e792697d62a56bcdc5a1fc223be134d9e8f82898bcfa13fb417d8
+    fallback:
+      url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/additional-data/rcv1sub5.rda
+      sha256: 1bfdd729eb4e459a9a410c364c2e441289856db50a3e42287808b432b6f2856d
+    labels: {last: 101}
+    top_features: 0.02
+    binarize: true
+    family: rcv1
+    credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
+
+  bibtex:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex.arff
+    sha256: a282a6d1fb3cdaf39bde3f81cd4e6079850a7a538a6bc44f8b4ed95dfe1e5014
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex.xml
+      sha256: 08fe20013c1e75dcf1888c185f5187c95e76495b8518ce289b4d3afce38d1232
+    credit: Katakis, Tsoumakas, Vlahavas, ECML/PKDD Discovery Challenge 2008
+
+  corel5k:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel5k/Corel5k-sparse.arff
+    sha256: 12c06161d2367f919f6da912089a6c9180c115cfcefa37afacfdeb903930eb7e
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel5k/Corel5k.xml
+      sha256: 54ef6a6ccb7ca9b77524052b34b306d5d501661a5609b9d1cc7085b2b597679d
+    credit: Duygulu, Barnard, de Freitas, Forsyth, ECCV 2002
+
+  corel16k001:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel16k/Corel16k001.arff
+    sha256: 59beb9a4cca30e8a941187780c5723810f2755481ebf3e0785e018c7f48dfedf
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel16k/Corel16k001.xml
+      sha256: 98dd73595b67dff0681c9af9993e251de40ba414b4c0792821bd5b51022f38bf
+    family: corel16k
+    credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
+
+  corel16k002:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel16k/Corel16k002.arff
+    sha256: 0c492699b7675db7ec5b05d1591f8d9f7ecb9a2fb788dfdf386fbf9a35978e6e
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel16k/Corel16k002.xml
+      sha256: 552c8a23f6a9c7206a7207df120313779631c54f898e7ef476a66ebb2c912472
+    family: corel16k
+    credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
+
+  corel16k003:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel16k/Corel16k003.arff
+    sha256: 44e632a96efffcc1443d0c07bcf5b30fba6800407443ed475a0a5067911beb2a
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel16k/Corel16k003.xml
+      sha256: a2cf73fd1a43c3bc92551fb0ad06ca611b58e955d20261a0968a0ae92d7d8fdc
+    family: corel16k
+    credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
+
+  # The demo sets need no download.
+  digits-segments:
+    generator: digits-segments
+    title: Handwritten digits, labelled with their seven display segments
+    credit: Alpaydin, Kaynak, UCI Optical Recognition of Handwritten Digits, 1998, as shipped with scikit-learn
+
+  synthetic-sparse:
+    generator: synthetic-sparse
+    title: Synthetic documents with a label hierarchy
+
+  synthetic-dense:
+    generator: synthetic-dense
+    title: Synthetic measurements whose labels share hidden causes

@@ -1,0 +1,117 @@
+"""A data set in memory, its checksum, and the file that carries it between jobs."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ncem_bench.errors import InputError
+from ncem_bench.files import StrPath, atomic_path
+
+_FILE_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Features and labels, one row per instance.
+
+    Attributes
+    ----------
+    X : ndarray or csr_matrix of shape (rows, features)
+        float64, sparse if the file was. A missing value is NaN.
+    Y : ndarray of shape (rows, labels)
+        Integers 0 and 1, or floats with NaN if any label is missing.
+    feature_names, label_names : list of str
+        One name per column of `X` and of `Y`.
+    columns : list of dict
+        The file's feature columns in order, and how each became columns of `X`: see `data.encode`.
+    """
+
+    X: np.ndarray | sparse.csr_matrix
+    Y: np.ndarray
+    feature_names: list[str]
+    label_names: list[str]
+    columns: list[dict[str, Any]] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        rows, features = self.X.shape
+        return f"Dataset({rows} rows, {features} features, {self.Y.shape[1]} labels)"
+
+
+def digest(dataset: Dataset) -> str:
+    """Return the SHA-256 of the values of X and Y, whatever their dtypes and memory order.
+
+    A sparse X and its dense copy differ, since they are preprocessed differently.
+    """
+    X = dataset.X
+    checksum = hashlib.sha256(repr((sparse.issparse(X), X.shape, dataset.Y.shape)).encode())
+    if sparse.issparse(X):
+        matrix = sparse.csr_matrix(X, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        parts = [matrix.indptr, matrix.indices, matrix.data]
+    else:
+        parts = [X]
+    for part in [*parts, dataset.Y]:
+        # Equal values can differ in their bytes: -0.0 and 0.0, and the many NaNs.
+        values = np.array(part, dtype="<f8", order="C")
+        values += 0.0
+        values[np.isnan(values)] = np.nan
+        checksum.update(values.ravel().data)
+    return checksum.hexdigest()
+
+
+def save_dataset(path: StrPath, dataset: Dataset) -> None:
+    """Write a data set and its digest to one pickle-free .npz file, atomically."""
+    names = {key: getattr(dataset, key) for key in ("feature_names", "label_names", "columns")}
+    arrays: dict[str, Any] = {
+        "version": _FILE_VERSION,
+        "digest": digest(dataset),
+        "names": np.frombuffer(json.dumps(names).encode(), dtype=np.uint8),
+        "Y": dataset.Y,
+    }
+    if sparse.issparse(dataset.X):
+        X = sparse.csr_matrix(dataset.X)
+        arrays |= {"data": X.data, "indices": X.indices, "indptr": X.indptr, "shape": X.shape}
+    else:
+        arrays["X"] = dataset.X
+    with atomic_path(path) as partial, partial.open("wb") as stream:
+        np.savez_compressed(stream, **arrays)
+
+
+def open_dataset(path: StrPath) -> Dataset:
+    """Read a file that `save_dataset` wrote."""
+    with _stored_arrays(path) as arrays:
+        if "X" in arrays:
+            X = arrays["X"]
+        else:
+            parts = arrays["data"], arrays["indices"], arrays["indptr"]
+            X = sparse.csr_matrix(parts, shape=tuple(arrays["shape"].tolist()))
+        return Dataset(X, arrays["Y"], **json.loads(arrays["names"].tobytes()))
+
+
+def stored_digest(path: StrPath) -> str:
+    """Return the digest of a saved data set without reading its matrices."""
+    with _stored_arrays(path) as arrays:
+        return str(arrays["digest"])
+
+
+@contextmanager
+def _stored_arrays(path: StrPath) -> Iterator[Any]:
+    try:
+        with Path(path).open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
+            if (version := int(arrays["version"])) != _FILE_VERSION:
+                raise ValueError(f"its version is {version}, not {_FILE_VERSION}")
+            yield arrays
+    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{path} cannot be read as a prepared data set ({error}). Delete it and run again."
+        ) from error

@@ -1,0 +1,163 @@
+"""What a data set definition reads, and what identifies its contents.
+
+Standard library only: this runs whenever the Snakefile is parsed.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ncem_bench.data.options import OPTION_KEYS
+from ncem_bench.errors import InputError, suggest
+from ncem_bench.files import StrPath, file_sha256
+
+COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
+
+
+def is_url(location: object) -> bool:
+    """Tell a web address from a path."""
+    return isinstance(location, str) and location.lower().startswith(("http://", "https://"))
+
+
+def check_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a JSON-able copy without the keys set to null, having checked that it has one source."""
+    checked = _plain(definition)
+    sources = [key for key in ("path", "url", "generator") if key in checked]
+    if len(sources) != 1:
+        raise InputError(
+            f"A data set needs exactly one of `path`, `url` and `generator`, but this one has "
+            f"{' and '.join(sources) or 'none'}. Set an inherited key to null to remove it."
+        )
+    paths = path_list(checked)
+    if "path" in checked and not (paths and all(isinstance(path, str) and path for path in paths)):
+        raise InputError(f"`path` must be a file or a list of files, not {checked['path']!r}.")
+    if len({path if is_url(path) else Path(path).resolve() for path in paths}) < len(paths):
+        raise InputError(f"`path` lists a file twice, which would put test rows in training: {paths}.")
+    if "url" in checked and not is_url(checked["url"]):
+        raise InputError(f"`url` must start with http:// or https://. Use `path` for {checked['url']}.")
+    if "sha256" in checked:
+        if len(paths) > 1:
+            raise InputError("`sha256` checks one file, but `path` lists several. Remove it.")
+        checked["sha256"] = str(checked["sha256"]).lower()
+    return checked
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    return value
+
+
+def path_list(definition: Mapping[str, Any]) -> list[str]:
+    """Return the data files or addresses of a checked definition, in order."""
+    value = definition.get("path", definition.get("url", []))
+    return [_expanded(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def _expanded(location: Any) -> Any:
+    in_home = isinstance(location, str) and location.startswith("~/")
+    return str(Path(location).expanduser()) if in_home else location
+
+
+def remote_labels(definition: Mapping[str, Any]) -> dict[str, str] | None:
+    """Return the `url` and any `sha256` of a label file that must be downloaded."""
+    labels = definition.get("labels")
+    if is_url(labels):
+        return {"url": str(labels)}
+    return labels if isinstance(labels, dict) and "url" in labels else None
+
+
+def is_local(definition: Mapping[str, Any]) -> bool:
+    """Tell whether a checked definition can be read with no download and no generator."""
+    return (
+        "path" in definition and not any(map(is_url, path_list(definition))) and not remote_labels(definition)
+    )
+
+
+def without_compression(path: StrPath) -> Path:
+    """Turn birds.arff.gz into birds.arff."""
+    path = Path(path)
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSION_SUFFIXES else path
+
+
+def implied_xml(paths: Iterable[StrPath]) -> str | None:
+    """Return the first XML file that lies beside one of the data files and has its stem."""
+    candidates = (without_compression(path).with_suffix(".xml") for path in paths if Path(path).name)
+    return next((str(candidate) for candidate in candidates if candidate.is_file()), None)
+
+
+def require_file(path: StrPath) -> None:
+    """Raise an InputError, with a near name if there is one, unless `path` is a file."""
+    path = Path(path)
+    if path.is_file():
+        return
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, or list several under `path`.")
+    try:
+        hint = suggest(path.name, [other.name for other in path.parent.iterdir()])
+    except OSError:
+        hint = ""
+    where = "" if path.is_absolute() else f" A relative path starts at {Path.cwd()}."
+    raise InputError(f"{path} does not exist.{where} {hint if hint.startswith('Did') else ''}".rstrip())
+
+
+def _local_label_file(definition: Mapping[str, Any]) -> str | None:
+    labels = definition.get("labels")
+    if labels is None:
+        return implied_xml(path for path in path_list(definition) if not is_url(path))
+    return _expanded(labels) if isinstance(labels, str) and not is_url(labels) else None
+
+
+def local_files(definition: Mapping[str, Any]) -> list[str]:
+    """List the user's files that a definition reads, including an XML file implied by its stem."""
+    checked = check_definition(definition)
+    label_file = _local_label_file(checked)
+    return [path for path in path_list(checked) if not is_url(path)] + ([label_file] if label_file else [])
+
+
+def source_identity(definition: Mapping[str, Any]) -> dict[str, Any]:
+    """Return all that determines the data set that a definition gives, and nothing else, with keys sorted."""
+    checked = check_definition(definition)
+    if "generator" in checked:
+        identity = {
+            "generator": checked["generator"],
+            "code": file_sha256(Path(__file__).with_name("demo.py")),
+        }
+    else:
+        identity = {"files": [_file_identity(path, checked) for path in path_list(checked)]}
+    if remote := remote_labels(checked):
+        identity["labels"] = _file_identity(remote["url"], remote)
+    elif label_file := _local_label_file(checked):
+        identity["labels"] = _file_identity(label_file, {})
+    elif "labels" in checked:
+        identity["labels"] = checked["labels"]
+    return _sorted_keys(identity | {key: checked[key] for key in OPTION_KEYS if key in checked})
+
+
+def _file_identity(location: str, keys: Mapping[str, Any]) -> dict[str, Any]:
+    if is_url(location):
+        if "sha256" in keys:
+            return {"sha256": keys["sha256"].lower()}
+        return {"url": location} | {key: keys[key] for key in ("archive_member",) if key in keys}
+    require_file(location)
+    try:
+        found = file_sha256(location)
+    except OSError as error:
+        raise InputError(f"{location} cannot be read: {error.strerror}.") from error
+    if keys.get("sha256", found) != found:
+        raise InputError(
+            f"{location} has the SHA-256 {found}, not {keys['sha256']}. Restore it or update `sha256`."
+        )
+    return {"sha256": found}
+
+
+def _sorted_keys(value: Any) -> Any:
+    """Snakemake reruns a job when the key order of a dict in its params changes."""
+    if isinstance(value, dict):
+        return {key: _sorted_keys(value[key]) for key in sorted(value)}
+    return [_sorted_keys(item) for item in value] if isinstance(value, list) else value

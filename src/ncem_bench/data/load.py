@@ -1,0 +1,118 @@
+"""Read a data set from a user's files or from a definition."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ncem_bench.data.dataset import Dataset
+from ncem_bench.data.definitions import check_definition, implied_xml, is_local, path_list
+from ncem_bench.data.encode import column_record, encode, feature_fault, feature_names
+from ncem_bench.data.formats import read_table
+from ncem_bench.data.labels import Labels, read_labels
+from ncem_bench.data.options import OPTION_KEYS, ReadOptions, read_options
+from ncem_bench.data.table import Table
+from ncem_bench.errors import InputError
+from ncem_bench.files import StrPath, file_sha256
+
+Paths = StrPath | Sequence[StrPath]
+
+_MOST_FAULTS_SHOWN = 5
+
+
+def load_dataset(
+    path: Paths,
+    labels: Labels = None,
+    *,
+    ignore: Sequence[str] = (),
+    sha256: str | None = None,
+    **options: Any,
+) -> Dataset:
+    """Read a multi-label data set from ARFF, CSV, TSV, LIBSVM or MATLAB files, plain or compressed.
+
+    Parameters
+    ----------
+    path : path, URL, or a list of them
+        The rows of several files are joined, with columns matched by name.
+    labels : path, list of str or dict, optional
+        A Mulan XML file, the label columns' names, ``{"first": N}``, ``{"last": N}``,
+        ``{"column": NAME, "separator": "|"}``, or ``{"matrix": NAME}`` for a .mat file. It can be left out
+        where the file says: an XML file with the same stem, MEKA's ``-C``, or LIBSVM.
+    ignore : list of str
+        Columns to leave out, such as an identifier.
+    sha256 : str, optional
+        The checksum that a single file must have.
+    **options
+        For files that are ambiguous: `types`, `format`, `encoding`, `delimiter`, `decimal`, `header`,
+        `missing`, `features` and `transposed`. The error that asks for one explains it, as does docs/data.md.
+
+    Returns
+    -------
+    Dataset
+        With `X`, `Y`, `feature_names` and `label_names`. Missing values are NaN.
+
+    Raises
+    ------
+    InputError
+        A ValueError that names the file, the place and the cure.
+    """
+    checked = read_options({"ignore": ignore, **options})
+    with opened_table(path, labels, checked, sha256) as (table, found_labels):
+        return build_dataset(table, found_labels, checked)
+
+
+def read_definition(local_definition: Mapping[str, Any]) -> Dataset:
+    """Read the data set of a definition that `fetch.obtain` returned."""
+    definition = check_definition(local_definition)
+    if "path" not in definition:
+        raise InputError("This definition has no `path` yet. Pass it through `fetch.obtain` first.")
+    keys = [key for key in ("labels", "sha256", *OPTION_KEYS) if key in definition]
+    return load_dataset(definition["path"], **{key: definition[key] for key in keys})
+
+
+@contextmanager
+def opened_table(
+    path: Paths, labels: Labels, options: ReadOptions, sha256: str | None = None
+) -> Iterator[tuple[Table, Labels]]:
+    """Yield the files' table, and `labels` with any XML file found or downloaded, which lasts the block."""
+    definition = check_definition({"path": path, "labels": labels, "sha256": sha256})
+    if is_local(definition):
+        yield _local_table(definition, options)
+        return
+    from ncem_bench.data.fetch import obtain  # Local files should not pay for importing requests.
+
+    with tempfile.TemporaryDirectory(prefix="ncem-") as folder:
+        yield _local_table(obtain(definition, folder, os.environ.get("NCEM_MIRROR")), options)
+
+
+def _local_table(definition: dict[str, Any], options: ReadOptions) -> tuple[Table, Labels]:
+    paths, labels = [Path(path) for path in path_list(definition)], definition.get("labels")
+    expected = definition.get("sha256")
+    if expected and paths[0].is_file() and (found := file_sha256(paths[0])) != expected:
+        raise InputError(
+            f"{paths[0]} has the SHA-256 {found}, not {expected}. Restore it or update `sha256`."
+        )
+    table = read_table(paths, labels, options)
+    if labels is None and table.format in ("arff", "csv"):
+        labels = implied_xml(paths)
+    return table, labels
+
+
+def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset:
+    """Separate a table's labels from its features, and encode both."""
+    label_positions, label_names, Y = read_labels(table, labels)
+    ignored = set(table.positions(options.ignore, "`ignore` names"))
+    table.positions(options.types, "`types` names")
+    if both := ignored.intersection(label_positions):
+        name = table.columns[min(both)].name
+        raise InputError(f"{table.source}: '{name}' is under both `labels` and `ignore`. Remove it from one.")
+    positions = sorted(set(range(len(table.columns))) - ignored - set(label_positions))
+    if not positions:
+        raise InputError(f"{table.source}: no column is left as a feature. Check `labels` and `ignore`.")
+    faults = [feature_fault(table, p, table.columns[p].name in options.types) for p in positions]
+    if reported := [fault for fault in faults if fault]:
+        raise InputError("\n".join(reported[:_MOST_FAULTS_SHOWN]))
+    records = [column_record(table.columns[position]) for position in positions]
+    return Dataset(encode(table, positions, records), Y, feature_names(records), label_names, records)

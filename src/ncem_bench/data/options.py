@@ -1,0 +1,73 @@
+"""The keys that settle how a file is read. Standard library only: the Snakefile imports this."""
+
+import codecs
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from ncem_bench.errors import InputError, suggest
+
+FORMATS = ("arff", "csv", "libsvm", "mat")
+COLUMN_TYPES = ("numeric", "nominal")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None means "work it out from the file". docs/data.md describes each key."""
+
+    ignore: Sequence[str] = ()
+    types: Mapping[str, str] = field(default_factory=dict)
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: int | None = None
+    missing: Sequence[str] | None = None
+    features: Sequence[str] | None = None
+    transposed: Sequence[str] | None = None
+    # Not a key of its own: it comes from `labels: {column: NAME}`.
+    tag_column: str | None = None
+
+
+OPTION_KEYS = tuple(option.name for option in fields(ReadOptions) if option.name != "tag_column")
+
+
+def read_options(given: Mapping[str, Any]) -> ReadOptions:
+    """Check a user's options, and put them in their one form."""
+    options = {key: value for key, value in given.items() if value is not None}
+    for key in options:
+        _check_choice("reader option", key, OPTION_KEYS)
+    for key in options.keys() & {"ignore", "missing", "features", "transposed"}:
+        options[key] = name_list(options[key])
+    if "format" in options:
+        _check_choice("format", options["format"], FORMATS)
+    if options.get("decimal", ".") not in (".", ","):
+        raise InputError(f'`decimal` must be "." or ",", not {options["decimal"]!r}.')
+    if options.get("delimiter") in ("\\t", "tab"):
+        options["delimiter"] = "\t"
+    delimiter = options.get("delimiter", ",")
+    if not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\r\n':
+        raise InputError(f'`delimiter` must be one character such as ";", or "tab", not {delimiter!r}.')
+    header = options.get("header", 1)
+    if header is not False and (type(header) is not int or header < 1):
+        raise InputError(f"`header` must be a line number from 1, or false for none, not {header!r}.")
+    if not isinstance(options.get("types", {}), Mapping):
+        raise InputError("`types` must map column names to `numeric` or `nominal`.")
+    options["types"] = {str(name): kind for name, kind in options.get("types", {}).items() if kind}
+    for kind in options["types"].values():
+        _check_choice("column type", kind, COLUMN_TYPES)
+    try:
+        codecs.lookup(str(options.get("encoding", "utf-8")))
+    except LookupError:
+        raise InputError(f"Unknown `encoding` '{options['encoding']}'. Try utf-8 or latin-1.") from None
+    return ReadOptions(**options)
+
+
+def name_list(value: Any) -> list[str]:
+    """Turn one name or several into a list. YAML reads a name such as 2020 as a number."""
+    return [str(value)] if isinstance(value, str | int | float) else [str(name) for name in value]
+
+
+def _check_choice(what: str, word: object, choices: Sequence[str]) -> None:
+    if word not in choices:
+        raise InputError(f"Unknown {what} '{word}'. {suggest(word, choices)}")

@@ -1,0 +1,140 @@
+"""What every reader returns: named columns, before labels are told from features."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from ncem_bench.data import limits
+from ncem_bench.errors import InputError, suggest
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """One column of a file. It is numeric unless it has categories."""
+
+    name: str
+    categories: tuple[str, ...] | None = None
+    # Why the column cannot be a feature. It is raised only on use, as the column may be ignored.
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of numbers: a nominal cell holds its category's position, and a missing cell NaN."""
+
+    source: str
+    format: Literal["arff", "csv", "libsvm", "mat"]
+    columns: list[Column]
+    values: np.ndarray | sparse.csr_matrix
+    # Each file that the rows came from, with the line of each of its rows.
+    origins: list[tuple[str, Sequence[int]]]
+    # The label columns, where the file itself says which they are.
+    declared_labels: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def place(self, row: int) -> str:
+        """Name the file and line of a row, for a message."""
+        for source, lines in self.origins:
+            if row < len(lines):
+                return f"{source}, {'row' if self.format == 'mat' else 'line'} {lines[row]}"
+            row -= len(lines)
+        raise IndexError(row)
+
+    def positions(self, names: Iterable[str], role: str) -> list[int]:
+        """Find columns by name. `role` says who asked, as in "`ignore` names"."""
+        known = {name: position for position, name in enumerate(self.names)}
+        found = []
+        for name in names:
+            if name not in known:
+                raise InputError(
+                    f"{self.source}: {role} '{name}', but there is no such column. {suggest(name, known)}"
+                )
+            found.append(known[name])
+        return found
+
+    def dense(self, positions: Sequence[int], what: str = "columns") -> np.ndarray:
+        """Return a dense copy of some columns."""
+        limits.check_dense(self.source, self.values.shape[0], len(positions), what)
+        chosen = self.values[:, list(positions)]
+        return chosen if isinstance(chosen, np.ndarray) else chosen.toarray()
+
+
+def recode(codes: np.ndarray, new_values: Sequence[float] | np.ndarray) -> np.ndarray:
+    """Replace each category position by its entry in `new_values`, keeping NaN."""
+    lookup = np.append(np.asarray(new_values, dtype=float), np.nan)
+    return lookup[np.where(np.isnan(codes), -1, codes).astype(np.intp)]
+
+
+def with_columns(
+    values: np.ndarray | sparse.csr_matrix, replacements: dict[int, np.ndarray]
+) -> np.ndarray | sparse.csr_matrix:
+    """Return a copy of a matrix with some columns replaced."""
+    if not replacements:
+        return values
+    positions, block = list(replacements), np.column_stack(list(replacements.values()))
+    if isinstance(values, np.ndarray):
+        values = values.copy()
+        values[:, positions] = block
+        return values
+    order = np.arange(values.shape[1])
+    order[positions] = values.shape[1] + np.arange(len(positions))
+    return sparse.hstack([values, sparse.csr_matrix(block)], format="csr")[:, order]
+
+
+def join(tables: list[Table]) -> Table:
+    """Stack the rows of several files, matching columns and categories by name."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    tables = [_in_order_of(first, table) for table in tables]
+    columns = [_joint_column(tables, position) for position in range(len(first.columns))]
+    blocks = [_recoded(table, columns) for table in tables]
+    source = " + ".join(table.source for table in tables)
+    if any(sparse.issparse(block) for block in blocks):
+        values = sparse.vstack([sparse.csr_matrix(block) for block in blocks], format="csr")
+    else:
+        limits.check_dense(source, sum(block.shape[0] for block in blocks), len(columns))
+        values = np.vstack(blocks)
+    origins = [origin for table in tables for origin in table.origins]
+    agreed = all(set(table.declared_labels) == set(first.declared_labels) for table in tables)
+    return Table(source, first.format, columns, values, origins, first.declared_labels if agreed else [])
+
+
+def _in_order_of(first: Table, table: Table) -> Table:
+    role = "files to join need the same columns, and {} has"
+    first.positions(table.names, role.format(table.source))
+    order = table.positions(first.names, role.format(first.source))
+    return replace(table, columns=[table.columns[p] for p in order], values=table.values[:, order])
+
+
+def _joint_column(tables: list[Table], position: int) -> Column:
+    parts = [table.columns[position] for table in tables]
+    name = parts[0].name
+    fault = next((part.fault for part in parts if part.fault), None)
+    if all(part.categories is None for part in parts):
+        return Column(name, None, fault)
+    for table, part in zip(tables, parts, strict=True):
+        if part.categories is None and not np.isnan(table.dense([position])).all():
+            raise InputError(
+                fault
+                or f"{table.source}: column '{name}' holds numbers, but categories in a file joined to it. "
+                "Write it the same way in each, or call it `nominal` under `types`."
+            )
+    categories = list(dict.fromkeys(c for part in parts for c in part.categories or ()))
+    # A CSV declares no order, so sorting gives what one long file would.
+    return Column(name, tuple(sorted(categories) if tables[0].format == "csv" else categories), fault)
+
+
+def _recoded(table: Table, columns: list[Column]) -> np.ndarray | sparse.csr_matrix:
+    replacements = {}
+    for position, (own, joint) in enumerate(zip(table.columns, columns, strict=True)):
+        if own.categories and joint.categories and own.categories != joint.categories:
+            codes = {category: code for code, category in enumerate(joint.categories)}
+            replacements[position] = recode(table.dense([position])[:, 0], [codes[c] for c in own.categories])
+    return with_columns(table.values, replacements)

@@ -1,0 +1,120 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: Data set definition
+description: One entry of `dataset_definitions`. It has exactly one of `path`, `url` and `generator`.
+type: object
+additionalProperties: false
+properties:
+  path:
+    description: A data file or URL, or a list of them to join. A relative path starts at the working directory.
+    type: [string, array]
+    minLength: 1
+    minItems: 1
+    items: {type: string, minLength: 1}
+  url:
+    description: Where to download the data file. The mirror is tried first.
+    type: string
+    pattern: &address "^https?://"
+  sha256:
+    description: The checksum of the data file; with `archive_member`, of that member.
+    type: string
+    pattern: &checksum "^[0-9a-fA-F]{64}$"
+  archive_member:
+    description: The file to take from the archive at `url`.
+    type: string
+    minLength: 1
+  fallback:
+    description: A second address for the same data, or an mldr .rda file from which to rebuild the ARFF.
+    type: object
+    additionalProperties: false
+    required: [url]
+    properties:
+      url: {description: The second address., type: string, pattern: *address}
+      sha256: {description: The checksum of an .rda file., type: string, pattern: *checksum}
+      archive_member: {description: The file to take from the archive at this address., type: string, minLength: 1}
+  generator:
+    description: The demo set to generate.
+    enum: [digits-segments, synthetic-sparse, synthetic-dense]
+  labels:
+    description: >-
+      A Mulan XML file, a list of column names, or a mapping with one of `first`, `last`, `column`, `matrix`
+      and `url`. It can be left out where the file says.
+    type: [string, array, object]
+    minLength: 1
+    minItems: 1
+    uniqueItems: true
+    items: &name {type: [string, integer]}
+    minProperties: 1
+    additionalProperties: false
+    dependentRequired: {separator: [column], sha256: [url]}
+    properties:
+      first: {description: The first N columns are the labels., type: integer, minimum: 1}
+      last: {description: The last N columns are the labels., type: integer, minimum: 1}
+      column: {description: The column that lists each row's labels., type: [string, integer]}
+      separator: {description: What separates the labels in `column`. The default is "|"., type: string, minLength: 1}
+      matrix:
+        description: The label matrix of a .mat file, or a list of matrices to join.
+        type: [string, array]
+        items: {type: string}
+      url: {description: Where to download the Mulan XML file., type: string, pattern: *address}
+      sha256: {description: The checksum of the XML file., type: string, pattern: *checksum}
+  ignore:
+    description: Columns to leave out, such as an identifier or free text.
+    type: [array, string]
+    items: *name
+  types:
+    description: The type of a column, by its name, where the file leaves doubt.
+    type: object
+    additionalProperties: false
+    patternProperties:
+      "": {enum: [numeric, nominal]}
+  format:
+    description: The file format, where it is not recognised. TSV counts as csv.
+    enum: [arff, csv, libsvm, mat]
+  encoding:
+    description: The text encoding, where it is not UTF-8, UTF-16 or Latin-1.
+    type: string
+  delimiter:
+    description: CSV. The character between cells, or `tab`.
+    type: string
+    minLength: 1
+  decimal:
+    description: CSV. The decimal mark.
+    enum: [".", ","]
+  header:
+    description: CSV. The line that names the columns, counted from 1, or false if none does.
+    type: [integer, boolean]
+    minimum: 1
+    not: {const: true}
+  missing:
+    description: CSV. The words that mean a missing value, in place of the usual ones. An empty cell always does.
+    type: array
+    items: {type: [string, number]}
+  features:
+    description: The feature matrix of a .mat file, or a list of matrices to join.
+    type: [string, array]
+    items: {type: string}
+  transposed:
+    description: The matrices of a .mat file that have one column per instance, where the shapes leave doubt.
+    type: array
+    items: {type: string}
+  top_features:
+    description: Keep the features that are non-zero in most training rows. A float is a share, an integer a count.
+    type: number
+    exclusiveMinimum: 0
+    if: {not: {type: integer}}
+    then: {maximum: 1}
+  binarize:
+    description: Turn each feature into presence (1) or absence (0).
+    type: boolean
+  family:
+    description: A name shared by data sets that are samples of one collection, and so not independent.
+    type: string
+  title:
+    description: A few words on what the data are.
+    type: string
+  credit:
+    description: Whom to cite for the data.
+    type: string
+dependentRequired:
+  archive_member: [url]
+  fallback: [url]
