@@ -1,7 +1,9 @@
 """Everything that is derived from an experiment's per-fold results, and the CSV files that hold it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -36,6 +38,16 @@ class Comparison:
         """Return the methods that share the best average rank."""
         ranking = self.ranking(metric)
         return list(ranking.index[ranking <= ranking.min() + TIE_TOLERANCE])
+
+    def record(self, metric: str, method: str, opponent: str, test: str = "") -> str:
+        """Return "wins / ties / losses" under one of `T_TESTS`, or nothing if no data set was tested."""
+        row = self._wins_by_pair[metric, method, opponent]
+        counts = [row[column + test] for column in ("wins", "ties", "losses")]
+        return " / ".join(map(str, counts)) if sum(counts) else ""
+
+    @cached_property
+    def _wins_by_pair(self) -> dict[Any, Any]:
+        return self.wins.set_index(["metric", "method", "opponent"]).to_dict("index")
 
     def across(self, metric: str, over: str, test: str) -> pd.DataFrame:
         table = self.across_datasets

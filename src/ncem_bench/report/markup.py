@@ -2,10 +2,13 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
 
 MISSING = "n/a"
+ARROWS = {"better": "▲", "worse": "▼"}
+_LONGEST_STEM = 60
 
 _LATEX = str.maketrans(
     {
@@ -20,6 +23,8 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         "±": r"$\pm$",
+        "→": r"$\rightarrow$",
+        "†": r"\dag{}",
         "▲": r"$\uparrow$",
         "▼": r"$\downarrow$",
     }
@@ -48,7 +53,11 @@ Row = Sequence[Cell | str]
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is the file's stem. The first `text_columns` columns are set flush left."""
+    """`name` is the file's stem. The first `text_columns` columns are set flush left.
+
+    The page folds a `supplementary` table away until it is asked for. `in_paper` names the paper's
+    counterpart, which LaTeX captions leave out because the user's document has its own numbering.
+    """
 
     name: str
     title: str
@@ -57,6 +66,12 @@ class Table:
     notes: Sequence[str] = ()
     footer: Sequence[Row] = field(default_factory=list)
     text_columns: int = 1
+    supplementary: bool = False
+    in_paper: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} (the paper's {self.in_paper})" if self.in_paper else self.title
 
 
 def as_cell(value: Cell | str) -> Cell:
@@ -71,8 +86,26 @@ def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else number(p)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+def counted(amount: int, noun: str) -> str:
+    return f"{amount} {noun}" if amount == 1 else f"{amount} {noun}s"
+
+
+def marked(text: str, judgement: str, detail: str = "") -> Cell:
+    """Return a cell with an arrow and a colour if the verdict or outcome is not a draw."""
+    tone = {"win": "better", "loss": "worse"}.get(judgement, judgement)
+    if tone not in ARROWS:
+        return Cell(text, detail)
+    return Cell(f"{ARROWS[tone]} {text}", detail, tone=tone)
+
+
+def file_stems(prefix: str, names: Iterable[str]) -> dict[str, str]:
+    """Give each of these users' names a distinct stem that is safe as a file name and as a LaTeX label."""
+    stems: dict[str, str] = {}
+    for name in names:
+        stem = "_".join([prefix, *re.findall(r"[a-z0-9]+", name.lower())])[:_LONGEST_STEM]
+        candidates = chain([stem], (f"{stem}_{serial}" for serial in count(2)))
+        stems[name] = next(free for free in candidates if free not in (prefix, *stems.values()))
+    return stems
 
 
 def to_markdown(table: Table) -> str:
@@ -82,7 +115,7 @@ def to_markdown(table: Table) -> str:
     flush_left = [index < table.text_columns for index in range(len(widths))]
     columns = list(zip(widths, flush_left, strict=True))
     rows.insert(1, [":".ljust(width, "-") if left else ":".rjust(width, "-") for width, left in columns])
-    lines = [f"### {_markdown(table.title)}", ""]
+    lines = [f"### {_markdown(table.heading)}", ""]
     for row in rows:
         cells = zip(row, columns, strict=True)
         padded = [text.ljust(width) if left else text.rjust(width) for text, (width, left) in cells]

@@ -50,6 +50,11 @@ def comparable_datasets(results: Results) -> list[str]:
     return list(results.dataset_table.loc[results.dataset_table["paper_dataset"].eq(True), "dataset"])
 
 
+def is_whole_benchmark(results: Results) -> bool:
+    """Say whether the data sets are exactly the paper's, so that counts over them compare with its counts."""
+    return set(results.datasets) == set(comparable_datasets(results)) == set(published("scores")["dataset"])
+
+
 def replicate(results: Results) -> pd.DataFrame:
     """One row for each published cell that this experiment repeats."""
     scores = published("scores")

@@ -1,6 +1,6 @@
 """An experiment's per-fold results, read from its folder and checked to be complete."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,7 @@ from ncem_bench.report.files import read_table
 from ncem_bench.stats import Floats
 
 KEY = ["dataset", "method", "fold"]
+RUN_KEYS = ("created", "hardware", "versions", "code")
 
 _PROVENANCE_FORMAT = 1
 _PROVENANCE_KEYS = ("name", "seed", "folds", "split", "alpha", "datasets", "methods", "metrics")
@@ -77,11 +78,36 @@ class Results:
         return len(self.fold_numbers) < self.provenance["folds"]
 
     @property
-    def partial_notice(self) -> str:
-        """The warning that every table and figure of a partial run carries; empty for a full run."""
-        if not self.partial:
-            return ""
-        return f"Partial run: {len(self.fold_numbers)} of {self.provenance['folds']} folds."
+    def runs(self) -> dict[str, dict[str, Any]]:
+        """When, where and by what code each data set was run. Only a reference has more than one answer."""
+        whole = {key: self.provenance.get(key) for key in RUN_KEYS}
+        return {dataset: self.provenance.get("runs", {}).get(dataset, whole) for dataset in self.datasets}
+
+    @property
+    def mixed_code(self) -> list[str]:
+        """The methods and variants whose rows come from more than one version of their code."""
+        runs = self.runs
+        versions = defaultdict(set)
+        for dataset, method in self._rows:
+            versions[method].add((runs[dataset]["code"] or {}).get(method))
+        return sorted(method for method, found in versions.items() if len(found) > 1)
+
+    @cached_property
+    def caution(self) -> str:
+        """The warning that every table and figure carries; empty for a full run of one version."""
+        warnings = []
+        if self.partial:
+            warnings.append(f"Partial run: {len(self.fold_numbers)} of {self.provenance['folds']} folds.")
+        if mixed := self.mixed_code:
+            warnings.append(f"The code differs between data sets for: {', '.join(mixed)}.")
+        return " ".join(warnings)
+
+    @property
+    def variants(self) -> dict[str, str]:
+        """Each side-claim variant that has rows, with its base method."""
+        ran = set(self.side_claims["method"])
+        definitions = self.provenance.get("method_definitions", {})
+        return {name: entry["settings_from"] for name, entry in definitions.items() if name in ran}
 
     def definition(self, method: str) -> dict[str, Any]:
         return self.provenance.get("method_definitions", {}).get(method, {})
@@ -217,7 +243,7 @@ def _in_order(path: Path, table: pd.DataFrame, key: list[str], expected: Iterabl
 
 
 def _require_numbers(path: Path, table: pd.DataFrame, columns: Sequence[str]) -> None:
-    for column in columns:
+    for column in dict.fromkeys([*columns, *(metric for metric in METRICS if metric in table)]):
         bad = ~np.isfinite(pd.to_numeric(table[column], errors="coerce").to_numpy(dtype=float))
         if column in (*_NEED_PROBABILITIES, *_NEED_BOTH_CLASSES):
             bad &= ~(table[column].isna() | (table[column] == "")).to_numpy()

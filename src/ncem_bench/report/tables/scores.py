@@ -5,15 +5,14 @@ from collections.abc import Iterator
 
 from ncem_bench.metric_names import METRICS
 from ncem_bench.report.compare import Comparison
-from ncem_bench.report.markup import MISSING, Cell, Table, counted, number
-from ncem_bench.report.results import Results
+from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, number
 
 _IN_THE_PAPER = {
     "ranking_loss": "Table III",
     "coverage": "Table IV",
     "average_precision": "Table V",
-    "micro_f1": "Table VI, tuned threshold",
-    "micro_f1_at_half": "Table VI, fixed threshold",
+    "micro_f1": "Table VI",
+    "micro_f1_at_half": "Table VI",
 }
 _THRESHOLD_RULES = {
     "micro_f1": "Each method's threshold is chosen on validation rows of the training fold.",
@@ -23,9 +22,7 @@ _THRESHOLD_RULES = {
 _FOUR_DECIMALS = ("hamming_loss", "brier")
 
 
-def tables(comparison: Comparison) -> Iterator[Table]:
-    yield _datasets(comparison.results)
-    yield _ranks(comparison)
+def mean_tables(comparison: Comparison) -> Iterator[Table]:
     for metric in comparison.results.metrics:
         yield _means(comparison, metric)
 
@@ -38,7 +35,8 @@ def direction(metric: str) -> str:
     return "Higher is better" if METRICS[metric].higher_is_better else "Lower is better"
 
 
-def _datasets(results: Results) -> Table:
+def dataset_tables(comparison: Comparison) -> Iterator[Table]:
+    results = comparison.results
     first_method = results.methods[0]
     rows = [
         [
@@ -54,14 +52,16 @@ def _datasets(results: Results) -> Table:
         "Cardinality is the mean number of labels on a row. Unranked rows are test rows with no label or "
         "with every label, which ranking loss, coverage and average precision leave out."
     )
-    return Table("datasets", "Data sets (Table II)", header, rows, [note], text_columns=2)
+    yield Table("datasets", "Data sets", header, rows, [note], text_columns=2, in_paper="Table II")
 
 
-def _ranks(comparison: Comparison) -> Table:
+def rank_tables(comparison: Comparison) -> Iterator[Table]:
     results = comparison.results
     columns = [_rank_cells(comparison, metric) for metric in results.metrics]
-    rows = [[results.title(method), *(cells[method] for cells in columns)] for method in results.methods]
-    return Table(
+    rows: list[Row] = [
+        [results.title(method), *(cells[method] for cells in columns)] for method in results.methods
+    ]
+    yield Table(
         "ranks",
         f"Average rank over {counted(len(results.datasets), 'data set')}",
         ["Method", *(METRICS[metric].title for metric in results.metrics)],
@@ -88,14 +88,15 @@ def _means(comparison: Comparison, metric: str) -> Table:
         rows.append([dataset, *means])
     folds = len(results.fold_numbers)
     shown = f"Mean ± standard deviation over {folds} folds" if folds > 1 else "The score on one fold"
-    title = METRICS[metric].title + (f" ({_IN_THE_PAPER[metric]})" if metric in _IN_THE_PAPER else "")
     notes = [
         f"{shown}. {direction(metric)}; the best before rounding is in bold.",
         _THRESHOLD_RULES.get(metric, ""),
         results.scores(metric).omission,
     ]
     footer: list[Cell | str] = ["Average rank", *_rank_cells(comparison, metric).values()]
-    return Table(metric, title, ["Data set", *map(results.title, results.methods)], rows, notes, [footer])
+    header = ["Data set", *map(results.title, results.methods)]
+    in_paper = _IN_THE_PAPER.get(metric, "")
+    return Table(metric, METRICS[metric].title, header, rows, notes, [footer], in_paper=in_paper)
 
 
 def _mean_cell(metric: str, mean: float, std: float, best: bool) -> Cell:

@@ -1,0 +1,48 @@
+"""What knowing half of a row's labels adds."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ncem_bench import stats
+from ncem_bench.report.compare import Comparison
+from ncem_bench.report.markup import Cell, Row, Table, number
+from ncem_bench.report.results import Results
+
+EXPLANATION = (
+    "The pooled area under the precision-recall curve on a hidden half of each test row's labels, "
+    "without (blind) and with (informed) the other half revealed."
+)
+
+
+def mean_areas(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the blind and the informed means over the folds, each as data sets x methods."""
+    means = results.conditional.groupby(["dataset", "method"])[["blind_aupr", "informed_aupr"]].mean()
+    datasets, methods = (results.conditional[column].unique() for column in ("dataset", "method"))
+    return means["blind_aupr"].unstack().loc[datasets, methods], means["informed_aupr"].unstack().loc[
+        datasets, methods
+    ]
+
+
+def rival_note(results: Results) -> str:
+    if "mlp" not in set(results.conditional["method"]):
+        return ""
+    return f"{results.title('mlp')} has no joint model: its informed figure comes from a second stage."
+
+
+def tables(comparison: Comparison) -> Iterator[Table]:
+    results = comparison.results
+    if results.conditional.empty:
+        return
+    blind, informed = mean_areas(results)
+    rows: list[Row] = []
+    for dataset in blind.index:
+        ranks = stats.rank(informed.loc[dataset], higher_is_better=True)
+        areas = zip(blind.loc[dataset], informed.loc[dataset], ranks == ranks.min(), strict=True)
+        rows.append(
+            [dataset, *(Cell(f"{before:.3f} → {after:.3f}", bold=best) for before, after, best in areas)]
+        )
+    footer = ["Mean gain", *(number(gain, sign="+") for gain in (informed - blind).mean())]
+    notes = [f"{EXPLANATION} Means over the folds; the best informed figure is in bold.", rival_note(results)]
+    header = ["Data set", *map(results.title, blind.columns)]
+    yield Table("conditional", "Blind → informed", header, rows, notes, [footer])

@@ -1,0 +1,201 @@
+"""Win, tie and loss counts (the paper's Tables I and VII), and the tests across data sets."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ncem_bench.metric_names import METRICS
+from ncem_bench.report.across_datasets import UNITS
+from ncem_bench.report.compare import Comparison
+from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number, p_value
+from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
+from ncem_bench.report.replication import is_whole_benchmark, published
+from ncem_bench.report.results import Results
+from ncem_bench.report.within_datasets import T_TESTS
+
+_IN_THE_PAPER = {"ncem": "Table VII", "crbm": "Table I"}
+_PAPER_ALPHA = 0.05
+_PAIRWISE_COLUMNS = (
+    ("Nemenyi", "nemenyi", ""),
+    ("Wilcoxon", "wilcoxon", ""),
+    ("with Holm", "wilcoxon", "_holm"),
+)
+
+
+def win_tables(comparison: Comparison) -> Iterator[Table]:
+    results = comparison.results
+    if len(results.methods) < 2:
+        return
+    featured = {method: f"wins_{method}" for method in _IN_THE_PAPER if method in results.methods}
+    if best := _best_overall(comparison):
+        featured = {best: "wins_best"} | featured
+    for method, name in featured.items():
+        yield _against_the_rest(comparison, method, name)
+    if len(results.fold_numbers) > 1:
+        for method, name in featured.items():
+            yield _under_stricter_tests(comparison, method, f"{name}_corrected")
+        for metric in results.metrics:
+            if len(results.scores(metric).methods) > 2:
+                yield _every_pair(comparison, metric)
+
+
+def across_tables(comparison: Comparison) -> Iterator[Table]:
+    results = comparison.results
+    if len(results.methods) < 2:
+        return
+    yield _friedman(comparison)
+    tests = comparison.across_datasets
+    for metric in tests.loc[tests["outcome"] != UNTESTED, "metric"].unique():
+        yield _leader_across_datasets(comparison, metric)
+
+
+def distinct_units(results: Results) -> list[str]:
+    """Families are worth showing only where some data sets share one."""
+    families = results.dataset_table["family"]
+    return list(UNITS) if families[families != ""].duplicated().any() else ["datasets"]
+
+
+def _best_overall(comparison: Comparison) -> str | None:
+    """The best mean of the average ranks, over the metrics that rank every method."""
+    ranks = comparison.ranks.pivot(index="method", columns="metric", values="average_rank")
+    ranks = ranks.loc[comparison.results.methods].dropna(axis="columns")
+    return None if ranks.empty else ranks.mean(axis="columns").idxmin()
+
+
+def _count_notes(results: Results, subject: str, test: str) -> list[str]:
+    if len(results.fold_numbers) < 2:
+        return [f"Withheld: {ONE_FOLD}."]
+    return [
+        f"The number of data sets on which {subject} is significantly better / tied / significantly worse, "
+        f"by {test} over the folds at the {100 * results.alpha:g}% level."
+    ]
+
+
+def _omissions(results: Results) -> list[str]:
+    return [results.scores(metric).omission for metric in results.metrics]
+
+
+def _against_the_rest(comparison: Comparison, method: str, name: str) -> Table:
+    results = comparison.results
+    in_paper = _published_records(results, method)
+    rows: list[Row] = []
+    for opponent in (other for other in results.methods if other != method):
+        cells = [
+            Cell(comparison.record(metric, method, opponent) or MISSING, in_paper.get((metric, opponent), ""))
+            for metric in results.metrics
+        ]
+        rows.append([results.title(opponent), *cells])
+    notes = _count_notes(results, results.title(method), "a paired t-test")
+    if in_paper:
+        notes.append("The paper's counts are in brackets. It does not state its threshold rule for micro-F1.")
+    title = f"{results.title(method)} against each other method"
+    header = ["Opponent", *(METRICS[metric].title for metric in results.metrics)]
+    return Table(
+        name, title, header, rows, [*notes, *_omissions(results)], in_paper=_IN_THE_PAPER.get(method, "")
+    )
+
+
+def _published_records(results: Results, method: str) -> dict[tuple[str, str], str]:
+    if not is_whole_benchmark(results) or results.alpha != _PAPER_ALPHA:
+        return {}
+    return {
+        (row.metric, row.opponent): f"({row.wins} / {row.ties} / {row.losses})"
+        for row in published("wins").itertuples()
+        if row.method == method
+        and all(results.definition(name).get("paper_method") for name in (method, row.opponent))
+    }
+
+
+def _under_stricter_tests(comparison: Comparison, method: str, name: str) -> Table:
+    results = comparison.results
+    tests = dict(zip(T_TESTS, ["Plain", "Holm", "Corrected", "Corrected, Holm"], strict=True))
+    rows = [
+        [
+            *("" if test else results.title(opponent), label),
+            *(comparison.record(metric, method, opponent, test) or MISSING for metric in results.metrics),
+        ]
+        for opponent in results.methods
+        if opponent != method
+        for test, label in tests.items()
+    ]
+    notes = [
+        *_count_notes(results, results.title(method), "each version of the paired t-test"),
+        "Corrected: Nadeau and Bengio's allowance for overlapping training folds. "
+        "Holm: adjusted over all pairs of methods on one data set and metric.",
+        *_omissions(results),
+    ]
+    header = ["Opponent", "Test", *(METRICS[metric].title for metric in results.metrics)]
+    title = f"{results.title(method)} against each other method, under stricter tests"
+    return Table(name, title, header, rows, notes, text_columns=2, supplementary=True)
+
+
+def _every_pair(comparison: Comparison, metric: str) -> Table:
+    results = comparison.results
+    scores = results.scores(metric)
+    rows = [
+        [
+            results.title(method),
+            *(
+                "" if other == method else comparison.record(metric, method, other) or MISSING
+                for other in scores.methods
+            ),
+        ]
+        for method in scores.methods
+    ]
+    notes = [*_count_notes(results, "the row's method", "a paired t-test"), scores.omission]
+    header = ["Method", *map(results.title, scores.methods)]
+    return Table(
+        f"wins_{metric}", f"{METRICS[metric].title}: every pair", header, rows, notes, supplementary=True
+    )
+
+
+def _friedman(comparison: Comparison) -> Table:
+    results = comparison.results
+    tests = comparison.across_datasets
+    tests = tests[(tests["test"] == "friedman") & tests["over"].isin(distinct_units(results))]
+    findings = {"differ": "methods differ", "tie": "no difference shown"}
+    rows = [
+        [
+            *(METRICS[row.metric].title, f"{UNITS[row.over]} ({row.n})"),
+            findings.get(row.outcome) or row.note.partition(":")[0],
+            *(number(row.statistic, 1), p_value(row.p), number(row.critical_difference, 2)),
+        ]
+        for row in tests.itertuples()
+    ]
+    notes = [
+        f"Nemenyi's test separates two methods at the {100 * results.alpha:g}% level if their average ranks "
+        "differ by more than the critical difference.",
+        "A family counts once, with the mean over its data sets." * (len(distinct_units(results)) > 1),
+        *_withheld(tests),
+        *_omissions(results),
+    ]
+    header = ["Metric", "Over", "Finding", "Chi-square", "p", "Critical difference"]
+    return Table("friedman", "Friedman's test", header, rows, notes, text_columns=3)
+
+
+def _leader_across_datasets(comparison: Comparison, metric: str) -> Table:
+    results = comparison.results
+    leader, *opponents = comparison.ranking(metric).index
+    header, columns, shown = ["Opponent"], [], []
+    for over in distinct_units(results):
+        for label, test, suffix in _PAIRWISE_COLUMNS:
+            tests = comparison.across(metric, over, test)
+            tests = tests[tests["method"] == leader].set_index("opponent").loc[opponents]
+            header.append(label if over == "datasets" else f"Families: {label}")
+            judged = zip(tests[f"p{suffix}"], tests[f"outcome{suffix}"], strict=True)
+            columns.append([marked(p_value(p), outcome) for p, outcome in judged])
+            shown.append(tests[tests[f"outcome{suffix}"] == UNTESTED])
+    rows = [[results.title(opponent), *cells] for opponent, *cells in zip(opponents, *columns, strict=True)]
+    notes = [
+        f"p-values. ▲: {results.title(leader)} is significantly better; ▼: significantly worse.",
+        "Nemenyi's test and Holm's adjustment allow for all pairs of methods; plain Wilcoxon does not.",
+        *(note for tests in shown for note in _withheld(tests)),
+        results.scores(metric).omission,
+    ]
+    title = f"{METRICS[metric].title}: {results.title(leader)} against the rest, over "
+    title += counted(len(results.scores(metric).datasets), "data set")
+    return Table(f"across_{metric}", title, header, rows, list(dict.fromkeys(notes)), supplementary=True)
+
+
+def _withheld(tests: pd.DataFrame) -> list[str]:
+    return [f"Withheld for {reason}." for reason in tests["note"].unique() if reason]
