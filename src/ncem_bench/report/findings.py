@@ -1,0 +1,79 @@
+"""The summary at the top of the page: who ranks first on each metric, and whether that is significant."""
+
+from dataclasses import dataclass, field
+
+from ncem_bench.metric_names import METRICS
+from ncem_bench.report.compare import Comparison
+from ncem_bench.report.markup import counted
+from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
+from ncem_bench.report.tables.significance import distinct_units
+
+# Only tests that allow for every pair count here, since the leader was picked after seeing the scores.
+_TESTS = (("Nemenyi", "nemenyi", "outcome"), ("Wilcoxon, Holm", "wilcoxon", "outcome_holm"))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`evidence` pairs the name of a test with what it shows."""
+
+    metric: str
+    leader: str
+    standing: str
+    verdict: str
+    significant: bool = False
+    evidence: list[tuple[str, str]] = field(default_factory=list)
+
+
+def findings(comparison: Comparison) -> list[Finding]:
+    """Return one finding for each metric that ranks at least one method."""
+    return [_find(comparison, metric) for metric in comparison.results.metrics if comparison.leaders(metric)]
+
+
+def replication_sentence(comparison: Comparison) -> str:
+    verdicts = comparison.replication["verdict"]
+    if verdicts.empty:
+        return ""
+    better, matches, worse = (int((verdicts == word).sum()) for word in ("better", "matches", "worse"))
+    return (
+        f"Of the {len(verdicts)} published figures that this run repeats, {matches} match, "
+        f"{better} came out better and {worse} worse."
+    )
+
+
+def _find(comparison: Comparison, metric: str) -> Finding:
+    results, title = comparison.results, METRICS[metric].title
+    ranking, leaders = comparison.ranking(metric), comparison.leaders(metric)
+    names = ", ".join(map(results.title, leaders))
+    if len(ranking) == 1:
+        return Finding(title, names, "The only method with this metric.", "Nothing to compare")
+    standing = f"Average rank {ranking.iloc[0]:.2f} among {counted(len(ranking), 'method')}"
+    if len(leaders) > 1:
+        return Finding(title, names, f"{standing}.", "Shared first place")
+
+    leader, runner_up = ranking.index[:2]
+    standing += f"; next is {results.title(runner_up)} at {ranking.iloc[1]:.2f}."
+    evidence, ahead_of_all = [], []
+    for over in distinct_units(results):
+        for name, test, column in _TESTS:
+            tests = comparison.across(metric, over, test)
+            outcomes = tests.loc[tests["method"] == leader, column]
+            if (outcomes != UNTESTED).all():
+                wins = int((outcomes == "win").sum())
+                name += " (families)" if over == "families" else ""
+                evidence.append((name, f"ahead of {wins} of {len(outcomes)}"))
+                ahead_of_all.append(wins == len(outcomes))
+    for name, test in (("t-tests", ""), ("Corrected t-tests", "_corrected")):
+        record = comparison.record(metric, leader, runner_up, test)
+        evidence.append((f"{name} against the next", record or ONE_FOLD.partition(":")[0]))
+    significant = bool(ahead_of_all) and all(ahead_of_all)
+    return Finding(title, names, standing, _verdict(ahead_of_all), significant, evidence)
+
+
+def _verdict(ahead_of_all: list[bool]) -> str:
+    if not ahead_of_all:
+        return "Too few data sets to test the lead"
+    if all(ahead_of_all):
+        return "Significantly ahead of all"
+    if any(ahead_of_all):
+        return f"Ahead of all by {sum(ahead_of_all)} of {len(ahead_of_all)} tests"
+    return "Not significantly ahead of all"
