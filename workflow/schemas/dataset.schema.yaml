@@ -117,4 +117,4 @@ properties:
     type: string
 dependentRequired:
   archive_member: [url]
-  fallback: [url]
+  fallback: [url, sha256]

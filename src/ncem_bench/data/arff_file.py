@@ -43,7 +43,7 @@ class _Attribute:
             return float
         if self.type == "nominal":
             return self.codes.__getitem__
-        return lambda text: self.codes.setdefault(text, len(self.codes))
+        return lambda text: math.nan if text is None else self.codes.setdefault(text, len(self.codes))
 
 
 def read_arff(source: str, text: str, options: ReadOptions) -> Table:
@@ -161,18 +161,11 @@ def _decoded_rows(
         if line.endswith(",") and words[-1] is None and not line.rstrip(", ").endswith("?"):
             raise InputError(f"{place}: the row's last value is empty. Write ? if it is missing.")
         try:
-            yield (
-                positions,
-                [converters[p](word) for p, word in zip(positions, words, strict=True)]
-                if None not in words
-                else _convert_each(place, attributes, positions, words),
-            )
-        except (KeyError, ValueError):
-            yield positions, _convert_each(place, attributes, positions, words)
-
-
-def _convert_each(place: str, attributes: list[_Attribute], positions: Any, words: list[Any]) -> list[float]:
-    return [_convert(place, attributes[p], word) for p, word in zip(positions, words, strict=True)]
+            cells = [converters[p](word) for p, word in zip(positions, words, strict=True)]
+        except (KeyError, TypeError, ValueError):
+            # The slower way knows missing values, and can name the cell at fault.
+            cells = [_convert(place, attributes[p], word) for p, word in zip(positions, words, strict=True)]
+        yield positions, cells
 
 
 def _convert(place: str, attribute: _Attribute, word: str | None) -> float:

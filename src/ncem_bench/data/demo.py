@@ -61,7 +61,7 @@ def _synthetic_dense() -> _DemoSet:
     signal = shapes @ rng.normal(size=(shapes.shape[1], labels))
     signal = (signal - signal.mean(axis=0)) / signal.std(axis=0)
     hidden_cause = np.repeat(rng.normal(size=(rows, labels // 2)), 2, axis=1)
-    score = signal + 0.6 * hidden_cause + 0.15 * rng.normal(size=(rows, labels))
+    score = signal + 0.8 * hidden_cause + 0.15 * rng.normal(size=(rows, labels))
     Y = score > np.linspace(0.1, 1.0, labels)
     return _DemoSet(X, Y, "x", [f"label{label}" for label in range(1, labels + 1)])
 

@@ -14,7 +14,7 @@ from ncem_bench.data import limits
 from ncem_bench.data.options import name_list
 from ncem_bench.data.source import read_text
 from ncem_bench.data.table import Table, recode
-from ncem_bench.data.truth import truth_value
+from ncem_bench.data.truth import MISSING_WORDS, truth_value
 from ncem_bench.errors import InputError
 
 Labels = str | os.PathLike[str] | Iterable[str] | Mapping[str, Any] | None
@@ -101,7 +101,7 @@ def label_values(table: Table, positions: list[int]) -> np.ndarray:
         column, cells = table.columns[position], Y[:, index].copy()
         if column.categories is not None:
             Y[:, index] = recode(cells, [_signed_truth(word) for word in column.categories])
-        wrong = np.flatnonzero(~np.isnan(cells) & ~np.isin(Y[:, index], (-1, 0, 1)))
+        wrong = np.flatnonzero(~np.isnan(Y[:, index]) & ~np.isin(Y[:, index], (-1, 0, 1)))
         if len(wrong):
             cell = cells[wrong[0]]
             shown = f"{cell:g}" if column.categories is None else f"'{column.categories[int(cell)][:40]}'"
@@ -120,6 +120,8 @@ def label_values(table: Table, positions: list[int]) -> np.ndarray:
 
 def _signed_truth(word: str) -> float:
     """Keep -1 apart from 0, so that their mixture is noticed. Infinity marks a word that is no label."""
+    if word.casefold() in MISSING_WORDS:
+        return np.nan
     value = truth_value(word)
     return np.inf if value is None else -1 if word.strip().startswith("-") else value
 

@@ -25,11 +25,14 @@ class ReadOptions:
     missing: Sequence[str] | None = None
     features: Sequence[str] | None = None
     transposed: Sequence[str] | None = None
-    # Not a key of its own: it comes from `labels: {column: NAME}`.
+    # These two are set by the code. The first comes from `labels: {column: NAME}`.
     tag_column: str | None = None
+    labels_optional: bool = False
 
 
-OPTION_KEYS = tuple(option.name for option in fields(ReadOptions) if option.name != "tag_column")
+OPTION_KEYS = tuple(
+    option.name for option in fields(ReadOptions) if option.name not in ("tag_column", "labels_optional")
+)
 
 
 def read_options(given: Mapping[str, Any]) -> ReadOptions:

@@ -47,12 +47,16 @@ def open_decompressed(path: Path) -> Iterator[Any]:
     with path.open("rb") as raw:
         magic = raw.read(10)
         raw.seek(0)
+        stream: Any
         if magic.startswith(b"\x1f\x8b"):
-            yield gzip.GzipFile(fileobj=raw)
+            with gzip.open(raw) as stream:
+                yield stream
         elif magic.startswith(b"BZh") and magic[4:] == b"1AY&SY":
-            yield bz2.BZ2File(raw)
+            with bz2.open(raw) as stream:
+                yield stream
         elif magic.startswith(b"\xfd7zXZ"):
-            yield lzma.LZMAFile(raw)
+            with lzma.open(raw) as stream:
+                yield stream
         elif magic.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(raw) as archive, archive.open(_only_member(path, archive)) as stream:
                 yield stream

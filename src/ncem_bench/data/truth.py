@@ -1,6 +1,8 @@
-"""The ways in which files write yes and no."""
+"""The ways in which files write yes, no and "not known"."""
 
 from collections.abc import Iterable
+
+MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
 
 # Spreadsheets translate TRUE and FALSE when they save a CSV.
 _YES = {"1", "+1", "1.0", "yes", "y", "true", "t", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro"}

@@ -1,0 +1,191 @@
+"""The text that `ncem inspect` prints: what a file holds, and a config entry that reads it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from scipy import sparse
+
+from ncem_bench.data.dataset import Dataset
+from ncem_bench.data.definitions import check_definition, path_list, without_compression
+from ncem_bench.data.encode import feature_fault
+from ncem_bench.data.labels import LABEL_FORMS, Labels, read_labels
+from ncem_bench.data.load import Paths, build_dataset, opened_table
+from ncem_bench.data.options import ReadOptions, read_options
+from ncem_bench.data.table import Table
+from ncem_bench.data.truth import is_yes_no
+
+# With fewer positive rows than folds, some test folds have none.
+_RARE_BELOW = 10
+_MOST_LISTED = 12
+_FORMAT_NAMES = {"arff": "ARFF", "csv": "CSV", "libsvm": "LIBSVM", "mat": "MATLAB"}
+
+
+def describe_file(path: Paths, labels: Labels = None, ignore: Sequence[str] = (), **options: Any) -> str:
+    """Describe a data file, taking the arguments of `load_dataset`. The text ends with a whole config file.
+
+    Where `load_dataset` would stop, for want of `labels` or at an identifier column, this says so, and
+    proposes the key.
+    """
+    checked = read_options({"ignore": ignore, **options})
+    with opened_table(path, labels, checked) as (table, found):
+        layout = "sparse" if sparse.issparse(table.values) else "dense"
+        sections = [[f"{table.source}: {_FORMAT_NAMES[table.format]}, {layout}"]]
+        guessed = found is None and not table.declared_labels
+        if guessed:
+            found, lines = _propose_labels(table, checked)
+            sections.append(lines)
+            if found is None:
+                return _text(
+                    [*sections, [f"Rows: {table.values.shape[0]}", f"Columns: {_some(table.names)}"]]
+                )
+            labels = found
+        faults = _faults(table, found, checked)
+        checked = replace(checked, ignore=[*checked.ignore, *faults])
+        dataset = build_dataset(table, found, checked)
+    sections += [_statistics(dataset), _column_types(dataset), _label_counts(dataset)]
+    if faults:
+        sections.append(["Left out, here and in the config below:", *(f"  {f}" for f in faults.values())])
+    entry = {"path": path, "labels": labels, "ignore": checked.ignore or None, **options}
+    return _text([*sections, _config(check_definition(entry), guessed, bool(faults))])
+
+
+def _text(sections: list[list[str]]) -> str:
+    return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f", and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more
+
+
+def _label_like(table: Table) -> list[bool]:
+    """Mark the columns that hold nothing but yes and no."""
+    values = table.values
+    if isinstance(values, np.ndarray):
+        other = (~np.isin(values, (-1, 0, 1)) & ~np.isnan(values)).any(axis=0) | np.isnan(values).all(axis=0)
+    else:
+        odd = ~np.isin(values.data, (-1, 0, 1)) & ~np.isnan(values.data)
+        other = np.bincount(values.indices[odd], minlength=values.shape[1]) > 0
+    return [
+        not other[position] if column.categories is None else is_yes_no(column.categories)
+        for position, column in enumerate(table.columns)
+    ]
+
+
+def _propose_labels(table: Table, options: ReadOptions) -> tuple[Labels, list[str]]:
+    marked = [
+        like and name not in options.ignore
+        for name, like in zip(table.names, _label_like(table), strict=True)
+    ]
+    names = [name for name, like in zip(table.names, marked, strict=True) if like]
+    lines = ["The file does not say which columns are labels."]
+    if names:
+        lines.append(f"{len(names)} columns hold only 0/1 or yes/no: {_some(names)}")
+    proposal: Labels = None
+    if tags := _tag_proposal(table):
+        proposal = tags
+    elif names and not all(marked):
+        leading, trailing = marked.index(False), marked[::-1].index(False)
+        if max(leading, trailing) < 2:
+            proposal = names
+        elif trailing >= leading:
+            proposal = table.names[-trailing:] if trailing <= _MOST_LISTED else {"last": trailing}
+        else:
+            proposal = table.names[:leading] if leading <= _MOST_LISTED else {"first": leading}
+    if proposal is None:
+        return None, [*lines, f"Give `labels`: {LABEL_FORMS}."]
+    return proposal, [
+        *lines,
+        "What follows rests on a guess. Check it: a 0/1 feature looks just like a label.",
+    ]
+
+
+def _tag_proposal(table: Table) -> dict[str, str] | None:
+    """Find a column whose cells are lists drawn from a few words."""
+    for column in table.columns:
+        for separator in "|;,":
+            lists = [cell.split(separator) for cell in column.categories or ()]
+            uses = Counter(tag.strip() for tags in lists for tag in tags)
+            joined = [tag.strip() for tags in lists if len(tags) > 1 for tag in tags]
+            if joined and not column.fault and sum(uses[tag] > 1 for tag in joined) > 0.8 * len(joined):
+                return {"column": column.name, "separator": separator}
+    return None
+
+
+def _faults(table: Table, labels: Labels, options: ReadOptions) -> dict[str, str]:
+    label_positions = set(read_labels(table, labels)[0])
+    faults = {
+        name: feature_fault(table, position, name in options.types)
+        for position, name in enumerate(table.names)
+        if position not in label_positions and name not in options.ignore
+    }
+    return {name: fault for name, fault in faults.items() if fault}
+
+
+def _statistics(dataset: Dataset) -> list[str]:
+    X, Y = dataset.X, dataset.Y
+    stored = X if isinstance(X, np.ndarray) else X.data
+    per_row = (Y == 1).sum(axis=1)
+    figures = {
+        "Rows": X.shape[0],
+        "Features": f"{X.shape[1]}, from {len(dataset.columns)} columns",
+        "Labels": Y.shape[1],
+        "Cardinality": f"{per_row.mean():.3f} labels a row",
+        "Distinct label sets": len({row.tobytes() for row in Y}),
+        "Rows with no label": int((per_row == 0).sum()),
+        "Non-zero features": f"{np.count_nonzero(np.nan_to_num(stored)) / (X.shape[0] * X.shape[1]):.1%}",
+        "Missing features": f"{np.isnan(stored).sum()} values",
+        "Missing labels": f"{np.isnan(Y).sum()} values",
+    }
+    return [f"{name:<21}{figure}" for name, figure in figures.items()]
+
+
+def _column_types(dataset: Dataset) -> list[str]:
+    groups: dict[str, list[str]] = {}
+    for record in dataset.columns:
+        if record["type"] == "numeric":
+            kind, shown = "numeric", record["name"]
+        elif record["encoding"] == "binary":
+            kind, shown = "nominal, as one 0/1 column", record["name"]
+        else:
+            kind, shown = "nominal, one-hot", f"{record['name']} ({len(record['categories'])} values)"
+        groups.setdefault(kind, []).append(shown)
+    return ["Column types:", *(f"  {len(names)} {kind}: {_some(names)}" for kind, names in groups.items())]
+
+
+def _label_counts(dataset: Dataset) -> list[str]:
+    counts = sorted(
+        zip((dataset.Y == 1).sum(axis=0).tolist(), dataset.label_names, strict=True), key=lambda c: -c[0]
+    )
+    rare = [f"{name} ({count})" for count, name in reversed(counts) if count < _RARE_BELOW]
+    return [
+        f"Labels (positive rows): {_some([f'{name} ({count})' for count, name in counts])}",
+        f"Rare labels (under {_RARE_BELOW} positive rows): {_some(rare) or 'none'}",
+    ]
+
+
+def _config(definition: dict[str, Any], guessed_labels: bool, guessed_ignore: bool) -> list[str]:
+    stem = without_compression(Path(path_list(definition)[0])).stem
+    name = re.sub(r"[^a-z0-9]+", "-", stem.lower()).strip("-") or "data"
+    # The prefix keeps a file called scene.arff from being merged into the built-in definition of scene.
+    name = f"my-{name}"
+    config = {"name": name, "datasets": [name], "dataset_definitions": {name: definition}}
+    text = yaml.dump(config, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
+    doubts = [key for key, guessed in (("`labels`", guessed_labels), ("`ignore`", guessed_ignore)) if guessed]
+    check = [f"# Check {' and '.join(doubts)}: proposed from the contents."] if doubts else []
+    return [f"# Save from here as {name}.yaml, then: ncem run {name}.yaml --cores 2", *check, text.rstrip()]
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes mappings as blocks and lists on one line, as the project's own configs do."""
+
+
+_Dumper.add_representer(
+    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True)
+)

@@ -1,0 +1,148 @@
+"""Read new rows for a trained model, matching their columns to the training data's by name."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ncem_bench.data.encode import Record, encode
+from ncem_bench.data.labels import Labels, label_values, tag_column, tag_values
+from ncem_bench.data.libsvm_file import FEATURE_NAME
+from ncem_bench.data.load import Paths, opened_table
+from ncem_bench.data.options import read_options
+from ncem_bench.data.table import Column, Table, recode, with_columns
+from ncem_bench.data.truth import MISSING_WORDS, is_yes_no, truth_value
+from ncem_bench.errors import InputError, suggest
+
+
+class UnseenValueWarning(UserWarning):
+    """New rows hold a category or a label that the training data did not."""
+
+
+def load_rows(
+    path: Paths, columns: list[Record], label_names: Sequence[str], labels: Labels = None, **options: Any
+) -> tuple[np.ndarray | sparse.csr_matrix, np.ndarray | None]:
+    """Read rows in any format, encoded as the data set with these `columns` and `label_names` was.
+
+    Columns may come in any order, and extra ones are ignored. A category that training never saw is read
+    as missing, with an `UnseenValueWarning`. `labels` matters only as ``{"column": ...}`` or
+    ``{"matrix": ...}``, and `options` are those of `load_dataset`.
+
+    Returns
+    -------
+    X : ndarray or csr_matrix of shape (rows, features)
+        Sparse if this file is, whatever the training file was.
+    known : ndarray of shape (rows, labels), or None if the file gives no label
+        0, 1, or NaN where the file does not say.
+    """
+    types = {record["name"]: record["type"] for record in columns}
+    checked = replace(read_options(options), types=types, labels_optional=True)
+    if not isinstance(labels, dict) or "url" in labels:
+        labels = None  # Label columns are found by name, so the training data's XML file is not needed.
+    with opened_table(path, labels, checked) as (table, _):
+        known = _known_labels(table, label_names, labels)
+        table = _with_absent_features(table, columns)
+        positions = _feature_positions(table, columns, label_names)
+    recoded = {}
+    for position, record in zip(positions, columns, strict=True):
+        if fault := table.columns[position].fault:
+            raise InputError(fault)
+        if record["type"] == "nominal" and table.columns[position].categories != tuple(record["categories"]):
+            recoded[position] = _training_codes(table, position, record["categories"])
+    return encode(replace(table, values=with_columns(table.values, recoded)), positions, columns), known
+
+
+def _with_absent_features(table: Table, columns: list[Record]) -> Table:
+    """Add the features that a LIBSVM file cannot show, because they are zero in all of its rows."""
+    if table.format != "libsvm":
+        return table
+    names = set(table.names)
+    absent = [r for r in columns if r["name"] not in names and FEATURE_NAME.fullmatch(r["name"])]
+    added = [Column(r["name"], ("0",) if r["type"] == "nominal" else None) for r in absent]
+    zeros = sparse.csr_matrix((table.values.shape[0], len(added)))
+    return replace(table, columns=table.columns + added, values=sparse.hstack([table.values, zeros], "csr"))
+
+
+def _feature_positions(table: Table, columns: list[Record], label_names: Sequence[str]) -> list[int]:
+    wanted = [record["name"] for record in columns]
+    position = {name: index for index, name in enumerate(table.names)}
+    spare = position.keys() - {*wanted, *label_names, *table.declared_labels}
+    if absent := [name for name in wanted if name not in position]:
+        others = f" (and {len(absent) - 1} more)" if len(absent) > 1 else ""
+        hint = suggest(absent[0], spare) if spare else ""
+        raise InputError(
+            f"{table.source} has no column '{absent[0]}'{others}, which the model was trained with. "
+            + (hint if hint.startswith("Did") else "Add it, with missing values where they are not known.")
+        )
+    # Columns that have only numbers for names cannot be told from a shifted or a different set.
+    if table.format == "mat" and spare:
+        raise InputError(
+            f"{table.source} has {len(spare)} more features than the model was trained with. "
+            "If its instances are columns, list the matrix under `transposed`."
+        )
+    if table.format == "libsvm" and "f0" in spare and "f1" in wanted:
+        _warn(f"{table.source} has a feature 0, which training did not. Do both count from the same index?")
+    return [position[name] for name in wanted]
+
+
+def _training_codes(table: Table, position: int, trained: list[str]) -> np.ndarray:
+    column, codes = table.columns[position], table.dense([position])[:, 0]
+    exact = {word: code for code, word in enumerate(trained)}
+    yes_no = is_yes_no(trained)
+    loose: dict[object, float] = {}
+    for word, code in exact.items():
+        key = _meaning(word, yes_no)
+        # Two training categories that differ only in spelling leave a third spelling undecided.
+        loose[key] = np.nan if key in loose and not yes_no else code
+    words = column.categories or ()
+    result = recode(codes, [exact.get(word, loose.get(_meaning(word, yes_no), np.nan)) for word in words])
+    lost = np.flatnonzero(np.isnan(result) & ~np.isnan(codes))
+    unseen = [row for row in lost if words[int(codes[row])].casefold() not in MISSING_WORDS]
+    if unseen:
+        listed = list(dict.fromkeys(f"'{words[int(codes[row])][:40]}'" for row in unseen))
+        _warn(
+            f"{table.place(unseen[0])}: column '{column.name}' holds {', '.join(listed[:5])}, not seen in "
+            f"training, so it is read as missing in {len(unseen)} of {len(codes)} rows."
+        )
+    return result
+
+
+def _meaning(word: str, yes_no: bool) -> object:
+    """Reduce a category to what survives a trip through a spreadsheet: 2.0 is 2, and TRUE is true."""
+    if yes_no and truth_value(word) is not None:
+        return truth_value(word)
+    try:
+        return float(word)
+    except ValueError:
+        return word.strip().casefold()
+
+
+def _known_labels(table: Table, label_names: Sequence[str], labels: Labels) -> np.ndarray | None:
+    tags = tag_column(labels)
+    if isinstance(labels, dict) and tags in table.names:
+        names, given = tag_values(table, table.names.index(tags), labels.get("separator", "|"))
+    else:
+        wanted = {*label_names, *(table.declared_labels if table.format == "libsvm" else ())}
+        positions = [p for p, name in enumerate(table.names) if name in wanted]
+        names, given = [table.columns[p].name for p in positions], label_values(table, positions)
+    # These two layouts list the labels that apply, so one that is not listed is 0 and not unknown.
+    is_listing = table.format == "libsvm" or tags in table.names
+    if not names or (is_listing and not (given == 1).any()):
+        return None
+    known = np.full((len(given), len(label_names)), np.nan)
+    if is_listing:
+        known[~np.isnan(given).any(axis=1)] = 0
+    index = {name: label for label, name in enumerate(label_names)}
+    for name, values in zip(names, given.T, strict=True):
+        if name in index:
+            known[:, index[name]] = values
+        elif (values == 1).any():
+            _warn(f"{table.source}: the label '{name}' was not seen in training, and is ignored.")
+    return known
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, UnseenValueWarning, stacklevel=4)

@@ -1,0 +1,133 @@
+"""Fixtures for the data tests: files, a loopback web server, and the real data where there is a mirror."""
+
+import os
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from scipy import sparse
+
+from ncem_bench.data import transfer
+from ncem_bench.data.load import load_dataset
+from ncem_bench.errors import InputError
+
+ROOT = Path(__file__).parents[2]
+MIRROR = Path(os.environ["NCEM_MIRROR"]).resolve() if os.environ.get("NCEM_MIRROR") else None
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch):
+    monkeypatch.delenv("NCEM_MIRROR", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(transfer, "RETRY_PAUSES", (0, 0))
+
+
+@pytest.fixture
+def small():
+    return Path(__file__).parent / "small"
+
+
+@pytest.fixture
+def mirror():
+    if MIRROR is None or not (MIRROR / "emotions.xml").is_file():
+        pytest.skip("NCEM_MIRROR does not name a folder with the Mulan data sets")
+    return MIRROR
+
+
+@pytest.fixture
+def real(mirror):
+    folder = mirror.parent / "inputs" / "real"
+    if not folder.is_dir():
+        pytest.skip("there is no inputs/real folder beside NCEM_MIRROR")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def built_in():
+    return yaml.safe_load((ROOT / "config/datasets.yaml").read_text())["dataset_definitions"]
+
+
+@pytest.fixture(scope="session")
+def schema():
+    return yaml.safe_load((ROOT / "workflow/schemas/dataset.schema.yaml").read_text())
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes to a file in a temporary folder, and return its path."""
+
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def holds():
+    """Check a data set's matrices against nested lists or arrays, in which None or NaN is missing."""
+
+    def check(dataset, X, Y):
+        found = dataset.X.toarray() if sparse.issparse(dataset.X) else dataset.X
+        np.testing.assert_array_equal(found, np.array(X, dtype=float), strict=True)
+        np.testing.assert_array_equal(dataset.Y.astype(float), np.array(Y, dtype=float), strict=True)
+
+    return check
+
+
+@pytest.fixture
+def refused():
+    """Check that loading fails with an InputError that mentions each of some words."""
+
+    def check(words, *args, **kwargs):
+        with pytest.raises(InputError) as caught:
+            load_dataset(*args, **kwargs)
+        for word in words:
+            assert word in str(caught.value)
+
+    return check
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requested.append(self.path)
+        replies = self.server.replies.get(self.path, [404])
+        reply = replies.pop(0) if len(replies) > 1 else replies[0]
+        if reply == "stall":
+            self.server.finished.wait()
+        if reply in ("stall", "hang up"):
+            return
+        body = b"@relation" if reply == "cut" else b"" if isinstance(reply, int) else reply
+        self.send_response(reply if isinstance(reply, int) else 200)
+        self.send_header("Content-Length", str(len(body) + 100 * (reply == "cut")))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def server():
+    """A web server. `replies[path]` lists bodies, statuses, "cut", "stall" or "hang up"; the last repeats."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as httpd:
+        httpd.replies, httpd.requested, httpd.finished = {}, [], threading.Event()
+        httpd.url = f"http://127.0.0.1:{httpd.server_port}"
+        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+        yield httpd
+        httpd.finished.set()
+        httpd.shutdown()
+
+
+@pytest.fixture
+def closed_url():
+    """An address that refuses connections: its port is held, but not listened on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"

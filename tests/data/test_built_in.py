@@ -1,0 +1,128 @@
+"""The sets in config/datasets.yaml: the published ones against the paper, and the generated ones."""
+
+import csv
+import os
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
+
+from ncem_bench.data.dataset import digest
+from ncem_bench.data.fetch import obtain
+from ncem_bench.data.load import read_definition
+from ncem_bench.data.options import OPTION_KEYS
+
+# Table II of the paper: rows, features, labels, cardinality. For rcv1 it counts the top 2% of features.
+TABLE_II = {
+    "scene": (2407, 294, 6, 1.074),
+    "emotions": (593, 72, 6, 1.869),
+    "yeast": (2417, 103, 14, 4.237),
+    "medical": (978, 1449, 45, 1.245),
+    "enron": (1702, 1001, 53, 3.378),
+    "rcv1subset1": (6000, 944, 101, 2.880),
+    "rcv1subset2": (6000, 944, 101, 2.634),
+    "rcv1subset3": (6000, 944, 101, 2.614),
+    "rcv1subset4": (6000, 944, 101, 2.484),
+    "rcv1subset5": (6000, 944, 101, 2.642),
+    "bibtex": (7395, 1836, 159, 2.402),
+    "corel5k": (5000, 499, 374, 3.522),
+    "corel16k001": (13766, 500, 153, 2.859),
+    "corel16k002": (13761, 500, 164, 2.882),
+    "corel16k003": (13760, 500, 154, 2.829),
+}
+
+
+def offline(definition, closed_url):
+    """Point every address at a closed port, so that a gap in the mirror cannot reach the real hosts."""
+    changed = {k: offline(v, closed_url) if isinstance(v, dict) else v for k, v in definition.items()}
+    return changed | ({"url": f"{closed_url}/{changed['url'].split('/', 3)[3]}"} if "url" in changed else {})
+
+
+def test_schema_accepts_the_built_in_sets_and_knows_every_option(built_in, schema):
+    jsonschema.Draft202012Validator.check_schema(schema)
+    validator = jsonschema.Draft202012Validator(schema)
+    assert [name for name, definition in built_in.items() if not validator.is_valid(definition)] == []
+    assert set(TABLE_II) < set(built_in)
+    assert set(OPTION_KEYS) < set(schema["properties"])
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"lables": "a.xml"},
+        {"labels": {"lats": 2}},
+        {"labels": {"last": 0}},
+        {"top_features": 1.5},
+        {"header": True},
+        {"types": {"a": "text"}},
+        {"sha256": "abc"},
+    ],
+)
+def test_schema_rejects(schema, wrong):
+    assert not jsonschema.Draft202012Validator(schema).is_valid({"path": "a.csv", **wrong})
+
+
+def test_addresses_and_checksums_are_those_of_the_mirror(built_in, mirror):
+    if not (mirror / "sources.csv").is_file():
+        pytest.skip("the mirror has no sources.csv")
+    listed = csv.DictReader((mirror / "sources.csv").read_text().splitlines())
+    parts = [
+        (name, part)
+        for name, d in built_in.items()
+        for part in (d, d.get("labels", {}), d.get("fallback", {}))
+    ]
+    ours = {(name, part["url"], part["sha256"]) for name, part in parts if "url" in part}
+    assert ours == {(row["dataset"], row["url"], row["sha256"]) for row in listed}
+
+
+@pytest.mark.parametrize("name", TABLE_II)
+def test_published_set_matches_table_ii(name, built_in, mirror, closed_url, tmp_path):
+    dataset = read_definition(obtain(offline(built_in[name], closed_url), tmp_path, str(mirror)))
+    rows, features, labels, cardinality = TABLE_II[name]
+    assert dataset.Y.shape == (rows, labels)
+    assert int(dataset.X.shape[1] * built_in[name].get("top_features", 1)) == features
+    assert dataset.Y.sum(axis=1).mean() == pytest.approx(cardinality, abs=0.002)
+
+
+@pytest.mark.skipif(not os.environ.get("NCEM_SLOW_TESTS"), reason="set NCEM_SLOW_TESTS=1 to unpack 2.3 GB")
+def test_real_rda_gives_the_same_data_set(built_in, mirror, closed_url, tmp_path):
+    (tmp_path / "rcv1sub1.rda").symlink_to(mirror / "rcv1sub1.rda")
+    definition = offline(built_in["rcv1subset1"], closed_url)
+    from_rda = read_definition(obtain(definition, tmp_path / "rda", str(tmp_path)))
+    assert digest(from_rda) == digest(read_definition(obtain(definition, tmp_path / "arff", str(mirror))))
+
+
+def test_digits_light_the_right_segments(built_in, tmp_path):
+    dataset = read_definition(obtain(built_in["digits-segments"], tmp_path, None))
+    X, digit = load_digits(return_X_y=True)
+    np.testing.assert_array_equal(dataset.X, X)
+    seven_segment_codes = np.array([0x3F, 0x06, 0x5B, 0x4F, 0x66, 0x6D, 0x7D, 0x07, 0x7F, 0x6F])
+    np.testing.assert_array_equal(dataset.Y @ 2 ** np.arange(7), seven_segment_codes[digit])
+
+
+@pytest.mark.parametrize("name", ["synthetic-sparse", "synthetic-dense"])
+def test_synthetic_set_is_repeatable_learnable_and_has_dependent_labels(name, built_in, tmp_path):
+    first, second = (obtain(built_in[name], tmp_path / folder, None) for folder in "ab")
+    assert Path(first["path"]).read_bytes() == Path(second["path"]).read_bytes()
+    dataset = read_definition(first)
+    X, Y = dataset.X.toarray() if name.endswith("sparse") else dataset.X, dataset.Y
+
+    def held_out(inputs, y):
+        return LogisticRegression(max_iter=500).fit(inputs[:350], y[:350]).predict_proba(inputs[350:])[:, 1]
+
+    blind = np.column_stack([held_out(X, y) for y in Y.T])
+    informed = np.column_stack([held_out(np.hstack([X, np.delete(Y, n, 1)]), y) for n, y in enumerate(Y.T)])
+    assert 0.7 < roc_auc_score(Y[350:], blind) < 0.95
+    assert log_loss(Y[350:].ravel(), informed.ravel()) < 0.95 * log_loss(Y[350:].ravel(), blind.ravel())
+
+
+def test_subtopics_imply_their_topic(built_in, tmp_path):
+    dataset = read_definition(obtain(built_in["synthetic-sparse"], tmp_path, None))
+    column = dict(zip(dataset.label_names, dataset.Y.T, strict=True))
+    children = [name for name in column if "." in name]
+    assert len(children) == 9
+    assert all((column[name] <= column[name.split(".")[0]]).all() for name in children)

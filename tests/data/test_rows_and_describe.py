@@ -1,0 +1,117 @@
+import jsonschema
+import numpy as np
+import pytest
+import yaml
+from numpy.testing import assert_array_equal
+from scipy.io import savemat
+
+from ncem_bench.data.describe import describe_file
+from ncem_bench.data.load import load_dataset, read_definition
+from ncem_bench.data.rows import UnseenValueWarning, load_rows
+from ncem_bench.errors import InputError
+
+NAN = np.nan
+TRAINING = """@relation r
+@attribute width numeric
+@attribute zone {3,1,NA}
+@attribute wet {YES,NO}
+@attribute sea {0,1}
+@attribute sky {0,1}
+@data
+1,3,YES,0,1
+"""
+
+
+@pytest.fixture
+def model(write):
+    dataset = load_dataset(write("train.arff", TRAINING), {"last": 2})
+    return dataset.columns, dataset.label_names
+
+
+@pytest.mark.filterwarnings("error")
+def test_columns_and_categories_are_matched_by_name(write, model):
+    path = write(
+        "new.csv", "note,sky,wet,zone,width\nfirst,yes,false,1.0,2.5\nsecond,,1,NA,\nthird,no,NA,,7\n"
+    )
+    X, known = load_rows(path, *model)
+    assert_array_equal(X, [[2.5, 0, 1, 0, 0], [NAN, 0, 0, 1, 1], [7, NAN, NAN, NAN, NAN]])
+    assert_array_equal(known, [[NAN, 1], [NAN, NAN], [NAN, 0]])
+
+
+def test_arff_may_declare_its_columns_differently(write, model):
+    header = "@relation r\n@attribute wet {NO,YES}\n@attribute zone numeric\n@attribute width {5,6}\n@data\n"
+    X, known = load_rows(write("new.arff", header + "{1 3}\n{0 YES,1 1,2 6}\n"), *model)
+    assert_array_equal(X.toarray(), [[5, 1, 0, 0, 0], [6, 0, 1, 0, 1]])
+    assert known is None
+
+
+def test_unseen_category_is_missing_and_reported(write, model):
+    with pytest.warns(UnseenValueWarning, match="line 2.*'zone'.*'9'"):
+        X, _ = load_rows(write("new.csv", "width,zone,wet\n1,9,no\n"), *model)
+    assert_array_equal(X, [[1, NAN, NAN, NAN, 0]])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("widht,zone,wet\n1,3,no\n", "no column 'width'.*Did you mean 'widht'"),
+        ("width,zone,wet\nwide,3,no\n", "line 2.*'wide'"),
+    ],
+)
+def test_faulty_rows(write, model, text, message):
+    with pytest.raises(InputError, match=message):
+        load_rows(write("new.csv", text), *model)
+
+
+def test_libsvm_rows_may_omit_features_and_labels(write):
+    trained = load_dataset(write("a.svm", "0 0:1\n1 3:2\n"))
+    X, known = load_rows(write("b.svm", "1 1:5 9:1\n"), trained.columns, trained.label_names)
+    assert_array_equal(X.toarray(), [[0, 5, 0, 0]])
+    assert_array_equal(known, [[0, 1]])
+    assert load_rows(write("c.svm", "1:5\n"), trained.columns, trained.label_names)[1] is None
+
+
+def test_mat_rows_need_no_labels(tmp_path):
+    savemat(tmp_path / "a.mat", {"X": np.ones((5, 2)), "Y": np.eye(5, 3)})
+    savemat(tmp_path / "b.mat", {"X": [[1.0, 2.0]]})
+    trained = load_dataset(tmp_path / "a.mat")
+    X, known = load_rows(tmp_path / "b.mat", trained.columns, trained.label_names)
+    assert (X.tolist(), known) == ([[1, 2]], None)
+
+
+def test_known_labels_from_a_tag_column(small):
+    tags = {"column": "tags", "separator": "|"}
+    trained = load_dataset(small / "tag_column.csv", tags)
+    _, known = load_rows(small / "tag_column.csv", trained.columns, trained.label_names, tags)
+    assert_array_equal(known, [[1, 0], [0, 1], [1, 1], [0, 0]])
+
+
+def proposed_definition(text):
+    config = yaml.safe_load(text[text.index("# Save from here") :])
+    return config["dataset_definitions"][config["datasets"][0]]
+
+
+@pytest.mark.parametrize(
+    "name", ["plain.arff", "spreadsheet.csv", "tag_column.csv", "meka_labels_first.arff", "plain.svm"]
+)
+def test_proposed_config_is_valid_and_reads_the_file(name, small, schema, holds):
+    text = describe_file(small / name)
+    definition = proposed_definition(text)
+    jsonschema.validate(definition, schema)
+    holds(read_definition(definition), [[1.5, 0], [0, 2], [3, 4], [0, 0]], [[1, 0], [0, 1], [1, 1], [0, 0]])
+    assert "1.000 labels a row" in text
+    assert ("guess" in text) == ("labels" in definition)
+
+
+def test_identifier_is_reported_and_ignored_and_odd_names_survive(write):
+    rows = "".join(f"n{n},{n % 3},{n % 2},{int(n < 2)}\n" for n in range(30))
+    text = describe_file(write("my: data.csv", "name,w,no,a: [b]\n" + rows), ["no", "a: [b]"])
+    assert "identifier" in text
+    assert "Rare labels (under 10 positive rows): a: [b] (2)\n" in text
+    assert read_definition(proposed_definition(text)).label_names == ["no", "a: [b]"]
+
+
+def test_file_with_nothing_like_a_label_lists_its_columns(write):
+    text = describe_file(write("a.csv", "width,depth\n2,3\n4,5\n"))
+    assert "width, depth" in text
+    assert "Give `labels`" in text
