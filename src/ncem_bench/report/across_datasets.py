@@ -38,8 +38,7 @@ class _Observations:
 
     @property
     def too_few(self) -> str:
-        families = " (families)" if self.over == "families" else ""
-        return f"too few data sets{families}"
+        return "too few data sets" + (" by family" if self.over == "families" else "")
 
 
 def tests_across_datasets(results: Results) -> pd.DataFrame:

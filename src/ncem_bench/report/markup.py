@@ -9,6 +9,7 @@ from itertools import chain, count
 MISSING = "n/a"
 ARROWS = {"better": "▲", "worse": "▼"}
 _LONGEST_STEM = 60
+_MOST_COLUMNS_ON_ONE_LINE = 8
 
 _LATEX = str.maketrans(
     {
@@ -68,6 +69,11 @@ class Table:
     text_columns: int = 1
     supplementary: bool = False
     in_paper: str = ""
+
+    @property
+    def wide(self) -> bool:
+        """Whether each cell's detail goes under its text, to keep the table legible."""
+        return len(self.header) > _MOST_COLUMNS_ON_ONE_LINE
 
     @property
     def heading(self) -> str:
@@ -135,13 +141,14 @@ def to_latex(table: Table) -> str:
         r"\centering",
         rf"\caption{{{_latex(caption)}}}",
         rf"\label{{tab:{table.name.replace('_', '-')}}}",
+        r"\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         _latex_row(table.header),
     ]
     for block in filter(None, (table.rows, table.footer)):
-        lines += [r"\midrule", *map(_latex_row, block)]
+        lines += [r"\midrule", *map(_stacked_latex_row if table.wide else _latex_row, block)]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]) + "\n"
 
 
@@ -162,3 +169,12 @@ def _latex(text: str) -> str:
 def _latex_row(row: Row) -> str:
     cells = [rf"\textbf{{{_latex(str(cell))}}}" if as_cell(cell).bold else _latex(str(cell)) for cell in row]
     return " & ".join(cells) + r" \\"
+
+
+def _stacked_latex_row(row: Row) -> str:
+    cells = list(map(as_cell, row))
+    upper = _latex_row([Cell(cell.text, bold=cell.bold) for cell in cells])
+    if not any(cell.detail for cell in cells):
+        return upper
+    lower = " & ".join(rf"{{\scriptsize {_latex(cell.detail)}}}" for cell in cells)
+    return f"{upper}[-3pt]\n{lower} \\\\"

@@ -29,7 +29,7 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
             continue
         friedman = comparison.across(metric, "datasets", "friedman").iloc[0]
         names, ranks = list(map(results.title, ranking.index)), list(ranking)
-        groups, remark = [], f"Not tested for {friedman['note']}."
+        groups, remark = [], f"Not tested ({friedman['note']})."
         if friedman["outcome"] == "differ":
             groups = indistinguishable_groups(ranks, friedman["critical_difference"])
             remark = f"A bar joins methods that Nemenyi's test cannot separate at {100 * results.alpha:g}%."

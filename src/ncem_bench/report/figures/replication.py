@@ -60,9 +60,18 @@ def _draw(comparison: Comparison, figure: Figure) -> None:
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         better = "higher" if METRICS[metric].higher_is_better else "lower"
-        axes.set_title(f"{METRICS[metric].title} ({better} is better)")
+        at_half = cells.loc[
+            (cells["metric"] == metric) & (cells["threshold_rule"] == "half"), "method"
+        ].unique()
+        rule = f"; {', '.join(map(results.title, at_half))} at 0.5" if len(at_half) else ""
+        axes.set_title(f"{METRICS[metric].title} ({better} is better{rule})")
     key = figure.colorbar(
-        ScalarMappable(scale, colours), ax=grid, location="bottom", shrink=0.6, aspect=40, pad=0.03
+        ScalarMappable(scale, colours),
+        ax=grid,
+        location="bottom",
+        shrink=0.6,
+        aspect=40,
+        pad=0.25 / figure.get_figheight(),
     )
     key.set_ticks(range(-2, 3), labels=list(_LEVELS))
     key.ax.tick_params(which="both", length=0)

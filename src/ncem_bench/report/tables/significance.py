@@ -18,7 +18,7 @@ _PAPER_ALPHA = 0.05
 _PAIRWISE_COLUMNS = (
     ("Nemenyi", "nemenyi", ""),
     ("Wilcoxon", "wilcoxon", ""),
-    ("with Holm", "wilcoxon", "_holm"),
+    ("Wilcoxon, Holm", "wilcoxon", "_holm"),
 )
 
 
@@ -198,4 +198,4 @@ def _leader_across_datasets(comparison: Comparison, metric: str) -> Table:
 
 
 def _withheld(tests: pd.DataFrame) -> list[str]:
-    return [f"Withheld for {reason}." for reason in tests["note"].unique() if reason]
+    return [f"Withheld: {reason}." for reason in tests["note"].unique() if reason]
