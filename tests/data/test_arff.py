@@ -71,6 +71,16 @@ def test_omitted_sparse_value_is_the_first_declared(write, holds):
     )
 
 
+@pytest.mark.parametrize("row", ["2\t0\t1", "2 0 '1'", "2 ,\t0, 1 , % note", "{0 2, 2 1,}", "{ 2 1 , 0 2 },"])
+def test_rows_that_weka_accepts(write, holds, row):
+    holds(load_dataset(write("a.arff", HEADER + row), LAST_TWO), [[2]], [[0, 1]])
+
+
+def test_string_attribute_as_categories(write, holds):
+    path = write("a.arff", with_feature("string", "a", "'b c'", "?"))
+    holds(load_dataset(path, LAST_TWO, types={"w": "nominal"}), [[0], [1], [None]], [[0, 1]] * 3)
+
+
 def test_types_override_the_declaration(write, holds):
     path = write("a.arff", with_feature("{10,2,7}", 2, 10))
     holds(load_dataset(path, LAST_TWO, types={"w": "numeric"}), [[2], [10]], [[0, 1]] * 2)

@@ -87,6 +87,7 @@ def test_layouts(write, holds, text, options):
         ("red,no,yes\nblue,yes,no\n", ["line 1", "`header`"]),
         ("w,w,sea,sky\n1,2,0,1\n", ["2 columns called 'w'"]),
         ("w,sea,sky\n", ["no rows"]),
+        ("w,sea,sky\nred,0,1\nRed,0,1\n", ["'Red' and 'red'", "`types`"]),
         ("id,w,sea,sky\n1,5,0,1\n2,5,0,1\n3,5,1,1\n", ["'id'", "identifier", "ignore"]),
         ("w,sea,sky\n" + "".join(f"name{n},0,1\n" for n in range(30)), ["'w'", "identifier", "ignore"]),
         ("w,sea,sky\né,0,1\n".encode() + "é,0,1\n".encode("latin-1"), ["line 3", "encoding"]),
@@ -102,6 +103,12 @@ def test_tag_column(write, holds, refused):
     holds(dataset, [[1], [2], [3], [4]], [[1, 1, 0], [0, 0, 0], [None] * 3, [0, 1, 1]])
     assert dataset.label_names == ["10", "2", "3"]
     refused(["separator", '","'], path, {"column": "tags"})
+
+
+def test_tags_that_differ_only_in_case_must_be_confirmed(write, refused):
+    path = write("a.csv", "w,tags\n1,us|uk\n2,US\n")
+    refused(["'US' and 'us'"], path, {"column": "tags"})
+    assert load_dataset(path, {"column": "tags"}, types={"tags": "nominal"}).label_names == ["US", "uk", "us"]
 
 
 def test_joined_files_equal_one_file(write, holds):

@@ -26,6 +26,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"])*+(?=%)""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _CATEGORY = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
+_SPACED_VALUE = re.compile(rf"{_QUOTED}|\S+")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 _TYPES = ("numeric", "real", "integer", "string", "date")
 
@@ -50,11 +51,14 @@ def read_arff(source: str, text: str, options: ReadOptions) -> Table:
     """Read an ARFF file. The table is sparse if any row is."""
     lines = _tidy_lines(text)
     relation, attributes = _read_header(source, lines)
-    rows = [(number, line.removesuffix(",") if line[0] == "{" else line) for number, line in lines]
+    rows = [(number, _tidy_row(line, len(attributes))) for number, line in lines]
     if not rows:
         raise InputError(f"{source} has no rows after @data.")
     decoded = _decoded_rows(source, rows, attributes)
     if any(line.startswith("{") for _, line in rows):
+        for attribute in attributes:
+            if attribute.type in ("string", "date"):
+                attribute.codes[""] = 0  # What a row that omits it means.
         values = _sparse_matrix(decoded, len(attributes))
         _check_omitted_values(source, attributes, values)
         values.eliminate_zeros()
@@ -116,8 +120,7 @@ def _read_attribute(place: str, line: str) -> _Attribute:
             f"{', '.join(_TYPES)} and a list in braces, and a name with spaces needs quotes."
         )
     if kind in ("string", "date"):
-        # A sparse row that omits a string means the empty one, which so needs code 0.
-        return _Attribute(name, kind, {"": 0})
+        return _Attribute(name, kind, {})
     return _Attribute(name, "numeric", {})
 
 
@@ -132,8 +135,14 @@ def _split_rows(lines: Iterator[str], width: int, layout: int) -> Iterator[Any]:
     yield from arff.load(chain(header, lines), return_type=layout)["data"]
 
 
-def _without_trailing_comma(line: str, width: int) -> str:
-    """Drop a comma that ends a row. It is kept after a short row, where it marks an empty last value."""
+def _tidy_row(line: str, width: int) -> str:
+    """Put a row that Weka accepts into the form that liac-arff does."""
+    if line[0] == "{":
+        line = line.rstrip(", \t")
+        return line[:-1].rstrip(", \t") + "}" if line.endswith("}") else line
+    if "," not in line and len(words := _SPACED_VALUE.findall(line)) == width:
+        return ",".join(words)
+    # A comma after a short row is kept, to be reported: there it marks an empty last value.
     if line.endswith(",") and re.sub(_QUOTED, "", line).count(",") >= width:
         return line[:-1]
     return line
@@ -147,8 +156,7 @@ def _decoded_rows(
     converters = [attribute.converter() for attribute in attributes]
     # liac-arff reads one layout at a time and a file may mix them, so each gets its own lazy reader.
     sparse_rows = _split_rows((line for _, line in rows if line[0] == "{"), width, arff.LOD_GEN)
-    dense_lines = (_without_trailing_comma(line, width) for _, line in rows if line[0] != "{")
-    dense_rows = _split_rows(dense_lines, width, arff.DENSE_GEN)
+    dense_rows = _split_rows((line for _, line in rows if line[0] != "{"), width, arff.DENSE_GEN)
     for number, line in rows:
         place = f"{source}, line {number}"
         try:

@@ -117,7 +117,9 @@ def _header_index(source: str, rows: list[_Row], header: int | None) -> int:
     usual = max(Counter(filled).items(), key=lambda item: (item[1], item[0]))[0]
     for index, count in enumerate(filled[:-1]):
         following = rows[index + 1][1]
-        names_follow = filled[index + 1] > count and not any(map(_is_value, filter(None, following)))
+        names_follow = _extent(following) > _extent(rows[index][1]) and not any(
+            map(_is_value, filter(None, following))
+        )
         if count >= max(usual - 1, min(usual, 2)) and not names_follow:
             return index
     return 0

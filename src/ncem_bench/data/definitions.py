@@ -87,7 +87,12 @@ def without_compression(path: StrPath) -> Path:
 
 def implied_xml(paths: Iterable[StrPath]) -> str | None:
     """Return the first XML file that lies beside one of the data files and has its stem."""
-    candidates = (without_compression(path).with_suffix(".xml") for path in paths if Path(path).name)
+    candidates = (
+        without_compression(path).with_suffix(suffix)
+        for path in paths
+        if Path(path).name
+        for suffix in (".xml", ".XML")
+    )
     return next((str(candidate) for candidate in candidates if candidate.is_file()), None)
 
 

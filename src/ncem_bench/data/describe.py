@@ -119,7 +119,7 @@ def _tag_proposal(table: Table) -> dict[str, str] | None:
 
 
 def _faults(table: Table, labels: Labels, options: ReadOptions) -> dict[str, str]:
-    label_positions = set(read_labels(table, labels)[0])
+    label_positions = set(read_labels(table, labels, options)[0])
     faults = {
         name: feature_fault(table, position, name in options.types)
         for position, name in enumerate(table.names)

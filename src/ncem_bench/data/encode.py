@@ -17,7 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from ncem_bench.data import limits
-from ncem_bench.data.table import Column, Table, recode, with_columns
+from ncem_bench.data.table import Column, Table, recode, spelling_fault, with_columns
 from ncem_bench.data.truth import is_yes_no, truth_value
 from ncem_bench.errors import InputError
 
@@ -53,10 +53,18 @@ def feature_names(records: list[Record]) -> list[str]:
 
 
 def feature_fault(table: Table, position: int, trust_type: bool) -> str | None:
-    """Say why a column should not be a feature, if so. `trust_type` waives the identifier test."""
+    """Say why a column should not be a feature, if so. `trust_type` waives what is only a suspicion."""
     column = table.columns[position]
     if column.fault or trust_type:
         return column.fault
+    fault = _identifier_fault(table, position)
+    if not fault and table.format == "csv" and column.categories and not is_yes_no(column.categories):
+        return spelling_fault(table, column.name, column.categories)
+    return fault
+
+
+def _identifier_fault(table: Table, position: int) -> str | None:
+    column = table.columns[position]
     named_so = _IDENTIFIER_NAME.fullmatch(column.name) is not None
     if len(column.categories or ()) <= 2 and not named_so:
         return None

@@ -11,9 +11,9 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from ncem_bench.data import limits
-from ncem_bench.data.options import name_list
+from ncem_bench.data.options import ReadOptions, name_list
 from ncem_bench.data.source import read_text
-from ncem_bench.data.table import Table, recode
+from ncem_bench.data.table import Table, recode, spelling_fault
 from ncem_bench.data.truth import MISSING_WORDS, truth_value
 from ncem_bench.errors import InputError
 
@@ -44,13 +44,18 @@ def tag_column(labels: Labels) -> str | None:
     return str(labels["column"]) if isinstance(labels, Mapping) and "column" in labels else None
 
 
-def read_labels(table: Table, labels: Labels) -> tuple[list[int], list[str], np.ndarray]:
+def read_labels(
+    table: Table, labels: Labels, options: ReadOptions
+) -> tuple[list[int], list[str], np.ndarray]:
     """Return the positions of the label columns, the label names, and the rows x labels matrix."""
     if isinstance(labels, Mapping) and "column" in labels and set(labels) <= {"column", "separator"}:
         positions = table.positions([str(labels["column"])], "`labels` names")
         names, Y = tag_values(table, positions[0], labels.get("separator", "|"))
         if not names:
             raise InputError(f"{table.source}: column '{labels['column']}' lists no label in any row.")
+        column = table.columns[positions[0]].name
+        if column not in options.types and (fault := spelling_fault(table, column, names)):
+            raise InputError(fault)
     else:
         positions = _label_positions(table, labels)
         names, Y = [table.columns[p].name for p in positions], label_values(table, positions)
@@ -70,6 +75,10 @@ def _label_positions(table: Table, labels: Labels) -> list[int]:
     ):
         names = table.declared_labels
     elif isinstance(labels, str | os.PathLike):
+        if labels in table.names and not Path(labels).is_file():
+            raise InputError(
+                f"{table.source}: `labels` is the bare name '{labels}', but must be {LABEL_FORMS}."
+            )
         names, role = read_label_xml(Path(labels).expanduser()), f"{labels} names the label"
     elif isinstance(labels, Mapping) and set(labels) in ({"first"}, {"last"}):
         ((end, count),) = labels.items()

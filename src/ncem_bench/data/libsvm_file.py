@@ -35,11 +35,10 @@ class _Rows:
 
 
 def looks_like_libsvm(text: str) -> bool:
-    """Tell whether an early line is labels followed by index:value pairs."""
-    return (
-        re.search(r"^[-+\d, \t]*?(?<![^\s])(\d+:[-+.\deE]+[ \t]*)+(#.*|\d*:?)$", text[: 2**14], re.M)
-        is not None
-    )
+    """Tell whether a file starts with numbers and not a header, and has index:value pairs."""
+    start = re.sub(r"#.*", "", text[: 2**16]).strip()
+    numeric = re.fullmatch(r"[-+.,:\deE\s]+", start.partition("\n")[0])
+    return bool(numeric and re.search(r"(?<!\S)\d++:[-+.\d]", start))
 
 
 def read_libsvm(texts: dict[str, str]) -> Table:

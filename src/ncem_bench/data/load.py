@@ -102,7 +102,7 @@ def _local_table(definition: dict[str, Any], options: ReadOptions) -> tuple[Tabl
 
 def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset:
     """Separate a table's labels from its features, and encode both."""
-    label_positions, label_names, Y = read_labels(table, labels)
+    label_positions, label_names, Y = read_labels(table, labels, options)
     ignored = set(table.positions(options.ignore, "`ignore` names"))
     table.positions(options.types, "`types` names")
     if both := ignored.intersection(label_positions):

@@ -55,7 +55,6 @@ def _read_mldr(rda: Path) -> tuple[list[tuple[str, str]], sparse.csr_matrix]:
 
 
 def _parse(rda: Path) -> Any:
-    from rdata.parser import DEFAULT_ALTREP_MAP
     from rdata.parser._xdr import ParserXDR
 
     class StreamingParser(ParserXDR):
@@ -66,7 +65,7 @@ def _parse(rda: Path) -> Any:
         def parse_double_array(self) -> Any:
             return _without_zeros(super().parse_double_array())
 
-    parser = StreamingParser(memoryview(b""), expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
+    parser = StreamingParser(memoryview(b""), expand_altrep=False, altrep_constructor_dict={})
     with open_decompressed(rda) as stream, warnings.catch_warnings(action="ignore"):
         if stream.read(7) not in (b"RDX2\nX\n", b"RDX3\nX\n"):
             raise ValueError("it is not in R's XDR format")

@@ -1,5 +1,6 @@
 """What every reader returns: named columns, before labels are told from features."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -63,6 +64,19 @@ class Table:
         limits.check_dense(self.source, self.values.shape[0], len(positions), what)
         chosen = self.values[:, list(positions)]
         return chosen if isinstance(chosen, np.ndarray) else chosen.toarray()
+
+
+def spelling_fault(table: Table, column: str, words: Iterable[str]) -> str | None:
+    """Report two typed words that differ only in case or a final stop, and so may be one category."""
+    seen: dict[str, str] = {}
+    for word in words:
+        plain = " ".join(unicodedata.normalize("NFKC", word).casefold().split()).rstrip(".")
+        if seen.setdefault(plain, word) != word:
+            return (
+                f"{table.source}: column '{column}' has both '{seen[plain][:40]}' and '{word[:40]}'. Spell "
+                "them alike, or call the column `nominal` under `types` if they really differ."
+            )
+    return None
 
 
 def recode(codes: np.ndarray, new_values: Sequence[float] | np.ndarray) -> np.ndarray:

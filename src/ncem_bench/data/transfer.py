@@ -11,7 +11,7 @@ import requests
 from ncem_bench.data import limits
 from ncem_bench.data.source import CHUNK_BYTES, DECOMPRESSION_ERRORS, open_decompressed
 
-CONNECT_SECONDS = 4.0
+CONNECT_SECONDS = 3.1
 READ_SECONDS = 30.0
 RETRY_PAUSES = (0.5, 2.0)
 _PROGRESS_SECONDS = 2.0
