@@ -1,0 +1,157 @@
+"""What every estimator shares: the scikit-learn interface and the checks on its input."""
+
+import math
+from collections.abc import Callable, Sequence
+from numbers import Integral, Real
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+Matrix = Any  # a numpy array or a scipy sparse matrix
+
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+
+
+class DivergedError(ValueError):
+    """Training reached weights or scores that are not finite."""
+
+
+class Rule(NamedTuple):
+    """What a setting may be."""
+
+    holds: Callable[[Any], bool]
+    wording: str
+
+
+def _is_number(value: Any, kind: type = Real) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(value)  # type: ignore[arg-type]
+
+
+def one_of(*choices: str) -> Rule:
+    return Rule(lambda value: value in choices, " or ".join(map(repr, choices)))
+
+
+def either(rule: Rule, word: str | None) -> Rule:
+    return Rule(lambda value: rule.holds(value) or value == word, f"{rule.wording}, or {word!r}")
+
+
+COUNT = Rule(lambda value: _is_number(value, Integral) and value > 0, "a whole number above 0")
+COUNT_OR_ZERO = Rule(lambda value: _is_number(value, Integral) and value >= 0, "a whole number, 0 or more")
+POSITIVE = Rule(lambda value: _is_number(value) and value > 0, "a number above 0")
+NOT_NEGATIVE = Rule(lambda value: _is_number(value) and value >= 0, "a number, 0 or more")
+SHARE = Rule(lambda value: _is_number(value) and 0 <= value < 1, "a number from 0 up to, but not, 1")
+FLAG = Rule(lambda value: isinstance(value, bool | np.bool_), "true or false")
+SIZES = Rule(
+    lambda value: isinstance(value, Sequence) and all(COUNT.holds(size) for size in value),
+    "a list of whole numbers above 0, such as [400]",
+)
+
+
+def check_labels(Y: Any, n_rows: int, name: str = "Y", allow_missing: bool = False) -> np.ndarray:
+    """Return a label matrix as float32 zeros and ones, with NaN for unknown where that is allowed."""
+    try:
+        labels = np.array(Y.toarray() if sp.issparse(Y) else Y, dtype=np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a rows x labels matrix of 0 and 1.") from error
+    if labels.ndim != 2 or labels.shape[1] == 0:
+        raise ValueError(
+            f"{name} must be a rows x labels matrix of 0 and 1, but its shape is {labels.shape}."
+        )
+    if len(labels) != n_rows:
+        raise ValueError(f"X has {n_rows} rows but {name} has {len(labels)}.")
+    missing = np.isnan(labels)
+    if missing.any() and not allow_missing:
+        raise ValueError(
+            f"{name} has missing labels (NaN), which this model cannot use. Drop those rows, or use ExactNCEM."
+        )
+    wrong = np.argwhere((labels != 0) & (labels != 1) & ~missing)
+    if len(wrong):
+        row, column = wrong[0]
+        raise ValueError(f"{name}[{row}, {column}] is {labels[row, column]:g}, but labels must be 0 or 1.")
+    return labels
+
+
+def prior_logits(Y: np.ndarray) -> np.ndarray:
+    """Each label's log-odds, finite even if it is constant or always missing."""
+    return np.log(((Y == 1).sum(0) + 0.5) / ((Y == 0).sum(0) + 0.5)).astype(np.float32)
+
+
+def draw_seed(random_state: Any) -> int:
+    """One integer from a `random_state` setting, from which a fit derives all its randomness."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31 - 1))
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def as_csr(X: Matrix) -> sp.csr_matrix:
+    """A float32 copy in compressed sparse rows, the same whether X came dense or sparse."""
+    rows = sp.csr_matrix(X, dtype=np.float32, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return rows
+
+
+def row_blocks(n_rows: int, size: int) -> list[np.ndarray]:
+    """Consecutive row numbers in blocks, to bound the memory of a prediction."""
+    size = max(1, size)
+    return [np.arange(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+
+class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
+    """Subclasses supply `fit` and `predict_proba`, and list the rules for their settings."""
+
+    supports_missing_labels: ClassVar[bool] = False
+    _rules: ClassVar[dict[str, Rule]] = {}
+
+    def check_settings(self) -> None:
+        """Raise ValueError if a setting is out of range."""
+        for name, value in self.get_params(deep=False).items():
+            if name in self._rules and not self._rules[name].holds(value):
+                raise ValueError(
+                    f"{type(self).__name__}: {name} must be {self._rules[name].wording}, not {value!r}."
+                )
+
+    def _begin_fit(self, X: Any, Y: Any) -> tuple[Matrix, np.ndarray]:
+        self.check_settings()
+        X = self._check_matrix(X, reset=True)
+        Y = check_labels(Y, X.shape[0], allow_missing=self.supports_missing_labels)
+        if np.isnan(Y).all():
+            raise ValueError("Every label in Y is missing, so there is nothing to learn from.")
+        self.n_labels_ = Y.shape[1]
+        self.classes_ = [np.array([0, 1])] * self.n_labels_
+        return X, Y
+
+    def _check_features(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return self._check_matrix(X, reset=False)
+
+    def _check_matrix(self, X: Any, reset: bool) -> Matrix:
+        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=(np.float64, np.float32))
+        values = X.data if sp.issparse(X) else X
+        if values.size and max(values.max(), -values.min()) > _LARGEST_FLOAT32:
+            raise ValueError("X has values too large for float32. Scale the features first.")
+        if sp.issparse(X):
+            # The kernels trust the indices.
+            X = sp.csr_matrix(X)
+            X.check_format()
+        return X
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return a rows x labels matrix of 0 and 1: the labels whose probability is at least a half."""
+        return (self.predict_proba(X) >= 0.5).astype(np.int64)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.classifier_tags.multi_label = True
+        tags.classifier_tags.multi_class = False
+        tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags

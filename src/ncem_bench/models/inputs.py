@@ -1,0 +1,48 @@
+"""Bring features into the form and range that the neural models train well on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from ncem_bench.models.base import Matrix, as_csr
+
+_DENSE_FROM = 0.25
+
+
+def is_mostly_zero(X: Matrix) -> bool:
+    """Judged by the values, so that a model is the same whichever container X came in."""
+    nonzero = np.count_nonzero(X.data if sp.issparse(X) else X)
+    return bool(nonzero < _DENSE_FROM * X.shape[0] * X.shape[1])
+
+
+@dataclass
+class InputScaler:
+    """Mostly zero data stay sparse, with each column scaled into [-1, 1]. Other data are standardised.
+
+    Columns of 0 and 1 are left alone, so on the workflow's preprocessed data this changes almost nothing.
+    """
+
+    sparse: bool
+    offset: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def fit(cls, X: Matrix) -> Self:
+        if is_mostly_zero(X):
+            reach = abs(as_csr(X)).max(axis=0).toarray().ravel()
+            return cls(True, np.zeros_like(reach), np.where(reach > 0, reach, 1))
+        X = np.ascontiguousarray(X.toarray() if sp.issparse(X) else X)
+        binary = ((X == 0) | (X == 1)).all(0)
+        plain = binary | (np.ptp(X, axis=0) == 0)
+        mean, spread = X.mean(0, dtype=np.float64), X.std(0, dtype=np.float64)
+        return cls(False, np.where(binary, 0, mean), np.where(plain, 1, spread))
+
+    def transform(self, X: Matrix) -> Matrix:
+        if self.sparse:
+            rows = as_csr(X)
+            rows.data /= self.scale[rows.indices]
+            return rows
+        X = X.toarray() if sp.issparse(X) else X
+        return np.ascontiguousarray((X - self.offset) / self.scale, dtype=np.float32)

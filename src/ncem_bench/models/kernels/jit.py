@@ -1,0 +1,38 @@
+"""The decorator that compiles a kernel and caches it on disk."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+# numba notices an edit to a kernel's own file, but not to a file that it calls into. Naming the cache
+# after those files keeps a stale build from running under a new code version.
+_CALLED_FROM_OTHER_FILES = ("jit.py", "lanes.py", "functions.py", "products.py")
+
+
+def _cache_folder() -> str:
+    sources = b"".join(Path(__file__).with_name(name).read_bytes() for name in _CALLED_FROM_OTHER_FILES)
+    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return os.path.expanduser(Path(base, "ncem-bench", hashlib.sha256(sources).hexdigest()[:12]))  # noqa: PTH111
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile `function` on first use, single-threaded."""
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a helper into the kernels that call it."""
+    return numba.njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(
+        function
+    )
