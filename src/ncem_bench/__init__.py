@@ -5,13 +5,41 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ncem_bench.data.load import load_dataset
+    from ncem_bench.experiment.search import ValidationSearch
+    from ncem_bench.experiment.threshold import TunedThreshold
+    from ncem_bench.models.br_logistic import BRLogistic
+    from ncem_bench.models.ecc import ECC
+    from ncem_bench.models.energy import CRBM, NCEM
+    from ncem_bench.models.lead import LEAD
+    from ncem_bench.models.lift import LIFT
+    from ncem_bench.models.nnet import NNet
 
 __version__ = "0.1.0"
 
-__all__ = ["load_dataset"]
+__all__ = [
+    "CRBM",
+    "ECC",
+    "LEAD",
+    "LIFT",
+    "NCEM",
+    "BRLogistic",
+    "NNet",
+    "TunedThreshold",
+    "ValidationSearch",
+    "load_dataset",
+]
 
 # Imported on first use: torch alone costs seconds, and most workflow jobs never need it.
 _HOMES = {
+    "CRBM": "models.energy",
+    "ECC": "models.ecc",
+    "LEAD": "models.lead",
+    "LIFT": "models.lift",
+    "NCEM": "models.energy",
+    "NNet": "models.nnet",
+    "BRLogistic": "models.br_logistic",
+    "TunedThreshold": "experiment.threshold",
+    "ValidationSearch": "experiment.search",
     "load_dataset": "data.load",
 }
 

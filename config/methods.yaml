@@ -1,0 +1,75 @@
+# The built-in methods. Yours are defined in the same way: see docs/add-a-method.md.
+method_definitions:
+  ecc:
+    title: ECC
+    estimator: ncem_bench.ECC
+    search: &penalties
+      relative_C: [1, 3, 10, 30]
+
+  lead:
+    title: LEAD
+    estimator: ncem_bench.LEAD
+    search: *penalties
+
+  lift:
+    title: LIFT
+    estimator: ncem_bench.LIFT
+
+  # The neural three get eight candidates each, from the paper's search space.
+  crbm:
+    title: CRBM
+    estimator: ncem_bench.CRBM
+    search:
+      learning_rate: [0.05, 0.005]
+      weight_decay: [0.0005, 0.005]
+      n_components: [100, 200]
+
+  nnet:
+    title: NNet
+    estimator: ncem_bench.NNet
+    search:
+      # Conjugate gradient has no learning rate. The paper names no decay for NNet, hence the 0.
+      weight_decay: [0.0, 0.0005, 0.005, 0.05]
+      hidden_layer_sizes: [[200], [400]]
+
+  ncem:
+    title: NCEM
+    estimator: ncem_bench.NCEM
+    search:
+      learning_rate: [0.05, 0.005]
+      weight_decay: [0.0005, 0.005]
+      hidden_layer_sizes: [[200], [400]]
+
+  # Variants for the paper's side claims. On each fold they start from the settings that their base chose.
+  ncem-no-pretraining:
+    title: NCEM without pre-training
+    settings_from: ncem
+    params: {pretrain_epochs: 0}
+
+  ncem-3-layers:
+    title: NCEM with three layers
+    settings_from: ncem
+    repeat_layers: 2
+
+  ecc-votes:
+    title: ECC by votes
+    settings_from: ecc
+    params: {score_by: votes}
+
+  ncem-letter:
+    title: NCEM to the letter
+    settings_from: ncem
+    choose_epoch: false
+    params: {average_weights: false, score_by: counts}
+
+  crbm-letter:
+    title: CRBM to the letter
+    settings_from: crbm
+    choose_epoch: false
+    params: {average_weights: false, score_by: counts}
+
+  nnet-letter:
+    title: NNet to the letter
+    settings_from: nnet
+    choose_epoch: false
+    params: {average_weights: false}

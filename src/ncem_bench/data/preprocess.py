@@ -1,0 +1,86 @@
+"""Feature selection, imputation and scaling, learnt from training rows alone."""
+
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ncem_bench.data.sizes import features_kept
+
+
+class Preprocessor(TransformerMixin, BaseEstimator):
+    """Prepare features as the paper does.
+
+    Columns of 0 and 1 stay as they are. Other dense columns get zero mean and unit variance, and other sparse
+    ones unit variance. A missing value becomes the column's mean, or its commoner value if it holds 0 and 1.
+
+    Parameters
+    ----------
+    top_features : float or int, optional
+        Keep this share, or this number, of the columns: those that are non-zero in the most rows, with ties
+        going to the lower column.
+    binarize : bool
+        Reduce every value to present (1) or absent (0).
+    """
+
+    def __init__(self, top_features: float | int | None = None, binarize: bool = False) -> None:
+        self.top_features = top_features
+        self.binarize = binarize
+
+    def fit(self, X: Any, Y: Any = None) -> Self:
+        X = self._check(X, reset=True)
+        frequency = np.asarray((abs(X) > 0).sum(axis=0)).ravel()
+        self.kept_ = np.sort(
+            np.argsort(-frequency, kind="stable")[: features_kept(X.shape[1], self.top_features)]
+        )
+        columns = self._select(X)
+        mean, spread, binary = _describe(columns)
+        self.fill_ = np.where(binary, mean > 0.5, mean)
+        self.offset_ = np.where(binary | sp.issparse(X), 0.0, mean)
+        # A constant column's spread is rounding error, which must not be blown up to unit size.
+        self.scale_ = np.where(binary | (spread <= 1e-12 * np.abs(mean)), 1.0, spread)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        X = self._select(self._check(X, reset=False))
+        if sp.issparse(X) and not self.offset_.any():
+            X.data = np.where(np.isnan(X.data), self.fill_[X.indices], X.data) / self.scale_[X.indices]
+            X.eliminate_zeros()
+            return X
+        X = X.toarray() if sp.issparse(X) else X
+        return (np.where(np.isnan(X), self.fill_, X) - self.offset_) / self.scale_
+
+    def _check(self, X: Any, reset: bool) -> Any:
+        return validate_data(
+            self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan"
+        )
+
+    def _select(self, X: Any) -> Any:
+        X = X[:, self.kept_]
+        if sp.issparse(X):
+            X.sum_duplicates()
+        if self.binarize:
+            values = X.data if sp.issparse(X) else X
+            values[np.abs(values) > 0] = 1
+        return X
+
+
+def _describe(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's mean and standard deviation over the values present, and whether all are 0 or 1."""
+    n_rows, n_columns = X.shape
+    if sp.issparse(X):
+        values, unstored = X.data, n_rows - np.bincount(X.indices, minlength=n_columns)
+    else:
+        values, unstored = X, 0
+
+    def column_sums(terms: np.ndarray) -> np.ndarray:
+        terms = np.where(np.isnan(values), 0, terms)
+        return np.bincount(X.indices, terms, n_columns) if sp.issparse(X) else terms.sum(0)
+
+    present = np.maximum(column_sums(np.ones_like(values)) + unstored, 1)
+    mean = column_sums(values) / present
+    squares = column_sums((values - (mean[X.indices] if sp.issparse(X) else mean)) ** 2) + unstored * mean**2
+    return mean, np.sqrt(squares / present), column_sums((values != 0) & (values != 1)) == 0

@@ -1,0 +1,180 @@
+"""Give any scikit-learn-style estimator the interface that the search expects."""
+
+import logging
+import random
+import re
+import sys
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
+
+from ncem_bench.models.base import Matrix, MultiLabelClassifier
+
+logger = logging.getLogger(__name__)
+
+_SMALL_DENSE_BYTES = 1 << 28
+_LARGEST_DENSE_BYTES = 1 << 33
+_BEYOND_ANY_MARGIN = 1e30
+_ABOUT_THE_TARGET = re.compile(
+    r"\b1-?d\b|shape|dimension|multi-?(label|output)|binary|label type", re.IGNORECASE
+)
+
+
+def seed_estimator(estimator: Any, seed: int) -> Any:
+    """Set every `random_state` that was left empty, in nested estimators too."""
+    params = estimator.get_params(deep=True)
+    empty = [
+        name for name, value in params.items() if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return estimator.set_params(**dict.fromkeys(empty, seed)) if empty else estimator
+
+
+def _seed_global_generators(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(seed)
+
+
+def _declares(estimator: Any, group: str, tag: str) -> bool:
+    return hasattr(estimator, "__sklearn_tags__") and getattr(getattr(get_tags(estimator), group), tag, False)
+
+
+def adapt(estimator: Any, seed: int, per_label: bool | None = None) -> Any:
+    """Return something with `fit` and scores of rows x labels. Our own models need no help."""
+    if isinstance(estimator, MultiLabelClassifier):
+        return estimator
+    return Adapter(estimator, seed, per_label)
+
+
+def scores_of(model: Any, X: Matrix) -> np.ndarray:
+    """Scores from a fitted result of `adapt`."""
+    return model.predict_proba(X) if gives_probabilities(model) else model.decision_function(X)
+
+
+def gives_probabilities(model: Any) -> bool:
+    return model.probabilistic_ if isinstance(model, Adapter) else hasattr(model, "predict_proba")
+
+
+class Adapter(BaseEstimator):
+    """Fits copies of `estimator` on copies of the data, and returns its scores as rows x labels.
+
+    Labels that are constant in training are kept from the estimator. With `per_label=None`, an estimator that
+    refuses a label matrix gets one copy for each label.
+    """
+
+    def __init__(self, estimator: Any, seed: int = 0, per_label: bool | None = None) -> None:
+        self.estimator = estimator
+        self.seed = seed
+        self.per_label = per_label
+
+    def fit(self, X: Matrix, Y: np.ndarray) -> Self:
+        self.ever_on_ = (Y == 1).any(0)
+        self.varying_ = np.flatnonzero(self.ever_on_ & (Y == 0).any(0))
+        # Code written for arrays can go wrong silently on a sparse matrix, so it gets one only if it asks or must.
+        takes_sparse = (
+            _declares(self.estimator, "input_tags", "sparse") or 8 * np.prod(X.shape) > _SMALL_DENSE_BYTES
+        )
+        self.dense_ = not (sp.issparse(X) and takes_sparse)
+        try:
+            self._fit_models(X, Y[:, self.varying_])
+        except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
+            if self.dense_:
+                raise
+            logger.info("%s failed on sparse input (%s), so it gets dense input.", self._name, error)
+            self.dense_ = True
+            self._fit_models(X, Y[:, self.varying_])
+        offers = [
+            name
+            for name in ("predict_proba", "decision_function")
+            if all(hasattr(m, name) for m in self.models_)
+        ]
+        self.scoring_method_ = offers[0] if offers else "predict"
+        self.probabilistic_ = self.scoring_method_ == "predict_proba" or (
+            not offers and hasattr(self.models_[0], "classes_")
+        )
+        return self
+
+    def predict_proba(self, X: Matrix) -> np.ndarray:
+        scores = self._scores(X, 0.0, 1.0)
+        if scores.min() < -1e-6 or scores.max() > 1 + 1e-6:
+            raise ValueError(
+                f"{self._name}.{self.scoring_method_} gave values from {scores.min():g} to {scores.max():g}. "
+                "Scores that are not probabilities belong in decision_function."
+            )
+        return scores.clip(0, 1)
+
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        return self._scores(X, -_BEYOND_ANY_MARGIN, _BEYOND_ANY_MARGIN)
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        cut = 0.0 if self.scoring_method_ == "decision_function" else 0.5
+        return (scores_of(self, X) >= cut).astype(np.int64)
+
+    @property
+    def _name(self) -> str:
+        return type(self.estimator).__name__
+
+    def _fit_models(self, X: Matrix, Y: np.ndarray) -> None:
+        self.per_label_ = bool(self.per_label) or not Y.size
+        if not self.per_label_:
+            try:
+                self.models_ = [self._fit_one(X, Y)]
+                return
+            except ValueError as error:
+                takes_matrix = self.per_label is False or _declares(
+                    self.estimator, "target_tags", "multi_output"
+                )
+                if takes_matrix or not _ABOUT_THE_TARGET.search(str(error)):
+                    raise
+                logger.info("%s refused a label matrix (%s), so each label gets its own.", self._name, error)
+                self.per_label_ = True
+        self.models_ = [self._fit_one(X[~np.isnan(column)], column[~np.isnan(column)]) for column in Y.T]
+
+    def _fit_one(self, X: Matrix, Y: np.ndarray) -> Any:
+        _seed_global_generators(self.seed)
+        model = clone(self.estimator)
+        model.fit(self._copy(X), Y.astype(np.float64 if np.isnan(Y).any() else np.int64))
+        return model
+
+    def _copy(self, X: Matrix) -> Matrix:
+        if not (sp.issparse(X) and self.dense_):
+            return X.copy()
+        if 8 * np.prod(X.shape) > _LARGEST_DENSE_BYTES:
+            raise ValueError(
+                f"{self._name} needs dense input, and {X.shape[0]} x {X.shape[1]} would pass the limit of "
+                f"{_LARGEST_DENSE_BYTES >> 30} GiB. Set `top_features` for this data set."
+            )
+        return X.toarray()
+
+    def _scores(self, X: Matrix, never: float, always: float) -> np.ndarray:
+        _seed_global_generators(self.seed)
+        scores = np.tile(np.where(self.ever_on_, always, never), (X.shape[0], 1))
+        for number, model in enumerate(self.models_):
+            labels = self.varying_[[number]] if self.per_label_ else self.varying_
+            found = _as_matrix(getattr(model, self.scoring_method_)(self._copy(X)), X.shape[0], len(labels))
+            if found.shape != (X.shape[0], len(labels)):
+                raise ValueError(
+                    f"{self._name}.{self.scoring_method_} returned shape {found.shape} for {X.shape[0]} rows and "
+                    f"{len(labels)} labels. Return one score for each row and label."
+                )
+            scores[:, labels] = found
+        # An infinite margin or log-probability still ranks.
+        return scores.clip(-_BEYOND_ANY_MARGIN, _BEYOND_ANY_MARGIN)
+
+
+def _as_matrix(output: Any, n_rows: int, n_labels: int) -> np.ndarray:
+    """Read a matrix, a sparse matrix, or a list with an array for each label, as rows x labels."""
+    if (
+        isinstance(output, list | tuple)
+        and len(output) == n_labels
+        and all(np.shape(part)[:1] == (n_rows,) for part in output)
+    ):
+        return np.hstack([_as_matrix(part, n_rows, 1) for part in output])
+    scores = np.asarray(output.toarray() if sp.issparse(output) else output, dtype=np.float64)
+    if n_labels == 1 and scores.shape in ((n_rows,), (n_rows, 2)):
+        return scores.reshape(n_rows, -1)[:, -1:]
+    return scores

@@ -1,0 +1,83 @@
+"""Train one method on one fold and score its test rows. Everything that this imports is part of a fit's key."""
+
+import inspect
+import time
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from ncem_bench.data.preprocess import Preprocessor
+from ncem_bench.experiment.estimators import build_estimator, build_value, describe_value
+from ncem_bench.experiment.search import ValidationSearch
+from ncem_bench.experiment.seeds import derive_seed
+from ncem_bench.experiment.threshold import TunedThreshold
+from ncem_bench.models.base import Matrix
+
+
+def build_pipeline(
+    method: dict[str, Any], preprocessing: dict[str, Any], seed: int, inherited: dict[str, Any] | None = None
+) -> Pipeline:
+    """Preprocessing, search and threshold around a method. `inherited` is what its base method chose."""
+    inherited = {name: value for name, value in (inherited or {}).items() if name != "stop_epoch"}
+    params = inherited | method["params"]
+    if "repeat_layers" in method:
+        layers = build_estimator(method["estimator"], params).hidden_layer_sizes
+        params["hidden_layer_sizes"] = list(layers) * method["repeat_layers"]
+    grid = {name: [build_value(value) for value in values] for name, values in method["search"].items()}
+    search = ValidationSearch(
+        build_estimator(method["estimator"], params), grid, random_state=seed, **method["options"]
+    )
+    return Pipeline([("preprocess", Preprocessor(**preprocessing)), ("classify", TunedThreshold(search))])
+
+
+def revealed_half(shape: tuple[int, ...], seed: int) -> np.ndarray:
+    """Mark a random half of each row's labels, rounded down."""
+    return np.random.default_rng(seed).random(shape).argsort(axis=1).argsort(axis=1) < shape[1] // 2
+
+
+def takes_known_labels(estimator: Any) -> bool:
+    scorer = getattr(estimator, "predict_proba", None)
+    return scorer is not None and "known" in inspect.signature(scorer).parameters
+
+
+def run_fold(
+    X: Matrix,
+    Y: np.ndarray,
+    folds: np.ndarray,
+    fold: int,
+    task: dict[str, Any],
+    inherited: dict[str, Any] | None = None,
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Return the fold's arrays (test rows and their scores) and its record (settings, threshold, times)."""
+    train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+    # The method's name is not in the seed, so all methods hold out the same validation rows.
+    pipeline = build_pipeline(
+        task["method"], task["preprocessing"], derive_seed(task["seed"], "fit", fold), inherited
+    )
+    started = time.perf_counter()
+    pipeline.fit(X[train], Y[train])
+    fitted = time.perf_counter()
+    features, model = pipeline["preprocess"].transform(X[test]), pipeline["classify"]
+    arrays = {"rows": test, "scores": model.decision_function(features)}
+    predicted = time.perf_counter()
+    if not np.isfinite(arrays["scores"]).all():
+        raise ValueError("The scores of the test rows are not all finite.")
+    search, best = model.search_, model.search_.best_estimator_
+    if takes_known_labels(best):
+        arrays["revealed"] = revealed_half(Y[test].shape, derive_seed(task["seed"], "reveal", fold))
+        arrays["informed"] = best.predict_proba(features, known=np.where(arrays["revealed"], Y[test], np.nan))
+    params = (best.estimator if hasattr(best, "per_label_") else best).get_params(deep=False)
+    return arrays, {
+        "params": describe_value(
+            params | search.best_params_ | ({"per_label": True} if getattr(best, "per_label_", False) else {})
+        ),
+        "chosen": describe_value(search.best_params_),
+        "candidates": describe_value(search.candidates_),
+        "threshold": model.threshold_,
+        "probabilistic": hasattr(model, "predict_proba"),
+        "train_rows": len(train),
+        "dropped_rows": search.n_dropped_rows_,
+        "fit_seconds": fitted - started,
+        "predict_seconds": predicted - fitted,
+    }

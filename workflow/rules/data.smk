@@ -1,0 +1,97 @@
+# Download, read and split. Preprocessing is fitted on each training fold, so it is part of training.
+rule download:
+    input:
+        [data.receipt for data in plan.datasets if data.receipt],
+
+
+rule prepare:
+    input:
+        f"{RESULTS}/datasets.csv",
+
+
+rule split:
+    input:
+        [data.split_file for data in plan.datasets],
+
+
+rule download_dataset:
+    output:
+        "data/raw/{data}/receipt.json",
+    params:
+        name=lambda wildcards: data_of(wildcards).name,
+        definition=lambda wildcards: Unwatched(data_of(wildcards).definition),
+        mirror=Unwatched(plan.mirror),
+    log:
+        "data/raw/{data}/download.log",
+    # Compute nodes often have no network.
+    localrule: True
+    priority: 10
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/download.py"
+
+
+# The path is keyed by the contents of the data files, so an edit to one makes a new job.
+rule read_dataset:
+    input:
+        lambda wildcards: data_of(wildcards).receipt or [],
+    output:
+        "data/prepared/{data}/data.npz",
+    params:
+        name=lambda wildcards: data_of(wildcards).name,
+        definition=lambda wildcards: Unwatched(data_of(wildcards).definition),
+        code=code_version("ncem_bench.data.load"),
+    log:
+        "data/prepared/{data}/read.log",
+    priority: 10
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/read.py"
+
+
+rule split_dataset:
+    input:
+        "data/prepared/{data}/data.npz",
+    output:
+        "data/prepared/{data}/folds-{key}.npz",
+    params:
+        name=lambda wildcards: data_of(wildcards).name,
+        settings=plan.split,
+        code=code_version("ncem_bench.data.split", "ncem_bench.experiment.seeds"),
+    log:
+        "data/prepared/{data}/folds-{key}.log",
+    priority: 10
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/split.py"
+
+
+rule describe_datasets:
+    input:
+        [data.prepared for data in plan.datasets],
+    output:
+        f"{RESULTS}/datasets.csv",
+    params:
+        descriptions=provenance.describe_datasets(plan),
+        code=code_version("ncem_bench.experiment.evaluate"),
+    log:
+        f"{RESULTS}/logs/datasets.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/describe.py"

@@ -1,0 +1,73 @@
+# Metrics come from the stored scores, so a new metric retrains nothing.
+rule evaluate:
+    input:
+        wanted_receipts,
+        per_fold_tables,
+
+
+rule score_dataset:
+    input:
+        data=lambda wildcards: plan.data_by_slug[wildcards.dataset].prepared,
+        split=lambda wildcards: plan.data_by_slug[wildcards.dataset].split_file,
+        receipts=lambda wildcards: plan.receipts(fits_in_part(wildcards)),
+    output:
+        f"{RESULTS}/parts/{{table}}/{{dataset}}.json",
+    params:
+        name=lambda wildcards: plan.data_by_slug[wildcards.dataset].name,
+        fit_folders=lambda wildcards: {fit.method: fit.folder for fit in fits_in_part(wildcards)},
+        folds=plan.folds,
+        code=code_version("ncem_bench.experiment.evaluate"),
+    log:
+        f"{RESULTS}/logs/{{table}}-{{dataset}}.log",
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/score.py"
+
+
+rule gather_folds:
+    input:
+        parts_of("folds"),
+    output:
+        folds=f"{RESULTS}/folds.csv",
+        conditional=f"{RESULTS}/conditional.csv",
+    log:
+        f"{RESULTS}/logs/folds.log",
+    resources:
+        mem_mb=500,
+        runtime=10,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/gather.py"
+
+
+use rule gather_folds as gather_side_claims with:
+    input:
+        parts_of("side_claims"),
+    output:
+        folds=f"{RESULTS}/side_claims.csv",
+    log:
+        f"{RESULTS}/logs/side_claims.log",
+
+
+rule record_provenance:
+    input:
+        data=[data.prepared for data in plan.datasets],
+        folds=f"{RESULTS}/folds.csv",
+    output:
+        f"{RESULTS}/provenance.json",
+    params:
+        experiment=sorted_keys(provenance.describe_experiment(plan)),
+    log:
+        f"{RESULTS}/logs/provenance.log",
+    resources:
+        mem_mb=500,
+        runtime=10,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/provenance.py"

@@ -1,0 +1,71 @@
+# These rules read the per-fold tables and nothing else.
+rule compare_methods:
+    input:
+        per_fold_tables,
+    output:
+        [
+            f"{RESULTS}/{name}.csv"
+            for name in ("summary", "ranks", "ttests", "wins", "replication", "across_datasets")
+        ],
+    params:
+        step="compare.write_comparison",
+        code=REPORT_CODE,
+    log:
+        f"{RESULTS}/logs/compare.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/report.py"
+
+
+use rule compare_methods as write_tables with:
+    output:
+        directory(f"{RESULTS}/tables"),
+    params:
+        step="tables.write_tables",
+        code=REPORT_CODE,
+    log:
+        f"{RESULTS}/logs/tables.log",
+
+
+use rule compare_methods as draw_figures with:
+    output:
+        directory(f"{RESULTS}/figures"),
+    params:
+        step="figures.write_figures",
+        code=REPORT_CODE,
+    log:
+        f"{RESULTS}/logs/figures.log",
+
+
+use rule compare_methods as write_page with:
+    output:
+        f"{RESULTS}/report.html",
+    params:
+        step="page.write_page",
+        code=REPORT_CODE,
+    log:
+        f"{RESULTS}/logs/page.log",
+
+
+rule compare:
+    input:
+        wanted_receipts,
+        rules.compare_methods.output,
+        rules.write_tables.output,
+
+
+rule report:
+    input:
+        rules.compare.input,
+        rules.draw_figures.output,
+        rules.write_page.output,
+
+
+# Naming this target adds side_claims.csv to the per-fold tables.
+rule side_claims:
+    input:
+        rules.report.input,

@@ -1,0 +1,74 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The config of an experiment, after the user's file has been laid over the defaults.
+type: object
+additionalProperties: false
+required:
+  [name, seed, folds, split, datasets, methods, metrics, alpha, validation_rows, halving, device, precision,
+   folds_per_job, dataset_definitions, method_definitions]
+$defs:
+  names:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {type: string, minLength: 1}
+    description: A list of names, such as [a, b].
+  count: {type: integer, minimum: 1}
+properties:
+  name:
+    type: string
+    pattern: '^[^./\\{}\s]([^/\\{}\n]{0,98}[^/\\{}\s])?$'
+    description: The name is a folder under results/, so it has no slash, brace or leading dot.
+  seed: {type: integer, minimum: 0}
+  folds: {type: integer, minimum: 2}
+  only_folds:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {type: integer, minimum: 0}
+    description: A list of fold numbers, counted from 0.
+  split: {enum: [random, iterative]}
+  datasets: {$ref: "#/$defs/names"}
+  methods: {$ref: "#/$defs/names"}
+  metrics: {$ref: "#/$defs/names"}
+  alpha: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  mirror: {type: string}
+  validation_rows: {$ref: "#/$defs/count"}
+  max_candidates: {$ref: "#/$defs/count"}
+  halving:
+    type: object
+    additionalProperties: false
+    required: [first_rung, patience]
+    properties:
+      first_rung: {$ref: "#/$defs/count"}
+      patience: {$ref: "#/$defs/count"}
+  device: {type: string, pattern: '^(cpu|auto|mps|(cuda|xpu)(:\d+)?)$', description: "Use cpu, cuda, cuda:N or auto."}
+  precision: {enum: [float32, bfloat16]}
+  folds_per_job: {$ref: "#/$defs/count"}
+  side_claims:
+    type: object
+    additionalProperties:
+      anyOf: [{const: all}, {$ref: "#/$defs/names"}]
+      description: Give `all` or a list of data sets.
+  dataset_definitions:
+    type: object
+    # Each entry follows dataset.schema.yaml.
+  method_definitions:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        title: {type: string}
+        estimator:
+          type: string
+          pattern: '^\w+(\.\w+)+$'
+          description: Give an import path, such as sklearn.ensemble.RandomForestClassifier or my_file.MyClass.
+        params: {type: object}
+        search:
+          type: object
+          additionalProperties: {type: array, minItems: 1, description: List the values to try.}
+        per_label: {type: boolean}
+        missing_labels: {type: boolean}
+        choose_epoch: {type: boolean}
+        settings_from: {type: string}
+        repeat_layers: {$ref: "#/$defs/count"}
