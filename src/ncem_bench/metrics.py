@@ -127,7 +127,7 @@ def hamming_loss(Y: Any, Y_pred: Any) -> float:
 def subset_accuracy(Y: Any, Y_pred: Any) -> float:
     """The share of rows with no wrong label."""
     _, errors, observed = _outcomes(Y, Y_pred)
-    return _mean(~errors.any(1)[observed.any(1)])
+    return _mean(errors[observed.any(1)].sum(1) == 0)
 
 
 def macro_auc(Y: Any, scores: Any) -> float:

@@ -43,7 +43,7 @@ def score_fit(Y: np.ndarray, scores: np.ndarray, record: dict[str, Any]) -> dict
         "brier": metrics.brier(Y, scores) if probabilistic else None,
         **{f"{metric.__name__}_ties_by_index": metric(Y, untied) for metric in _RANKING},
         "test_rows": len(Y),
-        **{name: record[name] for name in ("train_rows", "dropped_rows", "peak_mb")},
+        **{name: record[name] for name in ("train_rows", "dropped_rows", "fit_cpu_seconds", "peak_mb")},
     }
 
 

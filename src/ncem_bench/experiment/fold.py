@@ -55,9 +55,9 @@ def run_fold(
     pipeline = build_pipeline(
         task["method"], task["preprocessing"], derive_seed(task["seed"], "fit", fold), inherited
     )
-    started = time.perf_counter()
+    started, cpu_started = time.perf_counter(), time.process_time()
     pipeline.fit(X[train], Y[train])
-    fitted = time.perf_counter()
+    fitted, cpu_fitted = time.perf_counter(), time.process_time()
     features, model = pipeline["preprocess"].transform(X[test]), pipeline["classify"]
     arrays = {"rows": test, "scores": model.decision_function(features)}
     predicted = time.perf_counter()
@@ -79,5 +79,6 @@ def run_fold(
         "train_rows": len(train),
         "dropped_rows": search.n_dropped_rows_,
         "fit_seconds": fitted - started,
+        "fit_cpu_seconds": cpu_fitted - cpu_started,
         "predict_seconds": predicted - fitted,
     }

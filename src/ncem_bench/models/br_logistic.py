@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 from ncem_bench.models import base
-from ncem_bench.models.base import MultiLabelClassifier, Rule, as_csr, draw_seed
+from ncem_bench.models.base import MultiLabelClassifier, Rule, draw_seed
+from ncem_bench.models.inputs import choose_origin, shifted_rows
 from ncem_bench.models.links import fit_logistic_links, inverse_penalty
 
 
@@ -27,7 +28,8 @@ class BRLogistic(MultiLabelClassifier):
     def fit(self, X: Any, Y: Any) -> Self:
         """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0, 1 and NaN)."""
         X, Y = self._begin_fit(X, Y)
-        X = as_csr(X)
+        self.origin_ = choose_origin(X)
+        X = shifted_rows(X, self.origin_)
         self.C_ = inverse_penalty(X, self.C, self.relative_C)
         self.links_ = fit_logistic_links(X, Y, self.C_, np.random.default_rng(draw_seed(self.random_state)))
         return self
@@ -35,4 +37,4 @@ class BRLogistic(MultiLabelClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each label's probability, as rows x labels."""
         X = self._check_features(X)
-        return expit(self.links_.margins(as_csr(X)), dtype=np.float64)
+        return expit(self.links_.margins(shifted_rows(X, self.origin_)), dtype=np.float64)

@@ -1,6 +1,5 @@
 """ECC: an ensemble of classifier chains (Read et al., 2009)."""
 
-import logging
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,11 +8,10 @@ from scipy.special import expit
 from sklearn.base import clone
 
 from ncem_bench.models import base
-from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule, as_csr, draw_seed
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule, draw_seed
+from ncem_bench.models.inputs import choose_origin, shifted_rows
 from ncem_bench.models.kernels.logistic import follow_chain
 from ncem_bench.models.links import Links, fit_logistic_links, inverse_penalty
-
-logger = logging.getLogger(__name__)
 
 
 class ECC(MultiLabelClassifier):
@@ -72,26 +70,26 @@ class ECC(MultiLabelClassifier):
         """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0 and 1)."""
         X, Y = self._begin_fit(X, Y)
         if self.estimator is None:
-            X = as_csr(X)
+            self.origin_ = choose_origin(X)
+            X = shifted_rows(X, self.origin_)
             self.C_ = inverse_penalty(X, self.C, self.relative_C)
         rng = np.random.default_rng(draw_seed(self.random_state))
         self.orders_ = np.array([rng.permutation(self.n_labels_) for _ in range(self.n_chains)])
         self.chains_: list[Any] = []
-        for number, order in enumerate(self.orders_, start=1):
-            sample = rng.integers(len(Y), size=len(Y))
+        samples = rng.integers(len(Y), size=(self.n_chains, len(Y)))
+        for order, sample in zip(self.orders_, samples, strict=True):
             if self.estimator is None:
                 place = np.argsort(order)
                 feeds, repeats = place[:, None] < place, np.bincount(sample, minlength=len(Y))
                 self.chains_.append(fit_logistic_links(X, Y, self.C_, rng, feeds, repeats))
             else:
                 self.chains_.append(_fit_links_in_turn(self.estimator, X[sample], Y[sample][:, order], rng))
-            logger.debug("ECC: chain %d of %d", number, self.n_chains)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each label's score from 0 to 1, as rows x labels."""
         X = self._check_features(X)
-        X = as_csr(X) if isinstance(self.chains_[0], Links) else X
+        X = shifted_rows(X, self.origin_) if isinstance(self.chains_[0], Links) else X
         total = np.zeros((X.shape[0], self.n_labels_))
         for chain, order in zip(self.chains_, self.orders_, strict=True):
             if isinstance(chain, Links):

@@ -20,8 +20,8 @@ from ncem_bench.models.network import (
     momentum_at,
     shuffled_batches,
 )
-from ncem_bench.models.neural import PretrainedClassifier
 from ncem_bench.models.ops import Batch, Ops
+from ncem_bench.models.pretrained import PretrainedClassifier
 
 _PREDICTION_ROWS = 192
 _STEPS_BETWEEN_COUNTS = 10

@@ -1,4 +1,4 @@
-"""Bring features into the form and range that the neural models train well on."""
+"""Bring features into the form and range that the models train well on."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -17,9 +17,21 @@ def is_mostly_zero(X: Matrix) -> bool:
     return bool(nonzero < _DENSE_FROM * X.shape[0] * X.shape[1])
 
 
+def choose_origin(X: Matrix) -> np.ndarray | None:
+    """The mean row, or None if subtracting it would fill a mostly zero matrix.
+
+    Far from the origin, a penalised intercept distorts a linear model and distances lose their precision.
+    """
+    return None if is_mostly_zero(X) else np.ascontiguousarray(X.toarray() if sp.issparse(X) else X).mean(0)
+
+
+def shifted_rows(X: Matrix, origin: np.ndarray | None) -> sp.csr_matrix:
+    return as_csr(X if origin is None else np.asarray(X - origin))
+
+
 @dataclass
 class InputScaler:
-    """Mostly zero data stay sparse, with each column scaled into [-1, 1]. Other data are standardised.
+    """For the neural models. Mostly zero columns are scaled into [-1, 1], and other data standardised.
 
     Columns of 0 and 1 are left alone, so on the workflow's preprocessed data this changes almost nothing.
     """

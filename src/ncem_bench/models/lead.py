@@ -10,7 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from ncem_bench.models import base
-from ncem_bench.models.base import MultiLabelClassifier, Rule, as_csr, draw_seed, prior_logits, row_blocks
+from ncem_bench.models.base import MultiLabelClassifier, Rule, draw_seed, prior_logits, row_blocks
+from ncem_bench.models.inputs import choose_origin, shifted_rows
 from ncem_bench.models.links import Links, fit_logistic_links, inverse_penalty
 from ncem_bench.models.platt import fit_platt
 from ncem_bench.models.structure import ancestors, learn_dag, topological_order
@@ -74,7 +75,8 @@ class LEAD(MultiLabelClassifier):
     def fit(self, X: Any, Y: Any) -> Self:
         """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0 and 1)."""
         X, Y = self._begin_fit(X, Y)
-        X, rng = as_csr(X), np.random.default_rng(draw_seed(self.random_state))
+        self.origin_ = choose_origin(X)
+        X, rng = shifted_rows(X, self.origin_), np.random.default_rng(draw_seed(self.random_state))
         self.C_ = inverse_penalty(X, self.C, self.relative_C)
         self.graph_ = learn_dag(self._out_of_fold_errors(X, Y, rng), self.max_parents)
         self.links_ = self._fit_links(X, Y, rng, self.graph_)
@@ -83,7 +85,7 @@ class LEAD(MultiLabelClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each label's probability, as rows x labels."""
         X = self._check_features(X)
-        margins = self.links_.margins(as_csr(X))
+        margins = self.links_.margins(shifted_rows(X, self.origin_))
         return marginals(margins, self.links_.label_weights, self.graph_, self.max_exact_ancestors)
 
     def _out_of_fold_errors(self, X: sp.csr_matrix, Y: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -9,8 +9,8 @@ import scipy.sparse as sp
 from scipy.special import expit
 
 from ncem_bench.models import base
-from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule, as_csr, draw_seed, row_blocks
-from ncem_bench.models.inputs import is_mostly_zero
+from ncem_bench.models.base import MultiLabelClassifier, Rule, draw_seed, row_blocks
+from ncem_bench.models.inputs import choose_origin, shifted_rows
 from ncem_bench.models.kernels.kmeans import lloyd
 from ncem_bench.models.kernels.products import add_sparse_product
 from ncem_bench.models.platt import fit_platt
@@ -76,11 +76,8 @@ class LIFT(MultiLabelClassifier):
     def fit(self, X: Any, Y: Any) -> Self:
         """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0 and 1)."""
         X, Y = self._begin_fit(X, Y)
-        # Distances do not depend on the origin, but their rounding error does.
-        self.origin_ = (
-            None if is_mostly_zero(X) else np.ascontiguousarray(X.toarray() if sp.issparse(X) else X).mean(0)
-        )
-        X = self._shifted(X)
+        self.origin_ = choose_origin(X)
+        X = shifted_rows(X, self.origin_)
         row_squares, seed = squared_norms(X), draw_seed(self.random_state)
         fits = []
         for label, column in enumerate(Y.T):
@@ -93,7 +90,7 @@ class LIFT(MultiLabelClassifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each label's probability, as rows x labels."""
-        X = self._shifted(self._check_features(X))
+        X = shifted_rows(self._check_features(X), self.origin_)
         logits = np.tile(self.intercepts_, (X.shape[0], 1))
         for rows in row_blocks(X.shape[0], _PREDICTION_ROWS):
             block = X[rows]
@@ -101,9 +98,6 @@ class LIFT(MultiLabelClassifier):
             for label, (centres, coef) in enumerate(zip(self.centres_, self.coefs_, strict=True)):
                 logits[rows, label] += (distances(block, row_squares, centres) * coef).sum(1)
         return expit(logits)
-
-    def _shifted(self, X: Matrix) -> sp.csr_matrix:
-        return as_csr(X if self.origin_ is None else np.asarray(X - self.origin_))
 
     def _fit_label(
         self, X: sp.csr_matrix, row_squares: np.ndarray, positive: np.ndarray, rng: np.random.Generator

@@ -11,8 +11,8 @@ from torch import Tensor
 from ncem_bench.models.base import Matrix, prior_logits, row_blocks
 from ncem_bench.models.conjugate_gradient import ConjugateGradient
 from ncem_bench.models.network import RunningAverage, Weights, backpropagate, forward, shuffled_batches
-from ncem_bench.models.neural import PretrainedClassifier
 from ncem_bench.models.ops import Batch, Ops
+from ncem_bench.models.pretrained import PretrainedClassifier
 
 _OUTPUT_ONLY_EPOCHS = 5
 _PREDICTION_ROWS = 512

@@ -94,34 +94,39 @@ class _Trial:
         return improved
 
 
-def _checkpoints(first_rung: int, last: int) -> list[int]:
-    """Epochs to score at: two for each doubling, and every rung among them."""
-    steps = range(-3, 2 * last.bit_length() + 1)
+def _checkpoints(first_rung: int, last: int, between_rungs: bool) -> list[int]:
+    """Epochs to score at: every rung and the last, and if wanted a few before the first and one between rungs."""
+    steps = range(-3, 2 * last.bit_length() + 1) if between_rungs else range(0, 2 * last.bit_length() + 1, 2)
     return sorted({min(max(round(first_rung * 2 ** (step / 2)), 1), last) for step in steps})
 
 
-def _train_by_epochs(trial: _Trial, model: Any, parts: list[_Part], budget: Budget) -> Iterator[int]:
+def _train_by_epochs(
+    trial: _Trial, model: Any, parts: list[_Part], budget: Budget, alone: bool
+) -> Iterator[int]:
     """Train on every split in step, and yield each checkpoint's epoch."""
     copies = [clone(model) for _ in parts]
     runs = [copy.iter_epochs(part.X, part.Y, part.cache) for copy, part in zip(copies, parts, strict=True)]
-    checkpoints = _checkpoints(budget.first_rung, model.stop_epoch or model.max_epochs)
+    last, choose_epoch = model.stop_epoch or model.max_epochs, budget.choose_epoch and not model.stop_epoch
+    checkpoints = (
+        [last] if alone and not choose_epoch else _checkpoints(budget.first_rung, last, choose_epoch)
+    )
     misses = 0
     for epoch, *_ in zip(*runs, strict=True):
         if epoch not in checkpoints:
             continue
-        if not budget.choose_epoch or model.stop_epoch:
+        if not choose_epoch:
             trial.precision = -math.inf
         scores = [copy.trial_scores(part.held_X) for copy, part in zip(copies, parts, strict=True)]
         misses = 0 if trial.record(scores, epoch) else misses + 1
         yield epoch
-        if epoch == checkpoints[-1] or (misses >= budget.patience and epoch > budget.first_rung):
+        if epoch == last or (misses >= budget.patience and epoch > budget.first_rung):
             return
 
 
 def _halve(trials: list[_Trial], models: list[Any], parts: list[_Part], budget: Budget) -> list[_Trial]:
     """Return the trials, best first."""
     runs = {
-        trial: _train_by_epochs(trial, model, parts, budget)
+        trial: _train_by_epochs(trial, model, parts, budget, len(trials) == 1)
         for trial, model in zip(trials, models, strict=True)
     }
     rung, dropped = budget.first_rung, list[_Trial]()
