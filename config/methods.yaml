@@ -40,6 +40,36 @@ method_definitions:
       weight_decay: [0.0005, 0.005]
       hidden_layer_sizes: [[200], [400]]
 
+  # Beyond the paper: see extended.yaml.
+  ncem-exact:
+    title: ExactNCEM
+    estimator: ncem_bench.ExactNCEM
+    search: &dropouts
+      input_dropout: [0.0, 0.15, 0.3, 0.45]
+
+  mlp:
+    title: MLP
+    estimator: ncem_bench.MLP
+    search: *dropouts
+
+  kernel-ridge:
+    title: Kernel ridge
+    estimator: ncem_bench.KernelRidge
+    search:
+      relative_gamma: [0.25, 0.5, 1.0, 2.0]
+      alpha: [0.3, 1.0]
+
+  br-logistic:
+    title: BR logistic
+    estimator: ncem_bench.BRLogistic
+    search:
+      relative_C: [0.3, 1, 3, 10, 30, 100]
+
+  # Needs the `boomer` extra. It runs at its defaults.
+  boomer:
+    title: BOOMER
+    estimator: mlrl.boosting.BoomerClassifier
+
   # Variants for the paper's side claims. On each fold they start from the settings that their base chose.
   ncem-no-pretraining:
     title: NCEM without pre-training

@@ -10,9 +10,13 @@ if TYPE_CHECKING:
     from ncem_bench.models.br_logistic import BRLogistic
     from ncem_bench.models.ecc import ECC
     from ncem_bench.models.energy import CRBM, NCEM
+    from ncem_bench.models.exact import ExactNCEM
+    from ncem_bench.models.kernel_ridge import KernelRidge
     from ncem_bench.models.lead import LEAD
     from ncem_bench.models.lift import LIFT
+    from ncem_bench.models.mlp import MLP
     from ncem_bench.models.nnet import NNet
+    from ncem_bench.saving.model_file import load_model, save_model
 
 __version__ = "0.1.0"
 
@@ -21,16 +25,26 @@ __all__ = [
     "ECC",
     "LEAD",
     "LIFT",
+    "MLP",
     "NCEM",
     "BRLogistic",
+    "ExactNCEM",
+    "KernelRidge",
     "NNet",
     "TunedThreshold",
     "ValidationSearch",
     "load_dataset",
+    "load_model",
+    "save_model",
 ]
 
 # Imported on first use: torch alone costs seconds, and most workflow jobs never need it.
 _HOMES = {
+    "load_model": "saving.model_file",
+    "save_model": "saving.model_file",
+    "ExactNCEM": "models.exact",
+    "MLP": "models.mlp",
+    "KernelRidge": "models.kernel_ridge",
     "CRBM": "models.energy",
     "ECC": "models.ecc",
     "LEAD": "models.lead",

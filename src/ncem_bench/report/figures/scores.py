@@ -64,7 +64,9 @@ def _draw_spread(results: Results, scores: Scores, figure: Figure) -> None:
 
 def _draw_time(results: Results, figure: Figure) -> None:
     defined = _defined(results)
-    seconds = results.folds.groupby("method")["fit_seconds"].mean().clip(lower=_SHORTEST_SECONDS)
+    # A job has one thread, and its processor time does not grow when the machine is shared.
+    clock = "fit_cpu_seconds" if "fit_cpu_seconds" in results.folds else "fit_seconds"
+    seconds = results.folds.groupby("method")[clock].mean().clip(lower=_SHORTEST_SECONDS)
     looks = {method: look(index) for index, method in enumerate(results.methods)}
     legend_columns = min(4, len(looks))
     margin = 0.8 + 0.2 * len(looks) / legend_columns

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+CORES ?= 2
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test benchmark reference
+
+demo: .venv/installed
+	$(BIN)/snakemake --cores $(CORES) --configfile config/demo.yaml
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakemake --lint
+	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+
+# Needs the data: a network, or NCEM_MIRROR.
+benchmark: .venv/installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Remakes the reference's tables, figures and pages from its per-fold files, with no data and no training.
+reference: .venv/installed
+	$(BIN)/ncem reference rebuild
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) ".[dev,boomer]"
+	touch $@

@@ -1,0 +1,77 @@
+"""The arguments that the commands share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ncem_bench.errors import InputError
+
+
+def yaml_value(text: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        return text
+
+
+def key_and_value(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"'{text}' must have the form KEY=VALUE")
+    # A lone character is a delimiter or a decimal mark, which YAML would read as syntax.
+    return key, value if len(value) == 1 and not value.isdigit() else yaml_value(value)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.strip("[]").split(",") if name.strip()]
+
+
+def _labels(words: list[str] | None) -> Any:
+    text = ",".join(words or [])
+    if not text or text.lower().endswith(".xml"):
+        return text or None
+    kind, _, count = text.partition(":")
+    if kind in ("first", "last") and count.strip().isdigit():
+        return {kind: int(count)}
+    return yaml_value(text) if text.startswith("{") else _names(text)
+
+
+def add_file_arguments(parser: argparse.ArgumentParser, with_labels: bool = True) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a data file or URL; several are joined")
+    if with_labels:
+        parser.add_argument(
+            "--labels",
+            nargs="+",
+            help="a Mulan XML file, names with commas, first:N, last:N, or a mapping such as "
+            "\"{column: tags, separator: '|'}\" (default: what the file says)",
+        )
+        parser.add_argument(
+            "--ignore", nargs="+", default=[], metavar="NAMES", help="columns to leave out, with commas"
+        )
+    parser.add_argument(
+        "--read",
+        action="append",
+        default=[],
+        type=key_and_value,
+        metavar="KEY=VALUE",
+        help="settle how the file is read, such as decimal=, or header=3; may be repeated",
+    )
+
+
+def reader_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `load_dataset`."""
+    return {
+        "labels": _labels(arguments.labels),
+        "ignore": _names(",".join(arguments.ignore)),
+        **dict(arguments.read),
+    }
+
+
+def check_output(output: Path, inputs: list[Any]) -> None:
+    """Refuse now, rather than after the work, an output that cannot be written or would replace an input."""
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Give --output a file name.")
+    if output.resolve() in [Path(path).resolve() for path in inputs]:
+        raise InputError(f"{output} is also an input, and would be overwritten. Choose another --output.")

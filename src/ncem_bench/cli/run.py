@@ -1,0 +1,64 @@
+"""Run an experiment in this folder. Other flags and targets go to Snakemake."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from ncem_bench.errors import InputError, suggest
+
+EXAMPLES = """
+  ncem run demo --cores 2
+  ncem run paper --cores 8
+  ncem run mine.yaml --cores 4 --dry-run
+  ncem run paper side_claims --cores 8
+  ncem run extended --profile slurm
+"""
+
+_BUILT_IN = ("demo", "paper", "extended")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "experiment", metavar="EXPERIMENT", help="demo, paper, extended, or a YAML file; comes first"
+    )
+    # Declared so that it may also come first.
+    parser.add_argument("-c", "--cores", default="all", metavar="N", help="default: %(default)s")
+
+
+def snakemake_command(experiment: str, cores: str, others: list[str]) -> list[str]:
+    from ncem_bench.planning.config import read_yaml, workflow_root
+
+    root = workflow_root()
+    if experiment in _BUILT_IN:
+        overlay = (
+            [] if experiment == "paper" else ["--configfile", str(root / "config" / f"{experiment}.yaml")]
+        )
+    elif Path(experiment).is_file():
+        read_yaml(Path(experiment))
+        overlay = ["--configfile", experiment]
+    else:
+        nearby = [path.name for path in Path().glob("*.y*ml")]
+        raise InputError(
+            f"'{experiment}' is neither a file nor an experiment. {suggest(experiment, [*_BUILT_IN, *nearby])}"
+        )
+    others = [
+        str(root / "profiles" / word)
+        if (flag, word) == ("--profile", "slurm") and not Path(word).is_dir()
+        else word
+        for flag, word in zip(["", *others], others, strict=False)
+    ]
+    # --cores comes last of ours, since Snakemake would take a target after --configfile for another file.
+    ours = [
+        "--workflow-profile",
+        str(root / "profiles" / "default"),
+        *overlay,
+        "--snakefile",
+        str(root / "Snakefile"),
+    ]
+    return [sys.executable, "-m", "snakemake", *ours, "--cores", cores, *others]
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    # Becoming Snakemake leaves signals and the exit code to it.
+    os.execv(sys.executable, snakemake_command(arguments.experiment, arguments.cores, arguments.others))

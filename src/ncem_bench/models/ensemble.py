@@ -1,0 +1,126 @@
+"""What `ExactNCEM` and `MLP` share: the encoder, its training, and the ensemble. Only their outputs differ."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from ncem_bench.models import base
+from ncem_bench.models.base import Matrix, Rule, prior_logits
+from ncem_bench.models.encoder import (
+    AdamW,
+    CompiledEncoderOps,
+    EncoderOps,
+    backpropagate,
+    drop_inputs_,
+    forward,
+    initialise_,
+)
+from ncem_bench.models.network import Layer, RunningAverage, Weights, shuffled_batches
+from ncem_bench.models.neural import EpochClassifier
+from ncem_bench.models.ops import resolve_device
+
+_INPUT_DROPOUTS = (0.0, 0.15, 0.3, 0.45)
+_UNSEARCHED_INPUT_DROPOUT = 0.2
+# The coupling and the biases must travel several units, while the matrices move by hundredths.
+_FAST = 10
+_AVERAGES_PER_EPOCH = 10
+_RECENCY = 4
+
+
+class Member(NamedTuple):
+    """One network of the ensemble, on the device."""
+
+    layers: list[Layer]
+    coupling: Tensor
+
+
+class EnsembleClassifier(EpochClassifier):
+    hidden_layer_sizes: Sequence[int]
+    n_members: int | str
+    input_dropout: float | str
+    dropout: float
+    learning_rate: float
+    weight_decay: float
+    batch_size: int | str
+
+    supports_missing_labels = True
+    _rules: ClassVar[dict[str, Rule]] = {
+        **EpochClassifier._rules,
+        "n_members": base.either(base.COUNT, "auto"),
+        "input_dropout": base.either(base.SHARE, "auto"),
+        "dropout": base.SHARE,
+    }
+
+    def _new_weights(
+        self, ops: EncoderOps, n_features: int, Y: np.ndarray, rng: np.random.Generator
+    ) -> Weights:
+        """Allocate the weights, and set those above the encoder."""
+        raise NotImplementedError
+
+    def _output_gradient(
+        self, ops: EncoderOps, weights: Weights, fields: Tensor, labels: Tensor, into: Weights
+    ) -> Tensor:
+        """Return the gradient of each row's loss at `fields`, and add the mean gradient of the coupling."""
+        raise NotImplementedError
+
+    def _constrain_(self, weights: Weights) -> None:
+        pass
+
+    def _train(
+        self, ops: EncoderOps, X: Matrix, Y: np.ndarray, seed: int, cache: dict[Any, Any]
+    ) -> Iterator[Weights]:
+        rng = np.random.default_rng(seed)
+        weights = self._new_weights(ops, X.shape[1], Y, rng)
+        initialise_(weights, rng)
+        weights.layers[-1][1][-Y.shape[1] :] = ops.tensor(prior_logits(Y))
+        optimiser = AdamW(ops, weights, self.learning_rate, self.weight_decay, _FAST)
+        average = RunningAverage(weights, _RECENCY)
+        batch_size = int(np.clip(len(Y) // 30, 32, 128) if self.batch_size == "auto" else self.batch_size)
+        input_dropout = self.chosen_.get("input_dropout", self.input_dropout)
+        input_dropout = _UNSEARCHED_INPUT_DROPOUT if input_dropout == "auto" else input_dropout
+        for _ in range(self.max_epochs):
+            batches = shuffled_batches(len(Y), batch_size, rng)
+            for to_come, rows in enumerate(batches, start=1 - len(batches)):
+                batch = drop_inputs_(ops, ops.take(X, rows), input_dropout, rng)
+                inputs, fields = forward(ops, weights.layers, batch, self.dropout, rng)
+                delta = self._output_gradient(ops, weights, fields, ops.tensor(Y[rows]), optimiser.gradient)
+                backpropagate(ops, weights.layers, inputs, delta, optimiser.gradient.layers, self.dropout)
+                optimiser.step()
+                self._constrain_(weights)
+                if to_come % math.ceil(len(batches) / _AVERAGES_PER_EPOCH) == 0:
+                    average.update()
+            yield average.weights
+
+    def _epochs(self, X: Matrix, Y: np.ndarray, seed: int, cache: dict[Any, Any]) -> Iterator[int]:
+        """A search trains and scores a single member."""
+        for epoch in super()._epochs(X, Y, seed, cache):
+            self.members_ = [(self.coefs_, self.intercepts_, self.coupling_)]
+            yield epoch
+
+    def _fit_as_chosen(self, X: Matrix, Y: np.ndarray) -> None:
+        members = []
+        for number in range(
+            int(np.clip(30_000 // len(Y), 3, 8) if self.n_members == "auto" else self.n_members)
+        ):
+            self._run_epochs(X, Y, self.seed_ + number)
+            members += self.members_
+        self.members_ = members
+
+    def _own_candidates(self, X: Matrix) -> list[dict[str, Any]]:
+        return [{"input_dropout": rate} for rate in _INPUT_DROPOUTS] if self.input_dropout == "auto" else [{}]
+
+    def _ops(self) -> EncoderOps:
+        device = resolve_device(self.device)
+        return (CompiledEncoderOps if device.type == "cpu" else EncoderOps)(device, self.precision)
+
+    def _members(self, ops: EncoderOps) -> list[Member]:
+        return [
+            Member(
+                [(ops.tensor(m), ops.tensor(b)) for m, b in zip(coefs, intercepts, strict=True)],
+                ops.tensor(coupling),
+            )
+            for coefs, intercepts, coupling in self.members_
+        ]

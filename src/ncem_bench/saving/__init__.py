@@ -1,0 +1,1 @@
+"""Saving a fitted model to one file, and applying it to new rows."""
