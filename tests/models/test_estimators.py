@@ -21,11 +21,14 @@ from ncem_bench.metrics import average_precision
 QUICK = [
     nb.NCEM((16,), 8, max_epochs=20, pretrain_epochs=2, n_gibbs_steps=20),
     nb.CRBM(8, max_epochs=20, n_gibbs_steps=20),
-    nb.NNet((16,), 8, max_epochs=20, pretrain_epochs=0),
+    nb.NNet((16,), 8, max_epochs=20, pretrain_epochs=2),
     nb.ECC(3),
     nb.LEAD(),
     nb.LIFT(),
     nb.BRLogistic(),
+    nb.KernelRidge(),
+    nb.ExactNCEM((32,), n_members=2, input_dropout=0.1, stop_epoch=15),
+    nb.MLP((32,), n_members=2, input_dropout=0.1, stop_epoch=25, second_stage=False),
 ]
 
 
@@ -71,6 +74,15 @@ def test_answers_repeat_and_do_not_depend_on_the_other_rows(model):
     np.testing.assert_array_equal(scores_of(model, X), scores)
     np.testing.assert_array_equal(scores_of(pickle.loads(pickle.dumps(model)), X), scores)
     np.testing.assert_allclose(scores_of(model, X[::-7]), scores[::-7], atol=1e-5)
+
+
+def test_a_saved_model_gives_the_same_answers(model, tmp_path):
+    for X, Y in (make_problem(), make_documents()):
+        X = pd.DataFrame(X).add_prefix("x")
+        nb.save_model(model.fit(X, Y), tmp_path / "model")
+        loaded = nb.load_model(tmp_path / "model")
+        assert type(loaded) is type(model) and loaded.get_params() == model.get_params()
+        np.testing.assert_array_equal(scores_of(loaded, X), scores_of(model, X))
 
 
 def test_works_in_a_pipeline_and_a_grid_search(model):

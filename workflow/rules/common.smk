@@ -5,7 +5,7 @@ import ncem_bench
 from ncem_bench.planning import provenance, run
 from ncem_bench.planning.code_version import code_version, folder_version
 from ncem_bench.planning.config import load_config
-from ncem_bench.planning.plan import Plan, Unwatched, parse_folds, slug, sorted_keys
+from ncem_bench.planning.plan import Plan, Unwatched, key_of, parse_folds, slug, sorted_keys
 from ncem_bench.planning.progress import Progress
 
 ROOT = Path(workflow.basedir)
@@ -16,6 +16,8 @@ with run.one_line_errors():
     plan = Plan(load_config(config, ROOT), ROOT, check_methods=workflow.is_main_process)
 
 RESULTS = plan.results
+EXPERIMENT = sorted_keys(provenance.describe_experiment(plan))
+STAMP = f"{RESULTS}/parts/plan-{key_of([EXPERIMENT, sorted(plan.fit_by_id)])}.json"
 TABLES = {"folds": plan.fits, "side_claims": plan.side_fits}
 REPORT_CODE = folder_version(Path(ncem_bench.__file__).with_name("report")) + code_version("ncem_bench.stats")
 
@@ -58,8 +60,9 @@ def wanted_fits():
     return plan.fits + plan.side_fits * with_side_claims()
 
 
-def wanted_receipts(wildcards):
-    return plan.receipts(wanted_fits())
+def stamp_and_receipts(wildcards):
+    # Targets ask for these directly, since Snakemake does not remake a missing input of an output that exists.
+    return [STAMP, *plan.receipts(wanted_fits())]
 
 
 def per_fold_tables(wildcards):

@@ -6,6 +6,7 @@ rule download:
 
 rule prepare:
     input:
+        STAMP,
         f"{RESULTS}/datasets.csv",
 
 
@@ -80,7 +81,8 @@ rule split_dataset:
 
 rule describe_datasets:
     input:
-        [data.prepared for data in plan.datasets],
+        data=[data.prepared for data in plan.datasets],
+        stamp=STAMP,
     output:
         f"{RESULTS}/datasets.csv",
     params:

@@ -1,14 +1,32 @@
 # Metrics come from the stored scores, so a new metric retrains nothing.
 rule evaluate:
     input:
-        wanted_receipts,
+        stamp_and_receipts,
         per_fold_tables,
+
+
+# Only the current plan has a stamp. So the tables follow a change of config even where Snakemake has no
+# record of the last run, as in a copied folder.
+rule stamp_plan:
+    output:
+        STAMP,
+    params:
+        fits=sorted(plan.fit_by_id),
+    log:
+        f"{RESULTS}/logs/plan.log",
+    localrule: True
+    priority: 10
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/stamp.py"
 
 
 rule score_dataset:
     input:
         data=lambda wildcards: plan.data_by_slug[wildcards.dataset].prepared,
         split=lambda wildcards: plan.data_by_slug[wildcards.dataset].split_file,
+        stamp=STAMP,
         receipts=lambda wildcards: plan.receipts(fits_in_part(wildcards)),
     output:
         f"{RESULTS}/parts/{{table}}/{{dataset}}.json",
@@ -61,7 +79,7 @@ rule record_provenance:
     output:
         f"{RESULTS}/provenance.json",
     params:
-        experiment=sorted_keys(provenance.describe_experiment(plan)),
+        experiment=EXPERIMENT,
     log:
         f"{RESULTS}/logs/provenance.log",
     resources:

@@ -53,7 +53,7 @@ use rule compare_methods as write_page with:
 
 rule compare:
     input:
-        wanted_receipts,
+        stamp_and_receipts,
         rules.compare_methods.output,
         rules.write_tables.output,
 

@@ -35,6 +35,13 @@ def job(log: StrPath, what: str, threads: int = 1) -> Iterator[None]:
         sys.exit(f"Error: {what}{where}: {reason} (log: {log})")
 
 
+def stamp(fits: list[str], output: StrPath) -> None:
+    """Record the fits that an experiment's tables come from, in place of any earlier record."""
+    for earlier in Path(output).parent.glob("plan-*.json"):
+        earlier.unlink()
+    write_json(output, {"fits": fits})
+
+
 def download(definition: dict[str, Any], mirror: str | None, receipt: StrPath) -> None:
     from ncem_bench.data.fetch import obtain
 

@@ -78,7 +78,7 @@ class EnsembleClassifier(EpochClassifier):
         weights.layers[-1][1][-Y.shape[1] :] = ops.tensor(prior_logits(Y))
         optimiser = AdamW(ops, weights, self.learning_rate, self.weight_decay, _FAST)
         average = RunningAverage(weights, _RECENCY)
-        batch_size = int(np.clip(len(Y) // 30, 32, 128) if self.batch_size == "auto" else self.batch_size)
+        batch_size = int(np.clip(len(Y) // 20, 32, 128) if self.batch_size == "auto" else self.batch_size)
         input_dropout = self.chosen_.get("input_dropout", self.input_dropout)
         input_dropout = _UNSEARCHED_INPUT_DROPOUT if input_dropout == "auto" else input_dropout
         for _ in range(self.max_epochs):
@@ -103,7 +103,7 @@ class EnsembleClassifier(EpochClassifier):
     def _fit_as_chosen(self, X: Matrix, Y: np.ndarray) -> None:
         members = []
         for number in range(
-            int(np.clip(30_000 // len(Y), 3, 8) if self.n_members == "auto" else self.n_members)
+            int(np.clip(30_000 // len(Y), 3, 5) if self.n_members == "auto" else self.n_members)
         ):
             self._run_epochs(X, Y, self.seed_ + number)
             members += self.members_

@@ -58,7 +58,7 @@ class ExactNCEM(EnsembleClassifier):
     n_components : int or "auto"
         States of the hidden layer. "auto" is twice the distinct label sets, from 16 to 256.
     n_members : int or "auto"
-        Size of the ensemble. "auto" is 30,000 over the rows, from 3 to 8.
+        Size of the ensemble. "auto" is 30,000 over the rows, from 3 to 5.
     input_dropout : float or "auto"
         "auto" lets `early_stopping` choose among 0, 0.15, 0.3 and 0.45; without it, 0.2 is used.
     dropout : float
@@ -69,7 +69,7 @@ class ExactNCEM(EnsembleClassifier):
     stop_epoch : int, optional
         Train for this many epochs, with no search.
     batch_size : int or "auto"
-        "auto" is a thirtieth of the rows, from 32 to 128.
+        "auto" is a twentieth of the rows, from 32 to 128.
     early_stopping : bool
         Choose the epoch on validation rows with one member, then train every member on all rows.
     device, precision, random_state
@@ -97,7 +97,7 @@ class ExactNCEM(EnsembleClassifier):
         dropout: float = 0.6,
         learning_rate: float = 0.002,
         weight_decay: float = 0.3,
-        max_epochs: int = 40,
+        max_epochs: int = 30,
         stop_epoch: int | None = None,
         batch_size: int | str = "auto",
         early_stopping: bool = True,

@@ -44,7 +44,7 @@ class MLP(EnsembleClassifier):
         dropout: float = 0.6,
         learning_rate: float = 0.002,
         weight_decay: float = 0.3,
-        max_epochs: int = 40,
+        max_epochs: int = 30,
         stop_epoch: int | None = None,
         batch_size: int | str = "auto",
         early_stopping: bool = True,

@@ -15,6 +15,7 @@ _BATCH_SIZE = 100
 _WEIGHT_DECAY = 2e-4
 _BINARY_RATE = 0.1
 _GAUSSIAN_RATE = 0.005
+_FAINT_SPREAD = 0.3
 
 
 class RBM:
@@ -85,8 +86,25 @@ def pretrain_(
         key = ("rbm", sizes, epochs, seed, ops.precision)
         if key not in cache:
             cache[key] = RBM(ops, X, len(bias), np.random.default_rng([seed, *sizes])).fit(X, epochs)
+            _amplify_if_faint_(ops, cache[key], X)
         matrix.copy_(cache[key][0])
         bias.copy_(cache[key][1])
+
+
+def _amplify_if_faint_(ops: Ops, layer: Layer, X: Matrix) -> None:
+    """Scale a layer up until its units' inputs have unit spread, if they barely vary from row to row.
+
+    On a few hundred rows, or on uncorrelated features, an RBM stays near its tiny starting weights. Almost no
+    signal then passes two layers, and fine-tuning stalls at the label frequencies.
+    """
+    matrix, bias = layer
+    inputs = ops.affine(
+        ops.take(X, np.arange(0, X.shape[0], 1 + X.shape[0] // 500)), matrix, torch.zeros_like(bias)
+    )
+    spread = float(inputs.var(0, correction=0).mean().sqrt())
+    if 1e-6 < spread < _FAINT_SPREAD:
+        matrix.div_(spread)
+        bias.sub_(inputs.mean(0) * (1 / spread - 1))
 
 
 def _activations(ops: Ops, layer: Layer, X: Matrix) -> np.ndarray:

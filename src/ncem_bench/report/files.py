@@ -20,7 +20,7 @@ _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 
 def write_table(path: StrPath, frame: pd.DataFrame) -> None:
     """Write a CSV atomically, with an apostrophe before any text that a spreadsheet would run."""
-    lines = [_line(list(frame.columns))]
+    lines = [_line([_encode(name) for name in frame.columns])]
     lines += [_line([_encode(value) for value in row]) for row in frame.astype(object).to_numpy()]
     write_text(path, "".join(lines))
 

@@ -1,0 +1,1 @@
+"""Speed and memory of each method, beside a plain version of it. Run with `make benchmark`."""

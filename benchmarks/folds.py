@@ -1,0 +1,57 @@
+"""The data that the benchmarks run on."""
+
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+
+from benchmarks.measure import Fold
+from ncem_bench.data.dataset import open_dataset
+from ncem_bench.data.preprocess import Preprocessor
+from ncem_bench.data.split import assign_folds
+from ncem_bench.experiment import jobs
+from ncem_bench.experiment.seeds import derive_seed
+from ncem_bench.planning.config import load_config, workflow_root
+from ncem_bench.planning.plan import DataPlan, Plan
+
+_DEVELOPMENT_SEED = 1
+
+
+def prepare(dataset: str) -> DataPlan:
+    """Download and read a built-in set, unless the workflow already has."""
+    plan = Plan(load_config({"name": "benchmark", "datasets": [dataset]}), workflow_root())
+    (data,) = plan.datasets
+    if data.receipt and not Path(data.prepared).exists():
+        jobs.download(data.definition, plan.mirror, data.receipt)
+        jobs.prepare(data.definition, data.receipt, data.prepared)
+    return data
+
+
+def real_fold(plan: DataPlan, fold: int, all_features: bool = False) -> Fold:
+    data = open_dataset(plan.prepared)
+    test = assign_folds(data.Y, 10, "random", derive_seed(_DEVELOPMENT_SEED, "split")) == fold
+    preprocess = Preprocessor(**plan.preprocessing | ({"top_features": None} if all_features else {})).fit(
+        data.X[~test]
+    )
+    return (
+        preprocess.transform(data.X[~test]),
+        data.Y[~test],
+        preprocess.transform(data.X[test]),
+        data.Y[test],
+    )
+
+
+def synthetic_fold(rows: int) -> Fold:
+    """Sparse data shaped like corel16k: 500 features, 150 labels, and three words for each of three labels."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(150, size=(rows + 1000, 3))
+    words = np.take_along_axis(
+        rng.integers(500, size=(150, 10))[labels], rng.integers(10, size=(*labels.shape, 3)), 2
+    )
+    X = sp.csr_matrix(
+        (np.ones(words.size), words.ravel(), np.arange(0, words.size + 1, 9)), shape=(len(labels), 500)
+    )
+    X.sum_duplicates()
+    Y = np.zeros((len(labels), 150), np.int8)
+    np.put_along_axis(Y, labels, 1, axis=1)
+    return X[:rows].sign(), Y[:rows], X[rows:].sign(), Y[rows:]

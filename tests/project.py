@@ -1,0 +1,101 @@
+"""A user's working folder, and the `ncem run` command in it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import yaml
+from toy import make_problem
+
+from ncem_bench.report.files import read_table
+
+ROOT = Path(__file__).parents[1]
+
+OWN_METHOD = """
+import os, pathlib, time
+import numpy as np
+from sklearn.base import BaseEstimator
+
+class Noisy(BaseEstimator):
+    def __init__(self, noise=0.1, fail=False):
+        self.noise, self.fail = noise, fail
+
+    def fit(self, X, Y):
+        if self.fail:
+            raise RuntimeError("out of luck")
+        while os.path.exists("hold") and list(pathlib.Path("results").rglob("fold-0.npz")):
+            pathlib.Path("held").touch()
+            time.sleep(0.05)
+        self.weights_ = np.linalg.lstsq(X, Y)[0] + self.noise * np.random.normal(size=(X.shape[1], Y.shape[1]))
+
+    def decision_function(self, X):
+        return X @ self.weights_
+"""
+
+
+def write_csv(path, seed=0):
+    X, Y = make_problem(rows=90, features=4, labels=3, seed=seed)
+    pd.concat([pd.DataFrame(X).add_prefix("x"), pd.DataFrame(Y).add_prefix("y")], axis=1).to_csv(
+        path, index=False
+    )
+
+
+class Project:
+    def __init__(self, folder, **config):
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+        write_csv(folder / "my data.csv")
+        (folder / "own.py").write_text(OWN_METHOD)
+        self.config = {
+            "name": "mine",
+            "folds": 3,
+            "validation_rows": 10,
+            "datasets": ["table"],
+            "methods": ["noisy"],
+            "dataset_definitions": {"table": {"path": "my data.csv", "labels": {"last": 3}}},
+            "method_definitions": {"noisy": {"estimator": "own.Noisy"}},
+        } | config
+
+    def command(self, *words, cores=1):
+        (self.folder / "my config.yaml").write_text(yaml.safe_dump(self.config))
+        return [
+            sys.executable,
+            "-m",
+            "ncem_bench.cli",
+            "run",
+            "my config.yaml",
+            "--cores",
+            str(cores),
+            *words,
+        ]
+
+    def run(self, *words, cores=1, code=0):
+        command = self.command(*words, cores=cores)
+        done = subprocess.run(
+            command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=540
+        )
+        assert done.returncode == code, done.stdout
+        return done.stdout
+
+    def table(self, name):
+        return read_table(self.folder / "results" / self.config["name"] / f"{name}.csv")
+
+    def scores(self):
+        return self.table("folds").drop(
+            columns=["fit_seconds", "fit_cpu_seconds", "predict_seconds", "peak_mb"]
+        )
+
+    def fits(self):
+        """Every stored fit, with the time at which it was written."""
+        store = self.folder / "results" / "fits"
+        return {
+            (path.relative_to(store).parts, path.stat().st_mtime_ns) for path in store.rglob("fold-*.npz")
+        }
+
+    def trained_by(self, *words, **options):
+        """Run, and return the (data set, method) pairs that were trained."""
+        before = self.fits()
+        self.run(*words, **options)
+        assert before <= self.fits()
+        return {parts[:2] for parts, _ in self.fits() - before}

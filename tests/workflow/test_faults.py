@@ -1,0 +1,89 @@
+"""Interruptions, failures and slips."""
+
+import errno
+import os
+import signal
+import socket
+import subprocess
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from project import Project
+
+from ncem_bench.experiment.store import open_fit, save_fit
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("undisturbed"))
+    project.run("evaluate")
+    return project.scores()
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["kill -9", "Ctrl-C"])
+def test_an_interrupted_run_carries_on_and_a_second_one_is_refused(tmp_path, undisturbed, how):
+    project = Project(tmp_path)
+    (tmp_path / "hold").touch()
+    first = subprocess.Popen(
+        project.command("evaluate"),
+        cwd=tmp_path,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        give_up = time.monotonic() + 300
+        while not (tmp_path / "held").exists():
+            assert first.poll() is None and time.monotonic() < give_up
+            time.sleep(0.1)
+        assert "Another run" in project.run("evaluate", code=2)
+        os.killpg(first.pid, how)
+        assert first.wait(120) != 0
+    finally:
+        if first.poll() is None:
+            os.killpg(first.pid, signal.SIGKILL)
+    saved = project.fits()
+    (tmp_path / "hold").unlink()
+    project.run("evaluate")
+    assert len(saved) == 1 and saved < project.fits()
+    pd.testing.assert_frame_equal(project.scores(), undisturbed, check_exact=True)
+
+
+def test_a_failing_method_is_named_and_leaves_the_others_fits_but_no_table(tmp_path):
+    project = Project(tmp_path, methods=["broken", "noisy"])
+    project.config["method_definitions"]["broken"] = {"estimator": "own.Noisy", "params": {"fail": True}}
+    line = next(line for line in project.run(code=1).splitlines() if line.startswith("Error: method"))
+    assert all(word in line for word in ("'broken'", "'table'", "fold 0", "out of luck"))
+    assert "Traceback" in (tmp_path / line.rpartition("(log: ")[2].rstrip(")")).read_text()
+    assert [parts[1] for parts, _ in project.fits()] == ["noisy"] * 3
+    assert not (tmp_path / "results" / "mine" / "folds.csv").exists()
+
+
+def test_a_slip_in_the_config_gets_one_line_before_any_job(tmp_path):
+    project = Project(tmp_path, methods=["ncme"])
+    output = project.run(code=2)
+    assert "Error: Config: unknown method 'ncme'. Did you mean 'ncem'?\n" in output
+    assert len(output.splitlines()) <= 2 and not (tmp_path / "data").exists()
+
+
+def test_no_network_gives_one_message_for_all_data_sets(tmp_path, monkeypatch):
+    monkeypatch.delenv("NCEM_MIRROR", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        urls = {name: {"url": f"http://127.0.0.1:{closed.getsockname()[1]}/{name}.arff"} for name in "abc"}
+        output = Project(tmp_path, datasets=list(urls), dataset_definitions=urls).run(cores=2, code=2)
+    assert output.count("NCEM_MIRROR") == 1 and "make demo" in output and "Traceback" not in output
+
+
+def test_a_full_disk_leaves_the_old_fit_and_no_partial_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    save_fit(tmp_path / "fold-0.npz", {"scores": np.ones(3)}, {})
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        save_fit(tmp_path / "fold-0.npz", {"scores": np.zeros(3)}, {})
+    assert [path.name for path in tmp_path.iterdir()] == ["fold-0.npz"]
+    assert open_fit(tmp_path / "fold-0.npz")[0]["scores"].tolist() == [1, 1, 1]
