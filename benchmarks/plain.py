@@ -117,6 +117,9 @@ def _train_rbm(V: torch.Tensor, size: int, epochs: int) -> tuple[torch.Tensor, t
             matrix.grad = (model.T @ model_hidden - data.T @ hidden) / len(rows)
             bias.grad, visible_bias.grad = (model_hidden - hidden).mean(0), (model - data).mean(0)
             optimiser.step()
+    inputs = V @ matrix
+    if (spread := inputs.var(0).mean().sqrt()) < 0.3:  # as in `rbm._amplify_if_faint_`
+        return matrix / spread, bias - inputs.mean(0) * (1 / spread - 1)
     return matrix, bias
 
 
