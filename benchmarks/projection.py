@@ -1,15 +1,17 @@
 """Project the time of a run on all 15 sets from a trial on the nine development sets.
 
-python -m benchmarks.projection results/trial/folds.csv
+python -m benchmarks.projection results/trial/folds.csv [MORE.csv ...]
 """
 
 import sys
+
+import pandas as pd
 
 from ncem_bench.planning.config import load_config
 from ncem_bench.report.files import read_table
 
 if __name__ == "__main__":
-    config, folds = load_config({}), read_table(sys.argv[1])
+    config, folds = load_config({}), pd.concat(map(read_table, sys.argv[1:]), ignore_index=True)
     family = {name: config["dataset_definitions"][name].get("family", name) for name in config["datasets"]}
     folds["seconds"], folds["family"] = (
         folds.fit_cpu_seconds + folds.predict_seconds,

@@ -6,7 +6,7 @@ set -euo pipefail
 
 # In namespaces of its own the cluster has only a loopback interface, and its daemons end with the script.
 if [ -z "${NCEM_SLURM_ISOLATED:-}" ]; then
-  NCEM_SLURM_ISOLATED=1 exec unshare --net --uts --pid --fork --mount-proc --kill-child "$0" "$@"
+  NCEM_SLURM_ISOLATED=1 exec unshare --mount --net --uts --pid --fork --mount-proc --kill-child "$0" "$@"
 fi
 hostname localhost
 ip link set lo up
@@ -16,8 +16,9 @@ ip address add 127.0.0.2/8 dev lo
 work=$(mktemp -d)
 chmod 755 "$work"
 mkdir "$work"/{state,spool,run}
-export SLURM_CONF=$work/slurm.conf
-cat > "$SLURM_CONF" <<CONF
+# Snakemake clears SLURM_CONF inside a job, so the file must be in its usual place. Only we see this mount.
+mount --types tmpfs tmpfs /etc/slurm
+cat > /etc/slurm/slurm.conf <<CONF
 ClusterName=trial
 SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root

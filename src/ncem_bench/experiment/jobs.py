@@ -50,9 +50,14 @@ def download(definition: dict[str, Any], mirror: str | None, receipt: StrPath) -
 
 def prepare(definition: dict[str, Any], receipt: StrPath | None, prepared: StrPath) -> None:
     from ncem_bench.data.dataset import save_dataset
+    from ncem_bench.data.definitions import source_identity
     from ncem_bench.data.load import read_definition
+    from ncem_bench.planning.plan import key_of
 
-    save_dataset(prepared, read_definition(read_json(receipt) if receipt else definition))
+    data = read_definition(read_json(receipt) if receipt else definition)
+    if not Path(prepared).parent.name.endswith(key_of(source_identity(definition))):
+        raise InputError("its files changed after the run began. Start the run again.")
+    save_dataset(prepared, data)
 
 
 def split(prepared: StrPath, settings: dict[str, Any], output: StrPath) -> None:
