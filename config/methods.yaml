@@ -65,10 +65,14 @@ method_definitions:
     search:
       relative_C: [0.3, 1, 3, 10, 30, 100]
 
-  # Needs the `boomer` extra. It runs at its defaults.
+  # Needs the `boomer` extra. It runs at its defaults, and is several times faster on sparse input.
   boomer:
     title: BOOMER
-    estimator: mlrl.boosting.BoomerClassifier
+    estimator: sklearn.pipeline.Pipeline
+    params:
+      steps:
+        - [sparsify, {estimator: ncem_bench.experiment.sparsify.Sparsify}]
+        - [boomer, {estimator: mlrl.boosting.BoomerClassifier}]
 
   # Variants for the paper's side claims. On each fold they start from the settings that their base chose.
   ncem-no-pretraining:

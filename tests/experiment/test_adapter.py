@@ -12,8 +12,10 @@ from ncem_bench import ValidationSearch
 from ncem_bench.experiment.adapter import Adapter, scores_of
 from ncem_bench.experiment.estimators import build_estimator, describe_value
 from ncem_bench.metrics import average_precision
+from ncem_bench.planning.config import load_config
 
 LOGISTIC = {"estimator": "sklearn.linear_model.LogisticRegression"}
+BOOMER = load_config({})["method_definitions"]["boomer"]
 KINDS = {
     "list of arrays": ("sklearn.ensemble.RandomForestClassifier", {"n_estimators": 20}, True),
     "matrix": ("sklearn.multiclass.OneVsRestClassifier", {"estimator": LOGISTIC, "estimator__C": 3.0}, True),
@@ -32,7 +34,7 @@ KINDS = {
         {"steps": [["scale", {"estimator": "sklearn.preprocessing.StandardScaler"}], ["fit", LOGISTIC]]},
         True,
     ),
-    "boomer": ("mlrl.boosting.BoomerClassifier", {"max_rules": 50}, True),
+    "boomer": (BOOMER["estimator"], BOOMER["params"] | {"boomer__max_rules": 50}, True),
 }
 
 
@@ -40,7 +42,8 @@ KINDS = {
 @pytest.mark.parametrize("labels", [6, 3], ids=["four vary", "one varies"])
 def test_every_kind_of_estimator_gives_repeatable_scores_in_label_order(kind, labels):
     path, params, probabilistic = KINDS[kind]
-    pytest.importorskip(path.rpartition(".")[0], reason="an optional extra")
+    if kind == "boomer":
+        pytest.importorskip("mlrl.boosting", reason="an optional extra")
     X, Y = make_documents(rows=300, labels=6)
     X, Y = sp.csr_matrix(X), Y[:, :labels]
     Y[:, 0], Y[:, 2] = 0, 1
