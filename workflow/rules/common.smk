@@ -40,7 +40,7 @@ def fit_of(wildcards):
 
 def base_receipt(wildcards):
     base = fit_of(wildcards).base
-    return f"{base.folder}/folds-{wildcards.folds}.json" if base else []
+    return f"{base.folder}/folds-{wildcards.folds}.json" if base and not plan.reused(base) else []
 
 
 def fits_in_part(wildcards):
@@ -75,7 +75,8 @@ def start_run():
         run.lock_folder()
         run.fetch_first_download(plan)
     at_once = workflow.resource_settings.cores if workflow.local_exec else workflow.resource_settings.nodes
-    Progress(wanted_fits(), plan.folds, at_once or 1).start()
+    run.print_reuse(plan, wanted_fits())
+    Progress(plan.to_train(wanted_fits()), plan.folds, at_once or 1).start()
 
 
 def finish_run():

@@ -32,7 +32,10 @@ rule score_dataset:
         f"{RESULTS}/parts/{{table}}/{{dataset}}.json",
     params:
         name=lambda wildcards: plan.data_by_slug[wildcards.dataset].name,
-        fit_folders=lambda wildcards: {fit.method: fit.folder for fit in fits_in_part(wildcards)},
+        # The stamp already changes with these.
+        sources=lambda wildcards: Unwatched(
+            {fit.method: plan.reused(fit) or fit.folder for fit in fits_in_part(wildcards)}
+        ),
         folds=plan.folds,
         code=code_version("ncem_bench.experiment.evaluate"),
     log:
@@ -75,6 +78,7 @@ use rule gather_folds as gather_side_claims with:
 rule record_provenance:
     input:
         data=[data.prepared for data in plan.datasets],
+        splits=[data.split_file for data in plan.datasets],
         folds=f"{RESULTS}/folds.csv",
     output:
         f"{RESULTS}/provenance.json",

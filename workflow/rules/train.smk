@@ -16,6 +16,7 @@ rule train_folds:
         what=lambda wildcards: f"method '{fit_of(wildcards).method}' on data set '{fit_of(wildcards).data.name}'",
         task=lambda wildcards: fit_of(wildcards).task,
         folds=lambda wildcards: parse_folds(wildcards.folds),
+        inherited=lambda wildcards: Unwatched(plan.inherited_settings(fit_of(wildcards))),
     log:
         "results/fits/{fit}/folds-{folds}.log",
     # The long jobs go first, which leaves short ones to fill the cores at the end.

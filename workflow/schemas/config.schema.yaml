@@ -32,6 +32,10 @@ properties:
   metrics: {$ref: "#/$defs/names"}
   alpha: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   mirror: {type: string}
+  reuse:
+    type: array
+    items: {type: string, minLength: 1}
+    description: A list of result folders, such as [results/reference/paper].
   validation_rows: {$ref: "#/$defs/count"}
   max_candidates: {$ref: "#/$defs/count"}
   halving:

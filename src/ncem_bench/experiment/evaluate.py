@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from ncem_bench import metrics
-from ncem_bench.data.dataset import open_dataset
+from ncem_bench.data.dataset import open_dataset, stored_digest
 from ncem_bench.data.sizes import features_kept
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.jobs import inputs_digest
-from ncem_bench.experiment.store import fit_path, open_fit
+from ncem_bench.experiment.store import open_current_fit
 from ncem_bench.files import StrPath, read_json, write_json
+from ncem_bench.planning.reuse import Finished
 
 _RANKING = (metrics.ranking_loss, metrics.coverage, metrics.average_precision)
 _DECISIONS = (metrics.hamming_loss, metrics.subset_accuracy, metrics.example_f1, metrics.macro_f1)
@@ -59,23 +60,30 @@ def evaluate_dataset(
     dataset: str,
     prepared: StrPath,
     split_file: StrPath,
-    fit_folders: dict[str, str],
+    sources: dict[str, str | Finished],
     folds: list[int],
     output: StrPath,
 ) -> None:
-    """Score every fold of every method on one data set. A missing or stale fit is an error."""
+    """Score every fold of every method on one data set. A missing or stale fit is an error.
+
+    Each method's source is the folder of its fits, or the scores that stand in for them.
+    """
     Y, digest = open_dataset(prepared).Y, inputs_digest(prepared, split_file)
     tables: dict[str, list[dict[str, Any]]] = {"folds": [], "conditional": []}
-    for method, folder in fit_folders.items():
-        for fold in folds:
-            arrays, record = open_fit(fit_path(folder, fold))
-            if record["inputs"] != digest:
+    for method, source in sources.items():
+        if isinstance(source, Finished):
+            if source.checksum != stored_digest(prepared) or source.fold_checksum not in (None, digest):
                 raise InputError(
-                    f"{fit_path(folder, fold)} was made from other data. Delete {folder} and run again."
+                    f"{source.folder} was made from other rows or folds. Remove it from `reuse`."
                 )
+            tables["folds"] += source.rows
+            tables["conditional"] += source.conditional
+            continue
+        for fold in folds:
+            arrays, record = open_current_fit(source, fold, digest)
             names, truth = {"dataset": dataset, "method": method, "fold": fold}, Y[arrays["rows"]]
             tables["folds"].append(
-                names | score_fit(truth, arrays["scores"], record) | {"fit_key": Path(folder).name}
+                names | score_fit(truth, arrays["scores"], record) | {"fit_key": Path(source).name}
             )
             if "informed" in arrays:
                 tables["conditional"].append(names | score_conditional(truth, arrays))

@@ -83,12 +83,15 @@ def train(
     task: dict[str, Any],
     folds: list[int],
     receipt: StrPath,
-    base_receipt: str | None,
+    base: str | dict[int, dict[str, Any]] | None,
 ) -> None:
-    """Fit those of `folds` that the store lacks. Each is saved as it ends, so a killed job loses only one."""
+    """Fit those of `folds` that the store lacks. Each is saved as it ends, so a killed job loses only one.
+
+    For a variant, `base` is the receipt of its base method's job, or the settings that it chose on each fold.
+    """
     from ncem_bench.data.dataset import open_dataset
     from ncem_bench.data.split import open_folds
-    from ncem_bench.experiment.store import fit_path, open_fit, save_fit
+    from ncem_bench.experiment.store import fit_path, save_fit
     from ncem_bench.planning.methods import method_code
 
     if method_code(task["method"]) != task["code"]:
@@ -103,11 +106,7 @@ def train(
 
         logger.info("Fold %d: training.", fold)
         try:
-            inherited = (
-                open_fit(fit_path(Path(base_receipt).parent, fold), False)[1]["chosen"]
-                if base_receipt
-                else None
-            )
+            inherited = _chosen_by(base, fold, digest) if base else None
             arrays, record = run_fold(data.X, data.Y, assignment, fold, task, inherited)
             save_fit(
                 fit_path(folder, fold),
@@ -119,6 +118,16 @@ def train(
             raise
         logger.info("Fold %d: done in %.1f s.", fold, record["fit_seconds"])
     write_json(receipt, {"folds": folds, "inputs": digest})
+
+
+def _chosen_by(base: str | dict[int, dict[str, Any]], fold: int, digest: str) -> dict[str, Any]:
+    from ncem_bench.experiment.store import open_current_fit
+
+    return (
+        base[fold]
+        if isinstance(base, dict)
+        else open_current_fit(Path(base).parent, fold, digest)[1]["chosen"]
+    )
 
 
 def _is_stored(path: Path, digest: str) -> bool:

@@ -36,3 +36,11 @@ def open_fit(path: StrPath, with_arrays: bool = True) -> tuple[dict[str, np.ndar
     if record["format"] > FORMAT:
         raise InputError(f"{path} has format {record['format']}, which needs a newer ncem-bench.")
     return arrays, record
+
+
+def open_current_fit(folder: StrPath, fold: int, digest: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Open a fit, and refuse it unless it was made from the rows and folds that `digest` names."""
+    arrays, record = open_fit(fit_path(folder, fold))
+    if record["inputs"] != digest:
+        raise InputError(f"{fit_path(folder, fold)} was made from other data. Delete {folder} and run again.")
+    return arrays, record

@@ -17,13 +17,14 @@ Config = dict[str, Any]
 _DEFAULT_FILES = ("config.yaml", "datasets.yaml", "methods.yaml")
 _RESERVED_NAMES = ("reference", "fits")
 # An overlay may set these and still be the paper's experiment.
-_SAME_EXPERIMENT = {"name", "mirror", "folds_per_job", "device", "metrics", "alpha", "side_claims"}
+_SAME_EXPERIMENT = {"name", "mirror", "reuse", "folds_per_job", "device", "metrics", "alpha", "side_claims"}
 # Under these keys a string such as "1" is a name.
 _TEXT_KEYS = {
     "name",
     "datasets",
     "methods",
     "mirror",
+    "reuse",
     "side_claims",
     "title",
     "family",

@@ -13,6 +13,7 @@ from ncem_bench.data.definitions import check_definition, is_local, source_ident
 from ncem_bench.errors import InputError
 from ncem_bench.planning.config import Config, default_config
 from ncem_bench.planning.methods import check_method, is_neural, method_code, resolve_method
+from ncem_bench.planning.reuse import Finished, find_finished
 
 _PREPROCESSING = ("top_features", "binarize")
 
@@ -93,6 +94,7 @@ class Plan:
         self.mirror = config.get("mirror") or os.environ.get("NCEM_MIRROR") or None
         self.split = {key: config[key] for key in ("folds", "seed", "split")}
         self.folds: list[int] = sorted(config.get("only_folds", range(config["folds"])))
+        self._finished = find_finished(config.get("reuse", []), self.results, self.folds)
         definitions = config["method_definitions"]
         self.variants = [
             name
@@ -124,7 +126,22 @@ class Plan:
         """The outputs of the training jobs for these fits. Each job takes up to `folds_per_job` folds."""
         size = self.config["folds_per_job"]
         groups = [self.folds[start : start + size] for start in range(0, len(self.folds), size)]
-        return [f"{fit.folder}/folds-{name_folds(group)}.json" for fit in fits for group in groups]
+        return [
+            f"{fit.folder}/folds-{name_folds(group)}.json" for fit in self.to_train(fits) for group in groups
+        ]
+
+    def reused(self, fit: FitPlan) -> Finished | None:
+        """The scores that stand in for this fit, if a folder under `reuse` has them."""
+        return self._finished.get((fit.data.name, fit.method, key_of(fit.task)))
+
+    def to_train(self, fits: list[FitPlan]) -> list[FitPlan]:
+        return [fit for fit in fits if not self.reused(fit)]
+
+    def inherited_settings(self, fit: FitPlan) -> dict[int, dict[str, Any]] | None:
+        """For a variant whose base is reused, and so has no stored fits, what the base chose on each fold."""
+        if fit.base and (finished := self.reused(fit.base)):
+            return finished.chosen(list(fit.base.task["method"]["search"]))
+        return None
 
     def is_built_in(self, data: DataPlan) -> bool:
         return data.definition == self.defaults["dataset_definitions"].get(data.name)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from ncem_bench.errors import InputError
-from ncem_bench.planning.plan import Plan
+from ncem_bench.planning.plan import FitPlan, Plan
 
 BAD_INPUT = 2
 
@@ -57,6 +57,16 @@ def fetch_first_download(plan: Plan) -> None:
 
             obtain(data.definition, Path(data.receipt).parent, plan.mirror)
             return
+
+
+def print_reuse(plan: Plan, fits: list[FitPlan]) -> None:
+    """Name each folder under `reuse`, also one that gives nothing: the user expects it to save time."""
+    sources = [finished.folder for finished in map(plan.reused, fits) if finished]
+    for folder in plan.config.get("reuse", []):
+        print(
+            f"Reusing {sources.count(folder)} of {len(fits)} (data set, method) pairs from {folder}.",
+            file=sys.stderr,
+        )
 
 
 def print_results(plan: Plan) -> None:

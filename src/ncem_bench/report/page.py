@@ -91,10 +91,18 @@ def _data_uri(chart: Chart, results: Results) -> str:
 
 
 def _distinct_runs(results: Results) -> list[dict[str, Any]]:
-    """Group the data sets by the run that produced them."""
+    """Group what was trained by machine and package versions."""
     grouped: dict[str, dict[str, Any]] = {}
-    for dataset, run in results.runs.items():
-        grouped.setdefault(json.dumps(run, sort_keys=True), {**run, "datasets": []})["datasets"].append(
-            dataset
-        )
+    for dataset, method in results.pairs:
+        origin = results.origin(dataset, method)
+        setup = {"hardware": origin["hardware"], "versions": results.runs[dataset]["versions"]}
+        run = grouped.setdefault(json.dumps(setup, sort_keys=True), {**setup, "dates": set(), "trained": {}})
+        run["dates"].add(str(origin["created"]))
+        run["trained"].setdefault(dataset, []).append(results.title(method))
+    for run in grouped.values():
+        datasets_of: dict[str, list[str]] = {}
+        for dataset, methods in run["trained"].items():
+            datasets_of.setdefault(", ".join(methods), []).append(dataset)
+        run["trained"] = datasets_of
+        run["dates"] = list(dict.fromkeys([min(run["dates"]), max(run["dates"])]))
     return list(grouped.values())

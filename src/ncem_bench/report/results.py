@@ -83,6 +83,11 @@ class Results:
         whole = {key: self.provenance.get(key) for key in RUN_KEYS}
         return {dataset: self.provenance.get("runs", {}).get(dataset, whole) for dataset in self.datasets}
 
+    def origin(self, dataset: str, method: str) -> dict[str, Any]:
+        """The date and hardware of the run that trained a method: an earlier one, if its scores were reused."""
+        run = (self.provenance.get("reused", {}).get(dataset) or {}).get(method) or self.runs[dataset]
+        return {key: run[key] for key in ("created", "hardware")}
+
     @property
     def mixed_code(self) -> list[str]:
         """The methods and variants whose rows come from more than one version of their code."""
@@ -108,6 +113,13 @@ class Results:
         ran = set(self.side_claims["method"])
         definitions = self.provenance.get("method_definitions", {})
         return {name: entry["settings_from"] for name, entry in definitions.items() if name in ran}
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each (data set, method or variant) that has rows, in the experiment's order."""
+        return [
+            pair for pair in product(self.datasets, [*self.methods, *self.variants]) if pair in self._rows
+        ]
 
     def definition(self, method: str) -> dict[str, Any]:
         return self.provenance.get("method_definitions", {}).get(method, {})

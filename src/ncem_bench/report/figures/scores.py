@@ -1,5 +1,6 @@
 """Scores fold by fold, and against the time that they cost."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -33,12 +34,27 @@ def time_charts(comparison: Comparison) -> Iterator[Chart]:
     results = comparison.results
     if len(results.methods) > 1 and _defined(results):
         caption = "Both axes are means over all folds and data sets. Training time includes the search."
-        if len({str(run["hardware"]) for run in results.runs.values()}) > 1:
-            caption += " The data sets were run on different machines."
+        caption = f"{caption} {_machines(results)}".strip()
         caption = " ".join(filter(None, [caption, *(scores.omission for scores in _defined(results))]))
         yield Chart(
             "quality_against_time", "Quality against training time", caption, partial(_draw_time, results)
         )
+
+
+def _machines(results: Results) -> str:
+    used = [
+        {
+            json.dumps(results.origin(dataset, method)["hardware"], sort_keys=True)
+            for method in results.methods
+        }
+        for dataset in results.datasets
+    ]
+    if mixed := sum(len(machines) > 1 for machines in used):
+        return (
+            f"On {mixed} of {len(used)} data sets the methods were trained on different machines, so their "
+            "times are not directly comparable: see Provenance."
+        )
+    return "The data sets were run on different machines." if len(set.union(*used)) > 1 else ""
 
 
 def _defined(results: Results) -> list[Scores]:

@@ -84,9 +84,7 @@ def _swap(staged: Path, reference: Path, retired: Path) -> None:
 
 
 def _methods_on(results: Results, datasets: list[str]) -> list[tuple[str, str]]:
-    rows = (results.folds, results.side_claims)
-    pairs = {pair for table in rows for pair in zip(table["dataset"], table["method"], strict=True)}
-    return sorted(pair for pair in pairs if pair[0] in datasets)
+    return sorted(pair for pair in results.pairs if pair[0] in datasets)
 
 
 def _conflict(new: Results, old: Results, kept: list[str], allow_mixed_code: bool) -> str:
@@ -125,7 +123,7 @@ def _merge_provenance(new: Results, old: Results, kept: list[str]) -> dict[str, 
     # No one date, machine or code version is true of the whole: those go under `runs`.
     merged = {key: value for key, value in new.provenance.items() if key not in RUN_KEYS}
     merged |= {"datasets": datasets, "only_folds": None}
-    for key in ("dataset_definitions", "checksums"):
+    for key in ("dataset_definitions", "checksums", "fold_checksums", "reused"):
         merged[key] = {name: run.provenance.get(key, {}).get(name) for name, run in origin.items()}
     ran_now = {method for _, method in _methods_on(new, new.datasets)}
     only_kept = {

@@ -1,0 +1,55 @@
+"""Scores from another result folder stand in for training, but only if they are the same experiment."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from project import ROOT, Project
+
+from ncem_bench.errors import InputError
+from ncem_bench.files import read_json, write_json
+from ncem_bench.planning.config import load_config
+from ncem_bench.planning.plan import Plan
+from ncem_bench.report.results import load_results
+
+TIMES = ["fit_seconds", "fit_cpu_seconds", "predict_seconds", "peak_mb"]
+
+
+def test_reused_scores_equal_trained_ones(tmp_path):
+    project = Project(tmp_path, methods=["noisy", "crbm"], side_claims={"short": "all"})
+    project.config["method_definitions"] |= {
+        "crbm": {"params": {"max_epochs": 4}, "search": {"n_components": [3, 5]}},
+        "short": {"settings_from": "crbm", "params": {"max_epochs": 2}},
+    }
+    project.run("evaluate")
+    kept = shutil.copytree(tmp_path / "results/mine", tmp_path / "kept")
+    provenance = read_json(kept / "provenance.json")
+    write_json(kept / "provenance.json", provenance | {"hardware": {"cpu": "Elsewhere"}})
+    (tmp_path / "results/mine/side_claims.csv").touch()
+    assert project.trained_by("evaluate") == {("table", "short")}
+    from_stored_base = project.table("side_claims").drop(columns=TIMES)
+
+    shutil.rmtree(tmp_path / "results")
+    project.config["reuse"] = ["kept"]
+    project.config["method_definitions"]["noisy"]["params"] = {"noise": 0.5}
+    assert project.trained_by("side_claims") == {("table", "noisy"), ("table", "short")}
+    pd.testing.assert_frame_equal(project.table("side_claims").drop(columns=TIMES), from_stored_base)
+    for name in ("folds.csv", "conditional.csv"):
+        before, after = ((folder / name).read_text() for folder in (kept, tmp_path / "results/mine"))
+        assert after.endswith(before[before.index("table,crbm,0") :])
+    results = load_results(tmp_path / "results/mine")
+    assert results.origin("table", "crbm")["hardware"] == {"cpu": "Elsewhere"}
+    assert results.origin("table", "noisy")["hardware"] == provenance["hardware"]
+    assert "trained on different machines" in (tmp_path / "results/mine/report.html").read_text()
+
+    write_json(kept / "provenance.json", provenance | {"fold_checksums": {"table": "other folds"}})
+    assert "kept was made from other rows or folds" in project.run("evaluate", code=1)
+
+
+@pytest.mark.parametrize(
+    ("folder", "words"),
+    [("nowhere", "reuse: nowhere is not an experiment's folder"), ("results/mine", "this run overwrites")],
+)
+def test_a_wrong_folder_is_refused(folder, words):
+    with pytest.raises(InputError, match=words):
+        Plan(load_config({"name": "mine", "reuse": [folder]}), ROOT)
