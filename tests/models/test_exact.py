@@ -98,20 +98,46 @@ def test_compiled_expectations_are_the_gradient_of_the_log_sum(labels, states, s
         torch.testing.assert_close((expected, into / 2), (fields.grad, coupling.grad), rtol=1e-3, atol=1e-3)
 
 
+@pytest.mark.parametrize(("rows", "width", "columns"), [(1, 1, 1), (7, 5, 16), (33, 70, 65), (50, 40, 281)])
+def test_skipping_inactive_units_changes_no_product(rows, width, columns):
+    generator = torch.Generator().manual_seed(0)
+    units, matrix, bias, delta = (
+        torch.randn(shape, generator=generator)
+        for shape in ((rows, width), (width, columns), (columns,), (rows, columns))
+    )
+    units.relu_()[1:2] = units[:, 2:3] = 0
+    stored_zeros = sp.csr_matrix(units.numpy() + 1)
+    stored_zeros.data -= 1
+    results = []
+    for ops in (CompiledEncoderOps(CPU), EncoderOps(CPU)):
+        into, batch = matrix.clone(), ops.take(stored_zeros, np.arange(rows))
+        results.append(
+            [
+                ops.above(units, (matrix, bias), 0.6),
+                ops.backward(units, matrix, delta, into, 0.6),
+                into,
+                ops.affine(batch, matrix, bias),
+                ops.add_outer_(matrix.clone(), batch, delta, -0.3),
+            ]
+        )
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
+
+
 @both_paths
-def test_training_steps_match_autograd_and_torchs_adamw(ops):
+@pytest.mark.parametrize("rate", [0.25, 0.6])
+def test_training_steps_match_autograd_and_torchs_adamw(ops, rate):
     weights, X = Weights((12, 9, 5), (0, 0), CPU), ops.tensor(make_problem(rows=20)[0])
     weights.flat.normal_(generator=torch.Generator().manual_seed(0))
     (A, a), (B, b) = ([part.clone().requires_grad_() for part in layer] for layer in weights.layers)
     groups = [{"params": [A, B], "weight_decay": 0.3}, {"params": [a]}, {"params": [b], "lr": 0.04}]
     ours, theirs = AdamW(ops, weights, 0.01, 0.3, 4), torch.optim.AdamW(groups, lr=0.01, weight_decay=0.0)
     for seed in range(4):
-        inputs, out = forward(ops, weights.layers, X, 0.25, np.random.default_rng(seed))
-        backpropagate(ops, weights.layers, inputs, out, ours.gradient.layers, 0.25)
+        inputs, out = forward(ops, weights.layers, X, rate, np.random.default_rng(seed))
+        backpropagate(ops, weights.layers, inputs, out, ours.gradient.layers, rate)
         active, kept = torch.relu(X @ A + a), inputs[1] > 0
-        assert 0.55 < kept.sum() / (active > 0).sum() < 0.9
+        assert 0.8 - rate < kept.sum() / (active > 0).sum() < 1.15 - rate
         theirs.zero_grad()
-        (((active * kept / 0.75) @ B + b).square().sum() / 2 / len(X)).backward()
+        (((active * kept / (1 - rate)) @ B + b).square().sum() / 2 / len(X)).backward()
         ours.step(), theirs.step()
     torch.testing.assert_close(weights.flat, torch.cat([part.detach().flatten() for part in (A, B, a, b)]))
 

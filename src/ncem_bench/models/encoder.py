@@ -2,14 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ncem_bench.models.kernels import relu_units
+from ncem_bench.models.kernels import active_units, relu_units
 from ncem_bench.models.network import Layer, Weights, randomise_
 from ncem_bench.models.ops import Batch, CompiledOps, Ops, SparseRows, new_key
+
+# From this dropout on, so few units are active that skipping the others beats a dense product.
+_SPARSE_FROM = 0.5
 
 
 class EncoderOps(Ops):
@@ -19,6 +23,15 @@ class EncoderOps(Ops):
 
     def relu_slope_(self, delta: Tensor, activations: Tensor, rate: float) -> Tensor:
         return delta.mul_((activations > 0) / (1 - rate))
+
+    def above(self, units: Tensor, layer: Layer, rate: float) -> Tensor:
+        """The linear output of the layer above ReLU units with dropout `rate`."""
+        return self.affine(units, *layer)
+
+    def backward(self, units: Tensor, matrix: Tensor, delta: Tensor, into: Tensor, rate: float) -> Tensor:
+        """Given the gradient `delta` above `matrix`, add its mean gradient to `into` and return that below `units`."""
+        self.add_outer_(into, units, delta, 1 / len(delta))
+        return self.relu_slope_(self.add_product_(torch.zeros_like(units), delta, matrix, True), units, rate)
 
     def adam_step_(
         self,
@@ -45,6 +58,30 @@ class CompiledEncoderOps(CompiledOps, EncoderOps):
     def relu_slope_(self, delta: Tensor, activations: Tensor, rate: float) -> Tensor:
         relu_units.apply_relu_slope(delta.numpy(), activations.numpy(), float(rate))
         return delta
+
+    def add_product_(
+        self, out: Tensor, a: Any, b: Tensor, transposed: bool = False, scale: float = 1.0
+    ) -> Tensor:
+        if transposed or not isinstance(a, SparseRows):
+            return super().add_product_(out, a, b, transposed, scale)
+        active_units.add_sparse_product(out.numpy(), a.indptr, a.indices, a.data, b.numpy(), scale)
+        return out
+
+    def above(self, units: Tensor, layer: Layer, rate: float) -> Tensor:
+        if not self._skips_units(rate):
+            return super().above(units, layer, rate)
+        out = np.tile(layer[1].numpy(), (len(units), 1))
+        active_units.add_active_product(out, units.numpy(), layer[0].numpy())
+        return torch.from_numpy(out)
+
+    def backward(self, units: Tensor, matrix: Tensor, delta: Tensor, into: Tensor, rate: float) -> Tensor:
+        if not self._skips_units(rate):
+            return super().backward(units, matrix, delta, into, rate)
+        arrays = (part.numpy() for part in (units, matrix, delta, into))
+        return torch.from_numpy(active_units.backward(*arrays, float(rate)))
+
+    def _skips_units(self, rate: float) -> bool:
+        return rate >= _SPARSE_FROM and self.precision == "float32"
 
     def adam_step_(
         self,
@@ -113,12 +150,12 @@ def forward(
     rng: np.random.Generator | None = None,
 ) -> tuple[list[Batch], Tensor]:
     """Return the input of each layer, and the linear output of the last."""
-    inputs = [batch]
-    for matrix, bias in layers[:-1]:
-        inputs.append(
-            ops.dropout_(ops.affine(inputs[-1], matrix, bias), dropout, new_key(rng) if rng else 0, True)
-        )
-    return inputs, ops.affine(inputs[-1], *layers[-1])
+    inputs, output = [batch], ops.affine(batch, *layers[0])
+    for layer in layers[1:]:
+        units = ops.dropout_(output, dropout, new_key(rng) if rng else 0, True)
+        inputs.append(units)
+        output = ops.above(units, layer, dropout)
+    return inputs, output
 
 
 def backpropagate(
@@ -131,10 +168,9 @@ def backpropagate(
 ) -> None:
     """Add the mean gradient of the rows to `into`, given its value `delta` at the last layer's output."""
     for depth in reversed(range(len(layers))):
-        below = inputs[depth]
-        ops.add_outer_(into[depth][0], below, delta, 1 / len(delta))
         ops.add_column_sums_(into[depth][1], delta, 1 / len(delta))
         if depth:
-            assert isinstance(below, Tensor)
-            delta = ops.add_product_(torch.zeros_like(below), delta, layers[depth][0], transposed=True)
-            ops.relu_slope_(delta, below, dropout)
+            units = inputs[depth]
+            assert isinstance(units, Tensor)
+            delta = ops.backward(units, layers[depth][0], delta, into[depth][0], dropout)
+    ops.add_outer_(into[0][0], inputs[0], delta, 1 / len(delta))
