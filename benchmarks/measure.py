@@ -2,12 +2,12 @@
 
 import multiprocessing
 import os
-import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
+from ncem_bench.experiment.jobs import peak_mb
 from ncem_bench.metrics import average_precision
 
 Fold = tuple[Any, Any, Any, Any]  # training X and Y, test X and Y
@@ -25,22 +25,16 @@ class Measurement(NamedTuple):
     average_precision: float
 
 
-def _peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        2**20 if os.uname().sysname == "Darwin" else 2**10
-    )
-
-
 def _measure(model: Any, load: Callable[[], Fold]) -> Measurement:
     X, Y, test_X, test_Y = load()
     # Loading libraries and compiled kernels is paid once a process, not once a fit.
     model.fit(X[:_WARM_UP_ROWS, :500], Y[:_WARM_UP_ROWS, :3]).predict_proba(test_X[:5, :500])
-    before, started = _peak_mb(), time.process_time()
+    before, started = peak_mb(), time.process_time()
     model.fit(X, Y)
     fitted = time.process_time()
     scores = model.predict_proba(test_X)
     seconds = fitted - started, time.process_time() - fitted
-    return Measurement(*seconds, _peak_mb(), _peak_mb() - before, average_precision(test_Y, scores))
+    return Measurement(*seconds, peak_mb(), peak_mb() - before, average_precision(test_Y, scores))
 
 
 def measure(model: Any, load: Callable[[], Fold]) -> Measurement:

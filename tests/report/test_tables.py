@@ -123,6 +123,23 @@ def test_variants_are_tested_against_their_base_and_stay_out_of_the_ranks(tmp_pa
     assert tables["tie_rules"].rows[0] == ["Ranking loss", "d1", "0.200", "0.100", "0.450", "0.300", "n/a"]
 
 
+def test_the_letter_variant_takes_the_place_of_its_base(tmp_path):
+    write_experiment(tmp_path, ["scene", "yeast"], ["ecc", "ncem"], extras=True)
+
+    def scores(error):
+        losses, gains = ("ranking_loss", "coverage"), ("average_precision", "micro_f1")
+        return dict.fromkeys(losses, error) | dict.fromkeys(gains, 1 - error)
+
+    edit_table(
+        tmp_path / "folds.csv", lambda table: table.assign(**scores(0.01 * (table["method"] == "ecc")))
+    )
+    edit_table(tmp_path / "side_claims.csv", lambda table: table.assign(**scores(0.9) | {"coverage": 0.0}))
+    assert [texts(row[:4]) for row in tables_of(tmp_path)["letter"].rows] == [
+        ["ECC", "8 of 8", "1.00 (2.00)", "2.00 (2.00)"],
+        ["ncem-letter", "2 of 8 (8)", "2.00 (1.00)", "1.00 (1.00)"],
+    ]
+
+
 def test_blind_against_informed(tmp_path):
     write_experiment(tmp_path, methods=["ncem", "mlp"], extras=True)
     edit_table(

@@ -111,7 +111,7 @@ def train(
             save_fit(
                 fit_path(folder, fold),
                 arrays,
-                {**record, "inputs": digest, "task": task, "peak_mb": _peak_mb()},
+                {**record, "inputs": digest, "task": task, "peak_mb": int(peak_mb())},
             )
         except Exception as error:
             error.add_note(f"fold {fold}")
@@ -139,7 +139,8 @@ def _is_stored(path: Path, digest: str) -> bool:
         return False
 
 
-def _peak_mb() -> int:
+def peak_mb() -> float:
+    """The most memory that this process has held so far."""
     import resource
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)

@@ -1,13 +1,22 @@
 """The experiment's tables, as Markdown and LaTeX files."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from ncem_bench.files import write_text
 from ncem_bench.report.compare import Comparison, load_comparison
 from ncem_bench.report.files import remove_other_files
 from ncem_bench.report.markup import Table, to_latex, to_markdown
-from ncem_bench.report.tables import conditional, replication, scores, settings, side_claims, significance
+from ncem_bench.report.tables import (
+    conditional,
+    letter,
+    replication,
+    scores,
+    settings,
+    side_claims,
+    significance,
+)
 
 _FORMATS = {".md": to_markdown, ".tex": to_latex}
 _TOPICS = {
@@ -18,7 +27,7 @@ _TOPICS = {
     "across": significance.across_tables,
     "replication": replication.tables,
     "conditional": conditional.tables,
-    "side_claims": side_claims.tables,
+    "side_claims": lambda comparison: chain(side_claims.tables(comparison), letter.tables(comparison)),
     "settings": settings.tables,
 }
 
