@@ -9,6 +9,7 @@ from report.synthetic import AWKWARD_NAMES, edit_table, write_experiment
 
 from ncem_bench.report.compare import load_comparison
 from ncem_bench.report.figures import write_figures
+from ncem_bench.report.figures.compact_svg import compact_svg
 from ncem_bench.report.figures.critical_difference import indistinguishable_groups
 from ncem_bench.report.findings import findings
 from ncem_bench.report.page import write_page
@@ -104,3 +105,15 @@ def test_the_summary_claims_no_more_than_the_tests_show(tmp_path, datasets, loss
     (finding,) = findings(load_comparison(tmp_path))
     assert (finding.leader, finding.verdict) == (leader, verdict)
     assert finding.significant == verdict.startswith("Significantly")
+
+
+def test_a_compact_figure_keeps_its_text_and_styles():
+    label = '0.12345 x="1.2345" style="a"'
+    svg = (
+        '<svg>\n <style>*{}</style>\n <text x="1.2345" style="fill: red" transform="rotate(-0 1 2)">'
+        f'{label}</text>\n <use transform="scale(0.015625)" style="fill: red"/>\n</svg>'
+    )
+    style, text, use = ElementTree.fromstring(compact_svg(svg))
+    assert (style.text, text.text) == ("*{}.s0{fill: red}", label)
+    assert text.attrib == {"x": "1.23", "class": "s0"}
+    assert use.attrib == {"transform": "scale(0.015625)", "class": "s0"}

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ncem_bench.files import write_text
 from ncem_bench.report.compare import load_comparison
 from ncem_bench.report.figures import build_charts
+from ncem_bench.report.figures.compact_svg import compact_svg
 from ncem_bench.report.figures.style import Chart, render
 from ncem_bench.report.findings import findings, replication_sentence
 from ncem_bench.report.markup import Table, as_cell, counted
@@ -86,7 +87,7 @@ def write_page(folder: Path) -> None:
 
 
 def _data_uri(chart: Chart, results: Results) -> str:
-    image = render(chart, ["svg"], results.caution)["svg"]
+    image = compact_svg(render(chart, ["svg"], results.caution)["svg"].decode()).encode()
     return f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"
 
 
