@@ -44,7 +44,8 @@ def _read_folder(folder: str, folds: list[int]) -> dict[tuple[str, ...], Finishe
     # pandas takes a second to import, and most runs reuse nothing.
     from ncem_bench.report.results import load_results
 
-    results, found = load_results(Path(folder)), {}
+    results = load_results(Path(folder))
+    found: dict[tuple[str, ...], Finished] = {}
     if "fit_key" not in results.folds:
         raise InputError(f"{Path(folder, 'folds.csv')} lacks the column fit_key.")
     if not set(folds) <= set(results.fold_numbers):

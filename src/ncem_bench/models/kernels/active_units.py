@@ -92,8 +92,8 @@ def backward(
         # Four rows at a time share each load. A short group is filled up with its last row, at no weight.
         for entry in range(0, found, 4):
             last = found - 1 - entry
-            r0, r1 = rows[entry], rows[entry + min(1, last)]
-            r2, r3 = rows[entry + min(2, last)], rows[entry + min(3, last)]
+            r0, r1 = rows[entry], rows[entry + min(1, last)]  # type: ignore[operator]
+            r2, r3 = rows[entry + min(2, last)], rows[entry + min(3, last)]  # type: ignore[operator]
             u0, u1 = units[r0, unit], units[r1, unit] * (last >= 1)
             u2, u3 = units[r2, unit] * (last >= 2), units[r3, unit] * (last >= 3)
             s0 = s1 = s2 = s3 = filled(0.0, LANES)
