@@ -74,6 +74,8 @@ def start_run():
     with run.one_line_errors():
         run.lock_folder()
         run.fetch_first_download(plan)
+    if workflow.local_exec:
+        run.drop_default_rate_limit(workflow.scheduler)
     at_once = workflow.resource_settings.cores if workflow.local_exec else workflow.resource_settings.nodes
     run.print_reuse(plan, wanted_fits())
     Progress(plan.to_train(wanted_fits()), plan.folds, at_once or 1).start()

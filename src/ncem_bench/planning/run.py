@@ -5,12 +5,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from ncem_bench.errors import InputError
 from ncem_bench.planning.plan import FitPlan, Plan
 
 BAD_INPUT = 2
+_DEFAULT_JOBS_PER_SECOND = 100
 
 _held_locks: list[IO[str]] = []
 
@@ -43,6 +44,17 @@ def lock_folder() -> None:
         for partial in Path(folder).rglob(".partial-*"):
             if partial.is_file():
                 partial.unlink(missing_ok=True)
+
+
+def drop_default_rate_limit(scheduler: Any) -> None:
+    """Keep Snakemake idle while jobs run on this machine. A stricter limit is the user's, and stays.
+
+    Under a rate limit, each job that ends leaves its scheduler one more timer that wakes it every second for the
+    rest of the run, which takes processor time from training. No flag turns the limit off.
+    """
+    limiter = getattr(scheduler, "job_rate_limiter", None)
+    if limiter and limiter.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limiter.timespan:
+        scheduler.job_rate_limiter = None
 
 
 def fetch_first_download(plan: Plan) -> None:
