@@ -15,7 +15,7 @@ from ncem_bench.errors import InputError, suggest
 from ncem_bench.files import read_json
 from ncem_bench.metric_names import METRICS, PAPER_METRICS
 from ncem_bench.report.files import read_table
-from ncem_bench.stats import Floats
+from ncem_bench.stats import Floats, rank
 
 KEY = ["dataset", "method", "fold"]
 RUN_KEYS = ("created", "hardware", "versions", "code")
@@ -132,6 +132,13 @@ class Results:
     def per_fold(self, column: str, dataset: str, method: str) -> Floats:
         """Return a column's values for a method or a side-claim variant, in fold order."""
         return self._rows[dataset, method][column].to_numpy(dtype=float)
+
+    def average_ranks(self, metric: str, datasets: Sequence[str], methods: Sequence[str]) -> Floats:
+        """Rank these methods or variants among themselves on each data set, and average the ranks."""
+        means = [
+            [self.per_fold(metric, dataset, method).mean() for method in methods] for dataset in datasets
+        ]
+        return rank(means, higher_is_better=METRICS[metric].higher_is_better).mean(axis=0)
 
     def test_to_train(self, dataset: str) -> float:
         rows = self._rows[dataset, self.methods[0]]

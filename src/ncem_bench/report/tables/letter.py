@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ncem_bench import stats
 from ncem_bench.metric_names import METRICS, PAPER_METRICS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import Cell, Row, Table, counted, number
@@ -40,13 +39,8 @@ def tables(comparison: Comparison) -> Iterator[Table]:
         return Cell(f"{len(own) - verdicts.count('worse')} of {len(own)}", f"({usual})")
 
     def ranks(metric: str) -> list[Cell]:
-        to_the_letter, usual = (
-            stats.rank(
-                [[results.per_fold(metric, dataset, name).mean() for name in names] for dataset in datasets],
-                higher_is_better=METRICS[metric].higher_is_better,
-            ).mean(axis=0)
-            for names in ([swapped.get(method, method) for method in methods], methods)
-        )
+        to_the_letter = results.average_ranks(metric, datasets, [swapped.get(name, name) for name in methods])
+        usual = results.average_ranks(metric, datasets, methods)
         return [
             Cell(number(rank, 2), f"({before:.2f})", bold=rank == to_the_letter.min())
             for rank, before in zip(to_the_letter, usual, strict=True)

@@ -77,10 +77,7 @@ def _ranks(results: Results, cells: pd.DataFrame) -> Table:
     columns = []
     for metric in PAPER_METRICS:
         higher = METRICS[metric].higher_is_better
-        means = [
-            [results.per_fold(metric, dataset, method).mean() for method in methods] for dataset in datasets
-        ]
-        ours = stats.rank(means, higher_is_better=higher).mean(axis=0)
+        ours = results.average_ranks(metric, datasets, methods)
         in_paper = cells[cells["metric"] == metric].pivot(
             index="dataset", columns="method", values="published_mean"
         )
