@@ -165,3 +165,15 @@ def test_choices_at_the_edge_of_a_grid_are_flagged(tmp_path):
         ["d1", "† 0.05 (10)", "[400] (10)", "40 (40 to 40)"],
         ["d2", "0.005 (10)", "† [100] (10)", "† 100 (100 to 100)"],
     ]
+
+
+def test_an_even_split_shows_the_value_at_the_edge(tmp_path):
+    rates = [0.005] * 5 + [0.05] * 5
+    write_experiment(tmp_path)
+    edit_table(
+        tmp_path / "folds.csv",
+        lambda table: table.assign(
+            params=[json.dumps({"learning_rate": rates[fold]}) for fold in table["fold"]]
+        ),
+    )
+    assert texts(tables_of(tmp_path)["settings_m2"].rows[0])[:2] == ["d1", "† 0.05 (5)"]

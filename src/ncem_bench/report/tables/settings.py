@@ -33,7 +33,7 @@ def tables(comparison: Comparison) -> Iterator[Table]:
     for method in searched:
         pooled = [fit for dataset_fits in fits[method].values() for fit in dataset_fits]
         for index, (key, grid) in enumerate(grids[method].items()):
-            flagged = sum(bool(_edge(key, grid, dataset_fits)) for dataset_fits in fits[method].values())
+            flagged = sum(bool(_at_edge(key, grid, dataset_fits)) for dataset_fits in fits[method].values())
             share = f"{flagged} of {len(results.datasets)}"
             edge = (
                 Cell(f"† {share}", tone="edge")
@@ -90,17 +90,16 @@ def _has_edges(key: str, grid: list[Any]) -> bool:
     return key == _EPOCH or (None not in sizes and len(sizes) >= _FEWEST_VALUES_WITH_AN_INSIDE)
 
 
-def _edge(key: str, grid: list[Any], fits: list[Fit]) -> str:
-    """Name the end of the grid that at least half of these folds chose, if there is one."""
+def _at_edge(key: str, grid: list[Any], fits: list[Fit]) -> list[Fit]:
+    """The folds that chose one end of the grid, if they are at least half; otherwise none."""
     if not _has_edges(key, grid):
-        return ""
+        return []
     if key == _EPOCH:
-        at_end = {"last": sum(key in fit and fit[key] == fit.get("max_epochs", -1) for fit in fits)}
+        ends = [[fit for fit in fits if key in fit and fit[key] == fit.get("max_epochs", -1)]]
     else:
         sizes = [size for size in map(_size, grid) if size is not None]
-        chosen = [_size(fit.get(key)) for fit in fits]
-        at_end = {"lowest": chosen.count(min(sizes)), "highest": chosen.count(max(sizes))}
-    return next((end for end, folds in at_end.items() if 2 * folds >= len(fits)), "")
+        ends = [[fit for fit in fits if _size(fit.get(key)) == end] for end in (min(sizes), max(sizes))]
+    return next((folds for folds in ends if 2 * len(folds) >= len(fits)), [])
 
 
 def _show(value: Any) -> str:
@@ -123,11 +122,13 @@ def _tally(key: str, grid: list[Any], fits: list[Fit]) -> str:
 
 
 def _usual_choice(key: str, grid: list[Any], fits: list[Fit]) -> Cell:
+    at_edge = _at_edge(key, grid, fits)
     if key != _EPOCH:
-        text, folds = _choices(key, fits).most_common(1)[0]
+        # In an even split, the value that the flag is about is the one to show.
+        text, folds = _choices(key, at_edge or fits).most_common(1)[0]
         detail = f"({folds})"
     elif epochs := _epochs(fits):
         text, detail = f"{statistics.median(epochs):g}", f"({min(epochs)} to {max(epochs)})"
     else:
         return Cell(MISSING)
-    return Cell(f"† {text}", detail, tone="edge") if _edge(key, grid, fits) else Cell(text, detail)
+    return Cell(f"† {text}", detail, tone="edge") if at_edge else Cell(text, detail)
