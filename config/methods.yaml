@@ -57,7 +57,7 @@ method_definitions:
     estimator: ncem_bench.KernelRidge
     search:
       relative_gamma: [0.25, 0.5, 1.0, 2.0]
-      alpha: [0.3, 1.0]
+      alpha: [0.3, 1.0, 3.0]
 
   br-logistic:
     title: BR logistic
