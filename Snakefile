@@ -24,3 +24,7 @@ onstart:
 
 onsuccess:
     finish_run()
+
+
+onerror:
+    finish_failed_run()

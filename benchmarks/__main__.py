@@ -8,7 +8,7 @@ import ncem_bench as nb
 from benchmarks.folds import prepare, real_fold, synthetic_fold
 from benchmarks.measure import Measurement, measure
 from benchmarks.plain import PlainECC, PlainEnergy, PlainLIFT
-from ncem_bench.planning.provenance import hardware
+from ncem_bench.experiment.machine import hardware
 
 DATASETS = ("enron", "rcv1subset1", "corel16k001")
 _EPOCHS = {"max_epochs": 20, "batch_size": 100}

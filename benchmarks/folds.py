@@ -10,9 +10,10 @@ from ncem_bench.data.dataset import open_dataset
 from ncem_bench.data.preprocess import Preprocessor
 from ncem_bench.data.split import assign_folds
 from ncem_bench.experiment import jobs
+from ncem_bench.experiment.config import load_config, workflow_root
+from ncem_bench.experiment.fits import DataPlan
+from ncem_bench.experiment.plan import Plan
 from ncem_bench.experiment.seeds import derive_seed
-from ncem_bench.planning.config import load_config, workflow_root
-from ncem_bench.planning.plan import DataPlan, Plan
 
 _DEVELOPMENT_SEED = 1
 

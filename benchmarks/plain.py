@@ -15,8 +15,8 @@ from sklearn.multioutput import ClassifierChain
 from sklearn.svm import SVC
 from torch.nn.functional import softplus
 
+from ncem_bench.models._solvers.links import inverse_penalty
 from ncem_bench.models.base import as_csr, prior_logits
-from ncem_bench.models.links import inverse_penalty
 
 
 def _dense(X: Any) -> torch.Tensor:

@@ -14,6 +14,8 @@ methods: [ecc, lead, lift, crbm, nnet, ncem]
 # The metrics that get tables, tests and figures. folds.csv has all of them regardless.
 metrics: [ranking_loss, coverage, average_precision, micro_f1, micro_f1_at_half]
 alpha: 0.05
+# The metric for which scores are cut into labels, on validation rows.
+decide_for: micro_f1
 
 # The search budget, the same for every method.
 validation_rows: 500

@@ -22,8 +22,12 @@ class Noisy(BaseEstimator):
         self.noise, self.fail = noise, fail
 
     def fit(self, X, Y):
-        if self.fail:
+        if self.fail == "raises" or (self.fail == "at first" and not os.path.exists("mended")):
             raise RuntimeError("out of luck")
+        if self.fail == "dies":
+            os.kill(os.getpid(), 9)
+        while self.fail == "hangs":
+            pass
         while os.path.exists("hold") and list(pathlib.Path("results").rglob("fold-0.npz")):
             pathlib.Path("held").touch()
             time.sleep(0.05)
@@ -78,6 +82,13 @@ class Project:
         assert done.returncode == code, done.stdout
         return done.stdout
 
+    def ncem(self, *words, code=0):
+        done = subprocess.run(
+            [sys.executable, "-m", "ncem_bench.cli", *words], cwd=self.folder, capture_output=True, text=True
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
     def table(self, name):
         return read_table(self.folder / "results" / self.config["name"] / f"{name}.csv")
 
@@ -93,9 +104,9 @@ class Project:
             (path.relative_to(store).parts, path.stat().st_mtime_ns) for path in store.rglob("fold-*.npz")
         }
 
-    def trained_by(self, *words, **options):
+    def trained_by(self, *words, replacing=False, **options):
         """Run, and return the (data set, method) pairs that were trained."""
         before = self.fits()
-        self.run(*words, **options)
-        assert before <= self.fits()
+        self.output = self.run(*words, **options)
+        assert replacing or before <= self.fits()
         return {parts[:2] for parts, _ in self.fits() - before}

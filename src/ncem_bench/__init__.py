@@ -3,22 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ncem_bench import _moved
+
 if TYPE_CHECKING:
     from ncem_bench.data.load import load_dataset
-    from ncem_bench.experiment.search import ValidationSearch
-    from ncem_bench.experiment.threshold import TunedThreshold
-    from ncem_bench.models.br_logistic import BRLogistic
-    from ncem_bench.models.ecc import ECC
-    from ncem_bench.models.energy import CRBM, NCEM
-    from ncem_bench.models.exact import ExactNCEM
-    from ncem_bench.models.kernel_ridge import KernelRidge
-    from ncem_bench.models.lead import LEAD
-    from ncem_bench.models.lift import LIFT
-    from ncem_bench.models.mlp import MLP
-    from ncem_bench.models.nnet import NNet
+    from ncem_bench.experiment.predictions import load_predictions
+    from ncem_bench.model_selection.search import ValidationSearch
+    from ncem_bench.model_selection.threshold import TunedThreshold
+    from ncem_bench.models.baselines.br_logistic import BRLogistic
+    from ncem_bench.models.baselines.ecc import ECC
+    from ncem_bench.models.baselines.kernel_ridge import KernelRidge
+    from ncem_bench.models.baselines.lead import LEAD
+    from ncem_bench.models.baselines.lift import LIFT
+    from ncem_bench.models.baselines.mlp import MLP
+    from ncem_bench.models.exact.estimator import ExactNCEM
+    from ncem_bench.models.ncem.estimators import CRBM, NCEM
+    from ncem_bench.models.ncem.nnet import NNet
     from ncem_bench.saving.model_file import load_model, save_model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CRBM",
@@ -35,26 +38,30 @@ __all__ = [
     "ValidationSearch",
     "load_dataset",
     "load_model",
+    "load_predictions",
     "save_model",
 ]
+
+_moved.install()
 
 # Imported on first use: torch alone costs seconds, and most workflow jobs never need it.
 _HOMES = {
     "load_model": "saving.model_file",
     "save_model": "saving.model_file",
-    "ExactNCEM": "models.exact",
-    "MLP": "models.mlp",
-    "KernelRidge": "models.kernel_ridge",
-    "CRBM": "models.energy",
-    "ECC": "models.ecc",
-    "LEAD": "models.lead",
-    "LIFT": "models.lift",
-    "NCEM": "models.energy",
-    "NNet": "models.nnet",
-    "BRLogistic": "models.br_logistic",
-    "TunedThreshold": "experiment.threshold",
-    "ValidationSearch": "experiment.search",
+    "ExactNCEM": "models.exact.estimator",
+    "MLP": "models.baselines.mlp",
+    "KernelRidge": "models.baselines.kernel_ridge",
+    "CRBM": "models.ncem.estimators",
+    "ECC": "models.baselines.ecc",
+    "LEAD": "models.baselines.lead",
+    "LIFT": "models.baselines.lift",
+    "NCEM": "models.ncem.estimators",
+    "NNet": "models.ncem.nnet",
+    "BRLogistic": "models.baselines.br_logistic",
+    "TunedThreshold": "model_selection.threshold",
+    "ValidationSearch": "model_selection.search",
     "load_dataset": "data.load",
+    "load_predictions": "experiment.predictions",
 }
 
 

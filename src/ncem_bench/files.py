@@ -51,3 +51,13 @@ def file_sha256(path: StrPath) -> str:
     """Return the SHA-256 of a file's bytes, in hex."""
     with Path(path).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def sorted_keys(value: Any) -> Any:
+    """A copy of a JSON value with its keys in order. Snakemake reruns a job when their order changes."""
+    return json.loads(json.dumps(value, sort_keys=True))
+
+
+def key_of(value: Any) -> str:
+    """A short hash of a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]

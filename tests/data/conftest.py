@@ -11,7 +11,7 @@ import pytest
 import yaml
 from scipy import sparse
 
-from ncem_bench.data import transfer
+from ncem_bench.data.download import transfer
 from ncem_bench.data.load import load_dataset
 from ncem_bench.errors import InputError
 

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from ncem_bench.data.dataset import digest
-from ncem_bench.data.fetch import obtain
+from ncem_bench.data.download.fetch import obtain
 from ncem_bench.data.load import read_definition
 from ncem_bench.data.options import OPTION_KEYS
 

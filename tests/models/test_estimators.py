@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from toy import make_documents, make_problem
 
 import ncem_bench as nb
-from ncem_bench.experiment.adapter import scores_of
 from ncem_bench.metrics import average_precision
+from ncem_bench.model_selection.adapter import scores_of
 
 QUICK = [
     nb.NCEM((16,), 8, max_epochs=20, pretrain_epochs=2, n_gibbs_steps=20),

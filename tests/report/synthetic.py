@@ -7,10 +7,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from ncem_bench.experiment.reporting import load_report, rebuild
 from ncem_bench.files import read_json, write_json
-from ncem_bench.metric_names import METRICS, PAPER_METRICS
+from ncem_bench.metrics.registry import METRICS
+from ncem_bench.replication.verdicts import PAPER_METRICS, published
 from ncem_bench.report.files import read_table, write_table
-from ncem_bench.report.replication import published
 
 PAPER_METHODS = ["ecc", "lead", "lift", "crbm", "nnet", "ncem"]
 PAPER_DATASETS = list(published("scores")["dataset"].unique())
@@ -30,7 +31,7 @@ def _fold_row(dataset, method, fold):
     noise = _generator(dataset, method, fold)
     row = {"dataset": dataset, "method": method, "fold": fold}
     skill = _generator(method).normal(0, 0.02) + _generator(dataset, method).normal(0, 0.005)
-    for metric, (_, higher_is_better) in METRICS.items():
+    for metric, (_, higher_is_better, *_) in METRICS.items():
         centre = 0.6 + skill if higher_is_better else 0.2 - skill
         row[metric] = _PUBLISHED.get((metric, dataset, method), centre) + noise.normal(0, 0.008)
     if method == "kernel-ridge":
@@ -61,7 +62,7 @@ def write_experiment(folder, datasets=("d1", "d2"), methods=("m1", "m2", "m3"), 
     definitions = {
         method: {
             "title": method.upper() if method in PAPER_METHODS else method,
-            "estimator": "some.Estimator",
+            "estimator": "own.Estimator",
             "params": {},
             "search": GRID if index % 2 else {},
             "paper_method": method in PAPER_METHODS,
@@ -118,3 +119,19 @@ def edit_provenance(folder, change):
     provenance = read_json(folder / "provenance.json")
     change(provenance)
     write_json(folder / "provenance.json", provenance)
+
+
+def write_comparison(folder):
+    rebuild(folder, "csv")
+
+
+def write_tables(folder):
+    rebuild(folder, "tables")
+
+
+def tables_of(folder):
+    return {table.name: table for table in load_report(folder).tables}
+
+
+def texts(row):
+    return list(map(str, row))

@@ -1,15 +1,22 @@
 import numpy as np
 import pytest
-from report.synthetic import PAPER_DATASETS, PAPER_METHODS, edit_provenance, edit_table, write_experiment
+from report.synthetic import (
+    PAPER_DATASETS,
+    PAPER_METHODS,
+    edit_provenance,
+    edit_table,
+    write_comparison,
+    write_experiment,
+)
 from scipy import stats as scipy_stats
 
-from ncem_bench.report.compare import COMPARISON_TABLES, write_comparison
+from ncem_bench.experiment.plan import DERIVED_TABLES
 from ncem_bench.report.files import read_table
 
 
 def compared(folder):
     write_comparison(folder)
-    return {name: read_table(folder / f"{name}.csv") for name in (*COMPARISON_TABLES, "folds")}
+    return {name: read_table(folder / f"{name}.csv") for name in (*DERIVED_TABLES, "folds")}
 
 
 def rows_where(table, **values):
@@ -104,7 +111,7 @@ def test_one_fold_is_partial_and_untested(tmp_path):
     assert tables["wins"][["wins", "ties", "losses", "untested"]].drop_duplicates().values.tolist() == [
         [0, 0, 0, 2]
     ]
-    assert all(tables[name]["partial"].all() for name in COMPARISON_TABLES)
+    assert all(tables[name]["partial"].all() for name in DERIVED_TABLES)
 
 
 def test_identical_methods_tie(tmp_path):
@@ -117,7 +124,8 @@ def test_identical_methods_tie(tmp_path):
 
 def test_undefined_metrics_are_left_out_and_never_averaged_over_fewer_folds(tmp_path):
     def blank_one_fold(table):
-        table.loc[0, ["brier", "macro_auc"]] = np.nan
+        table.loc[0, "brier"] = np.nan
+        table.loc[(table["dataset"] == "d1") & (table["fold"] == 0), "macro_auc"] = np.nan
 
     write_experiment(tmp_path, metrics=["brier", "macro_auc"])
     edit_table(tmp_path / "folds.csv", blank_one_fold)

@@ -7,12 +7,10 @@ import matplotlib
 import pytest
 from report.synthetic import AWKWARD_NAMES, edit_table, write_experiment
 
+from ncem_bench.experiment.reporting import rebuild
 from ncem_bench.report.compare import load_comparison
-from ncem_bench.report.figures import write_figures
-from ncem_bench.report.figures.compact_svg import compact_svg
 from ncem_bench.report.figures.critical_difference import indistinguishable_groups
 from ncem_bench.report.findings import findings
-from ncem_bench.report.page import write_page
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -21,7 +19,7 @@ class Page(HTMLParser):
     def __init__(self, folder):
         super().__init__()
         self.tags, self.text = [], []
-        write_page(folder)
+        rebuild(folder, "page")
         self.feed((folder / "report.html").read_text())
 
     def handle_starttag(self, tag, attributes):
@@ -70,7 +68,7 @@ def test_sections_without_data_are_left_out(tmp_path):
 
 def test_figures_depend_on_the_results_alone_and_replace_older_ones(tmp_path):
     def drawn():
-        write_figures(tmp_path)
+        rebuild(tmp_path, "figures")
         return {path.name: path.read_bytes() for path in (tmp_path / "figures").iterdir()}
 
     write_experiment(tmp_path, ["d"], metrics=["coverage"])
@@ -105,15 +103,3 @@ def test_the_summary_claims_no_more_than_the_tests_show(tmp_path, datasets, loss
     (finding,) = findings(load_comparison(tmp_path))
     assert (finding.leader, finding.verdict) == (leader, verdict)
     assert finding.significant == verdict.startswith("Significantly")
-
-
-def test_a_compact_figure_keeps_its_text_and_styles():
-    label = '0.12345 x="1.2345" style="a"'
-    svg = (
-        '<svg>\n <style>*{}</style>\n <text x="1.2345" style="fill: red" transform="rotate(-0 1 2)">'
-        f'{label}</text>\n <use transform="scale(0.015625)" style="fill: red"/>\n</svg>'
-    )
-    style, text, use = ElementTree.fromstring(compact_svg(svg))
-    assert (style.text, text.text) == ("*{}.s0{fill: red}", label)
-    assert text.attrib == {"x": "1.23", "class": "s0"}
-    assert use.attrib == {"transform": "scale(0.015625)", "class": "s0"}

@@ -5,10 +5,9 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from report.synthetic import AWKWARD_NAMES, edit_provenance, edit_table, write_experiment
+from report.synthetic import AWKWARD_NAMES, edit_provenance, edit_table, write_comparison, write_experiment
 
 from ncem_bench.errors import InputError
-from ncem_bench.report.compare import write_comparison
 from ncem_bench.report.files import read_table, write_table
 
 FORMULAS = ["=1+1", "+1", "-x", "@SUM(A1)", " =1", "\t=1", "\r=1"]
@@ -39,13 +38,13 @@ def test_formulas_are_guarded_and_negative_numbers_are_not(tmp_path):
         ("folds", lambda t: t.query("dataset != 'd2' or method != 'ecc'"), "no row.*d2.*ecc.*9 more"),
         ("folds", lambda t: pd.concat([t, t.tail(1)]), "more than one row"),
         ("folds", lambda t: pd.concat([t, t.tail(1).assign(fold=10)]), "does not account for"),
-        ("folds", lambda t: t.assign(coverage=t.coverage.where(t.fold != 4)), "coverage is not a finite"),
+        ("folds", lambda t: t.assign(coverage=t.coverage.where(t.index != 4)), "coverage is not a finite"),
         ("folds", lambda t: t.assign(micro_f1_at_half=np.inf), "micro_f1_at_half is not a finite"),
         ("folds", lambda t: t.assign(micro_f1="high"), "micro_f1 is not a finite"),
         ("folds", lambda t: t.drop(columns="ranking_loss"), "lacks the columns ranking_loss"),
         ("datasets", lambda t: t.head(1), "no row for dataset 'd2'"),
         ("conditional", lambda t: t.iloc[1:], "no row"),
-        ("conditional", lambda t: t.assign(blind_aupr=np.nan), "blind_aupr is not a finite"),
+        ("conditional", lambda t: t.assign(blind_aupr=np.inf), "blind_aupr is not a finite"),
         ("side_claims", lambda t: t.iloc[1:], "no row"),
         ("side_claims", lambda t: t.assign(method="stray"), "base method of 'stray'"),
     ],
@@ -61,7 +60,7 @@ def test_incomplete_results_fail_before_anything_is_written(tmp_path, name, dama
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "format 1"),
+        ({"format": 3}, "format 1 to 2"),
         ({"metrics": ["covrage"]}, "Did you mean 'coverage'"),
         ({"methods": []}, "methods"),
     ],
@@ -73,8 +72,8 @@ def test_bad_provenance_is_explained(tmp_path, change, message):
 
 
 def test_the_report_loads_no_training_code():
-    code = "import sys, ncem_bench.report.reference; print(*sys.modules)"
+    code = "import sys, ncem_bench.experiment.reporting; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "ncem_bench.report.page" in loaded
     assert not loaded & {"torch", "numba", "snakemake"}
-    assert not loaded & {"ncem_bench.models", "ncem_bench.experiment", "ncem_bench.data"}
+    assert not loaded & {"ncem_bench.models", "ncem_bench.data"}

@@ -4,22 +4,16 @@ import subprocess
 
 import numpy as np
 import pytest
-from report.synthetic import AWKWARD_NAMES, PAPER_DATASETS, PAPER_METHODS, edit_table, write_experiment
+from report.synthetic import (
+    AWKWARD_NAMES,
+    edit_table,
+    tables_of,
+    texts,
+    write_experiment,
+    write_tables,
+)
 
-from ncem_bench.report.compare import load_comparison
 from ncem_bench.report.markup import file_stems
-from ncem_bench.report.replication import published
-from ncem_bench.report.tables import build_tables, write_tables
-
-
-def tables_of(folder):
-    return {
-        table.name: table for tables in build_tables(load_comparison(folder)).values() for table in tables
-    }
-
-
-def texts(row):
-    return list(map(str, row))
 
 
 def test_means_are_shown_with_the_best_in_bold(tmp_path):
@@ -79,34 +73,6 @@ def test_tables_of_an_earlier_run_are_removed(tmp_path):
     assert stems == {"datasets", "ranks", "brier", "settings", "settings_m"}
 
 
-def test_the_papers_own_means_replicate_it(tmp_path):
-    printed = published("scores").pivot(index=["dataset", "method"], columns="metric", values="mean")
-
-    def copy_the_paper(table):
-        table = table.drop(columns=printed.columns).join(printed, on=["dataset", "method"])
-        return table.assign(micro_f1_at_half=table["micro_f1"])
-
-    write_experiment(tmp_path, PAPER_DATASETS, PAPER_METHODS)
-    edit_table(tmp_path / "folds.csv", copy_the_paper)
-    tables = tables_of(tmp_path)
-    assert texts(tables["replication"].rows[5]) == [
-        "NCEM",
-        "60 of 60",
-        "0 / 60 / 0",
-        "24 of 24",
-        "0 / 24 / 0",
-    ]
-    assert texts(tables["replication_ranks"].rows[0][:2]) == ["ECC", "6.00 (6.00)"]
-    assert texts(tables["wins_ncem"].rows[0][:2]) == ["ECC", "15 / 0 / 0 (14 / 1 / 0)"]
-    assert {row[5] for row in tables["best_published"].rows} == {"0 of 60"}
-
-
-def test_a_subset_is_not_set_against_the_papers_counts_over_all_sets(tmp_path):
-    tables = tables_of(write_experiment(tmp_path, ["scene", "corel5k"], ["ecc", "ncem"]))
-    assert str(tables["wins_ncem"].rows[0][1]) == "2 / 0 / 0"
-    assert str(tables["replication_ranks"].rows[0][1]) == "2.00 (2.00)"
-
-
 def test_variants_are_tested_against_their_base_and_stay_out_of_the_ranks(tmp_path):
     write_experiment(tmp_path, methods=["ecc", "ncem"], extras=True)
     edit_table(
@@ -121,23 +87,6 @@ def test_variants_are_tested_against_their_base_and_stay_out_of_the_ranks(tmp_pa
     assert texts(tables["side_claims"].rows[1][:3]) == ["ncem-3-layers", "NCEM", "0 / 0 / 1 (0 / 0 / 1)"]
     assert texts(tables["variant_ncem_no_pretraining"].rows[1][:2]) == ["d2", "▼ 0.450 (0.200)"]
     assert tables["tie_rules"].rows[0] == ["Ranking loss", "d1", "0.200", "0.100", "0.450", "0.300", "n/a"]
-
-
-def test_the_letter_variant_takes_the_place_of_its_base(tmp_path):
-    write_experiment(tmp_path, ["scene", "yeast"], ["ecc", "ncem"], extras=True)
-
-    def scores(error):
-        losses, gains = ("ranking_loss", "coverage"), ("average_precision", "micro_f1")
-        return dict.fromkeys(losses, error) | dict.fromkeys(gains, 1 - error)
-
-    edit_table(
-        tmp_path / "folds.csv", lambda table: table.assign(**scores(0.01 * (table["method"] == "ecc")))
-    )
-    edit_table(tmp_path / "side_claims.csv", lambda table: table.assign(**scores(0.9) | {"coverage": 0.0}))
-    assert [texts(row[:4]) for row in tables_of(tmp_path)["letter"].rows] == [
-        ["ECC", "8 of 8", "1.00 (2.00)", "2.00 (2.00)"],
-        ["ncem-letter", "2 of 8 (8)", "2.00 (1.00)", "1.00 (1.00)"],
-    ]
 
 
 def test_blind_against_informed(tmp_path):

@@ -44,20 +44,11 @@ def test_an_interrupted_run_carries_on_and_a_second_one_is_refused(tmp_path, und
         if first.poll() is None:
             os.killpg(first.pid, signal.SIGKILL)
     saved = project.fits()
+    assert not (tmp_path / "results/mine/status.csv").exists()
     (tmp_path / "hold").unlink()
     project.run("evaluate")
     assert len(saved) == 1 and saved < project.fits()
     pd.testing.assert_frame_equal(project.scores(), undisturbed, check_exact=True)
-
-
-def test_a_failing_method_is_named_and_leaves_the_others_fits_but_no_table(tmp_path):
-    project = Project(tmp_path, methods=["broken", "noisy"])
-    project.config["method_definitions"]["broken"] = {"estimator": "own.Noisy", "params": {"fail": True}}
-    line = next(line for line in project.run(code=1).splitlines() if line.startswith("Error: method"))
-    assert all(word in line for word in ("'broken'", "'table'", "fold 0", "out of luck"))
-    assert "Traceback" in (tmp_path / line.rpartition("(log: ")[2].rstrip(")")).read_text()
-    assert [parts[1] for parts, _ in project.fits()] == ["noisy"] * 3
-    assert not (tmp_path / "results" / "mine" / "folds.csv").exists()
 
 
 def test_a_slip_in_the_config_gets_one_line_before_any_job(tmp_path):

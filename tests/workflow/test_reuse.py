@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 from project import ROOT, Project
 
+from ncem_bench import load_predictions
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.plan import Plan
 from ncem_bench.files import read_json, write_json
-from ncem_bench.planning.config import load_config
-from ncem_bench.planning.plan import Plan
-from ncem_bench.report.results import load_results
+from ncem_bench.report.loading import load_results
 
 TIMES = ["fit_seconds", "fit_cpu_seconds", "predict_seconds", "peak_mb"]
 
@@ -24,7 +25,14 @@ def test_reused_scores_equal_trained_ones(tmp_path):
     project.run("evaluate")
     kept = shutil.copytree(tmp_path / "results/mine", tmp_path / "kept")
     provenance = read_json(kept / "provenance.json")
-    write_json(kept / "provenance.json", provenance | {"hardware": {"cpu": "Elsewhere"}})
+    elsewhere = {"cpu": "Elsewhere"}
+    environments = {
+        f"{key}!": one | {"hardware": elsewhere} for key, one in provenance["environments"].items()
+    }
+    for fit in provenance["fits"]["table"].values():
+        fit["trained"][0]["environment"] += "!"
+    provenance["environments"] = environments
+    write_json(kept / "provenance.json", provenance)
     (tmp_path / "results/mine/side_claims.csv").touch()
     assert project.trained_by("evaluate") == {("table", "short")}
     from_stored_base = project.table("side_claims").drop(columns=TIMES)
@@ -38,12 +46,27 @@ def test_reused_scores_equal_trained_ones(tmp_path):
         before, after = ((folder / name).read_text() for folder in (kept, tmp_path / "results/mine"))
         assert after.endswith(before[before.index("table,crbm,0") :])
     results = load_results(tmp_path / "results/mine")
-    assert results.origin("table", "crbm")["hardware"] == {"cpu": "Elsewhere"}
-    assert results.origin("table", "noisy")["hardware"] == provenance["hardware"]
+    assert results.origins("table", "crbm")[0]["hardware"] == elsewhere
+    assert results.origins("table", "noisy")[0]["hardware"] == provenance["hardware"]
     assert "trained on different machines" in (tmp_path / "results/mine/report.html").read_text()
 
     write_json(kept / "provenance.json", provenance | {"fold_checksums": {"table": "other folds"}})
-    assert "kept was made from other rows or folds" in project.run("evaluate", code=1)
+    assert ("table", "crbm") in project.trained_by("evaluate")
+    assert "Not reusing crbm on table: the rows in kept were made from other rows or folds" in project.output
+
+
+def test_rows_of_another_rule_are_rescored_if_their_predictions_are_stored_and_else_trained(tmp_path):
+    Project(tmp_path / "theirs").run("evaluate")
+    project = Project(tmp_path / "mine", reuse=["../theirs/results/mine"], decide_for="macro_f1")
+    assert project.trained_by("evaluate") == set()
+    rescored = project.scores()
+    assert set(project.table("status").status) == {"reused"} and set(rescored.decide_for) == {"macro_f1"}
+    assert len(load_predictions(project.folder / "results/mine", "table", "noisy").rows) == 30
+
+    shutil.rmtree(tmp_path / "theirs/results/fits")
+    assert project.trained_by("evaluate") == {("table", "noisy")}
+    assert "decided for micro_f1, and their predictions are not stored" in project.table("status").message[0]
+    pd.testing.assert_frame_equal(project.scores(), rescored)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,13 @@
 # The plan of the experiment, and the lookups that the rules share.
 from pathlib import Path
 
-import ncem_bench
-from ncem_bench.planning import provenance, run
-from ncem_bench.planning.code_version import code_version, folder_version
-from ncem_bench.planning.config import load_config
-from ncem_bench.planning.plan import Plan, Unwatched, key_of, parse_folds, slug, sorted_keys
-from ncem_bench.planning.progress import Progress
+from ncem_bench.experiment import provenance, run, store
+from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.fits import slug
+from ncem_bench.experiment.plan import DERIVED_TABLES, Plan, Unwatched, parse_folds
+from ncem_bench.experiment.progress import Progress
+from ncem_bench.experiment.sources import our_source
+from ncem_bench.files import key_of, sorted_keys
 
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = ROOT / "environment.yml"
@@ -17,9 +18,17 @@ with run.one_line_errors():
 
 RESULTS = plan.results
 EXPERIMENT = sorted_keys(provenance.describe_experiment(plan))
-STAMP = f"{RESULTS}/parts/plan-{key_of([EXPERIMENT, sorted(plan.fit_by_id)])}.json"
+REUSED_ROWS = [fit.reused.rows for fit in plan.fit_by_id.values() if fit.reused]
+STAMP = f"{RESULTS}/parts/plan-{key_of([EXPERIMENT, sorted(plan.fit_by_id), REUSED_ROWS])}.json"
 TABLES = {"folds": plan.fits, "side_claims": plan.side_fits}
-REPORT_CODE = folder_version(Path(ncem_bench.__file__).with_name("report")) + code_version("ncem_bench.stats")
+# An edit to these reruns the cheap steps that use them. It retrains nothing unless the rows or folds change.
+DATA_CODE = our_source("data")
+SCORING_CODE = our_source("metrics", "model_selection", "experiment")
+REPORT_CODE = our_source("metrics", "stats", "report", "replication")
+
+if workflow.is_main_process:
+    for fit in plan.fit_by_id.values():
+        store.drop_stale_receipts(fit, plan.scoring.needs_validation)
 
 
 wildcard_constraints:
@@ -40,7 +49,12 @@ def fit_of(wildcards):
 
 def base_receipt(wildcards):
     base = fit_of(wildcards).base
-    return f"{base.folder}/folds-{wildcards.folds}.json" if base and not plan.reused(base) else []
+    return f"{base.folder}/folds-{wildcards.folds}.json" if base and not base.reused else []
+
+
+def reused_base(wildcards):
+    base = fit_of(wildcards).base
+    return key_of(base.reused.rows) if base and base.reused else None
 
 
 def fits_in_part(wildcards):
@@ -66,21 +80,33 @@ def stamp_and_receipts(wildcards):
 
 
 def per_fold_tables(wildcards):
-    names = ["folds.csv", "conditional.csv", "datasets.csv", "provenance.json"]
+    names = ["folds.csv", "conditional.csv", "datasets.csv", "status.csv", "provenance.json"]
     return [f"{RESULTS}/{name}" for name in names + ["side_claims.csv"] * with_side_claims()]
 
 
 def start_run():
+    global interrupted
+    interrupted = run.watch_for_interruption()
     with run.one_line_errors():
         run.lock_folder()
         run.fetch_first_download(plan)
+    for job in workflow.dag.needrun_jobs():
+        if job.rule.name == "train_folds" and workflow.dag.reason(job).forced:
+            run.mark_for_retraining(fit_of(job.wildcards), parse_folds(job.wildcards.folds))
     if workflow.local_exec:
         run.drop_default_rate_limit(workflow.scheduler)
     at_once = workflow.resource_settings.cores if workflow.local_exec else workflow.resource_settings.nodes
     run.print_reuse(plan, wanted_fits())
-    Progress(plan.to_train(wanted_fits()), plan.folds, at_once or 1).start()
+    Progress([fit for fit in wanted_fits() if not fit.reused], plan.folds, at_once or 1).start()
 
 
 def finish_run():
     if set(workflow.dag_settings.targets) <= {"all", "report", "side_claims"}:
         run.print_results(plan)
+
+
+def finish_failed_run():
+    wanted = {job.rule.name for job in workflow.dag.jobs}
+    if "record_provenance" in wanted and not interrupted.is_set():
+        # A job that failed has removed side_claims.csv, so the jobs are what knows whether it is wanted.
+        run.report_failures(plan, "gather_side_claims" in wanted, "compare_methods" in wanted)

@@ -45,7 +45,7 @@ rule read_dataset:
     params:
         name=lambda wildcards: data_of(wildcards).name,
         definition=lambda wildcards: Unwatched(data_of(wildcards).definition),
-        code=code_version("ncem_bench.data.load"),
+        code=DATA_CODE,
     log:
         "data/prepared/{data}/read.log",
     priority: 10
@@ -66,7 +66,7 @@ rule split_dataset:
     params:
         name=lambda wildcards: data_of(wildcards).name,
         settings=plan.split,
-        code=code_version("ncem_bench.data.split", "ncem_bench.experiment.seeds"),
+        code=DATA_CODE,
     log:
         "data/prepared/{data}/folds-{key}.log",
     priority: 10
@@ -86,8 +86,8 @@ rule describe_datasets:
     output:
         f"{RESULTS}/datasets.csv",
     params:
-        descriptions=provenance.describe_datasets(plan),
-        code=code_version("ncem_bench.experiment.evaluate"),
+        descriptions=[provenance.describe_dataset(plan, data) for data in plan.datasets],
+        code=SCORING_CODE,
     log:
         f"{RESULTS}/logs/datasets.log",
     resources:

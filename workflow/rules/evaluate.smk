@@ -1,4 +1,4 @@
-# Metrics come from the stored scores, so a new metric retrains nothing.
+# Metrics come from the stored scores, so a new metric or threshold rule retrains nothing.
 rule evaluate:
     input:
         stamp_and_receipts,
@@ -31,13 +31,12 @@ rule score_dataset:
     output:
         f"{RESULTS}/parts/{{table}}/{{dataset}}.json",
     params:
-        name=lambda wildcards: plan.data_by_slug[wildcards.dataset].name,
         # The stamp already changes with these.
-        sources=lambda wildcards: Unwatched(
-            {fit.method: plan.reused(fit) or fit.folder for fit in fits_in_part(wildcards)}
-        ),
+        data=lambda wildcards: Unwatched(plan.data_by_slug[wildcards.dataset]),
+        fits=lambda wildcards: Unwatched(fits_in_part(wildcards)),
+        scoring=Unwatched(plan.scoring),
         folds=plan.folds,
-        code=code_version("ncem_bench.experiment.evaluate"),
+        code=SCORING_CODE,
     log:
         f"{RESULTS}/logs/{{table}}-{{dataset}}.log",
     resources:
@@ -77,10 +76,10 @@ use rule gather_folds as gather_side_claims with:
 
 rule record_provenance:
     input:
-        data=[data.prepared for data in plan.datasets],
-        splits=[data.split_file for data in plan.datasets],
-        folds=f"{RESULTS}/folds.csv",
+        parts=lambda wildcards: parts_of("folds") + parts_of("side_claims") * with_side_claims(),
+        tables=lambda wildcards: [f"{RESULTS}/folds.csv"] + [f"{RESULTS}/side_claims.csv"] * with_side_claims(),
     output:
+        f"{RESULTS}/status.csv",
         f"{RESULTS}/provenance.json",
     params:
         experiment=EXPERIMENT,

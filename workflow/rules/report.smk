@@ -3,12 +3,9 @@ rule compare_methods:
     input:
         per_fold_tables,
     output:
-        [
-            f"{RESULTS}/{name}.csv"
-            for name in ("summary", "ranks", "ttests", "wins", "replication", "across_datasets")
-        ],
+        [f"{RESULTS}/{name}.csv" for name in DERIVED_TABLES],
     params:
-        step="compare.write_comparison",
+        part="csv",
         code=REPORT_CODE,
     log:
         f"{RESULTS}/logs/compare.log",
@@ -25,7 +22,7 @@ use rule compare_methods as write_tables with:
     output:
         directory(f"{RESULTS}/tables"),
     params:
-        step="tables.write_tables",
+        part="tables",
         code=REPORT_CODE,
     log:
         f"{RESULTS}/logs/tables.log",
@@ -35,7 +32,7 @@ use rule compare_methods as draw_figures with:
     output:
         directory(f"{RESULTS}/figures"),
     params:
-        step="figures.write_figures",
+        part="figures",
         code=REPORT_CODE,
     log:
         f"{RESULTS}/logs/figures.log",
@@ -45,7 +42,7 @@ use rule compare_methods as write_page with:
     output:
         f"{RESULTS}/report.html",
     params:
-        step="page.write_page",
+        part="page",
         code=REPORT_CODE,
     log:
         f"{RESULTS}/logs/page.log",

@@ -3,7 +3,7 @@ rule train:
         plan.receipts(plan.fits),
 
 
-# The folder is keyed by the data, split, settings, seed and code, so any change to those makes a new job.
+# The folder is keyed by the data, split, settings, seed and revision, so any change to those makes a new job.
 # The fits lie beside the receipt but are not outputs: Snakemake would delete them all when one fold fails.
 rule train_folds:
     input:
@@ -13,10 +13,11 @@ rule train_folds:
     output:
         "results/fits/{fit}/folds-{folds}.json",
     params:
-        what=lambda wildcards: f"method '{fit_of(wildcards).method}' on data set '{fit_of(wildcards).data.name}'",
-        task=lambda wildcards: fit_of(wildcards).task,
+        fit=lambda wildcards: Unwatched(fit_of(wildcards)),
         folds=lambda wildcards: parse_folds(wildcards.folds),
-        inherited=lambda wildcards: Unwatched(plan.inherited_settings(fit_of(wildcards))),
+        reused_base=reused_base,
+        scoring=Unwatched(plan.scoring),
+        minutes=Unwatched(plan.config.get("timeout_minutes")),
     log:
         "results/fits/{fit}/folds-{folds}.log",
     # The long jobs go first, which leaves short ones to fill the cores at the end.
@@ -25,7 +26,7 @@ rule train_folds:
     threads: 1
     resources:
         mem_mb=2000,
-        runtime=lambda wildcards: 60 * len(parse_folds(wildcards.folds)),
+        runtime=lambda wildcards: max(60, int(plan.config.get("timeout_minutes", 0)) + 10) * len(parse_folds(wildcards.folds)),
     conda:
         ENVIRONMENT
     script:

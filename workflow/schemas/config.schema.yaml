@@ -4,7 +4,7 @@ type: object
 additionalProperties: false
 required:
   [name, seed, folds, split, datasets, methods, metrics, alpha, validation_rows, halving, device, precision,
-   folds_per_job, dataset_definitions, method_definitions]
+   decide_for, folds_per_job, dataset_definitions, method_definitions]
 $defs:
   names:
     type: array
@@ -31,6 +31,8 @@ properties:
   methods: {$ref: "#/$defs/names"}
   metrics: {$ref: "#/$defs/names"}
   alpha: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  decide_for: {enum: [micro_f1, example_f1, subset_accuracy, hamming_loss, macro_f1, each]}
+  timeout_minutes: {type: number, exclusiveMinimum: 0}
   mirror: {type: string}
   reuse:
     type: array
@@ -67,6 +69,11 @@ properties:
           type: string
           pattern: '^\w+(\.\w+)+$'
           description: Give an import path, such as sklearn.ensemble.RandomForestClassifier or my_file.MyClass.
+        revision: {type: integer, minimum: 0, description: "A whole number, raised when the method's scores change."}
+        files:
+          type: array
+          items: {type: string, minLength: 1}
+          description: A list of the files or folders that the method reads, such as [weights.pt].
         params: {type: object}
         search:
           type: object

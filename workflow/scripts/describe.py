@@ -1,4 +1,4 @@
-from ncem_bench.experiment import evaluate, jobs
+from ncem_bench.experiment import gather, jobs
 
 with jobs.job(snakemake.log[0], "describing the data sets"):
-    evaluate.describe_datasets(list(snakemake.input.data), snakemake.params.descriptions, snakemake.output[0])
+    gather.describe_datasets(list(snakemake.input.data), snakemake.params.descriptions, snakemake.output[0])

@@ -1,6 +1,8 @@
-from ncem_bench.experiment import jobs
-from ncem_bench.planning.provenance import write_provenance
+from pathlib import Path
 
-inputs = snakemake.input
+from ncem_bench.experiment import gather, jobs
+from ncem_bench.files import read_json
+
 with jobs.job(snakemake.log[0], "recording the provenance"):
-    write_provenance(snakemake.params.experiment, list(inputs.data), list(inputs.splits), snakemake.output[0])
+    parts = list(map(read_json, snakemake.input.parts))
+    gather.write_record(snakemake.params.experiment, parts, Path(snakemake.output[0]).parent)

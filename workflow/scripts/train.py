@@ -1,6 +1,6 @@
-from ncem_bench.experiment import jobs
+from ncem_bench.experiment import jobs, training
 
-inputs, params = snakemake.input, snakemake.params
-with jobs.job(snakemake.log[0], params.what, snakemake.threads):
-    base = inputs.base or params.inherited.value
-    jobs.train(inputs.data, inputs.split, params.task, params.folds, snakemake.output[0], base)
+params, log = snakemake.params, snakemake.log[0]
+fit, needs_validation = params.fit.value, params.scoring.value.needs_validation
+with jobs.job(log, str(fit), snakemake.threads):
+    training.train(fit, params.folds, needs_validation, params.minutes.value, snakemake.output[0], log)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import ncem_bench
-from ncem_bench.cli import inspect, predict, reference, run, train
+from ncem_bench.cli import inspect, predict, reference, run, train, verify
 
 _EPILOG = """examples:
   ncem run demo --cores 2
@@ -16,7 +16,7 @@ _EPILOG = """examples:
   ncem predict birds.ncem new.csv --output scores.csv
 
 exit codes:
-  0 done   1 a job or the system failed   2 a file, config or argument is wrong   130 interrupted
+  0 done   1 a job, a check or the system failed   2 a file, config or argument is wrong   130 interrupted
 """
 
 
@@ -31,7 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"ncem-bench {ncem_bench.__version__}")
     commands = parser.add_subparsers(required=True, dest="command", metavar="COMMAND")
-    for module in (run, inspect, train, predict, reference):
+    for module in (run, inspect, train, predict, verify, reference):
         name, summary = module.__name__.rpartition(".")[2], module.__doc__
         command = commands.add_parser(
             name, help=summary, description=summary, epilog=f"examples:{module.EXAMPLES}", **style
@@ -50,10 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            arguments.execute(arguments)
+            return arguments.execute(arguments) or 0
     except (ValueError, OSError, MemoryError) as error:
         print(f"Error: {error or 'out of memory'}", file=sys.stderr)
         return 2 if isinstance(error, ValueError) else 1
     except KeyboardInterrupt:
         return 130
-    return 0

@@ -41,15 +41,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> None:
-
-    from ncem_bench.report import reference
+    from ncem_bench.experiment import reference, reporting
 
     if arguments.action == "rebuild":
         folders = arguments.folders or sorted(path.parent for path in _HOME.glob("*/folds.csv"))
         if not folders:
             raise InputError(f"{_HOME}/ holds no results here. Run this in a clone, or name a folder.")
         for folder in folders:
-            reference.rebuild(folder)
+            reporting.rebuild(folder)
             print(f"Rebuilt {folder}.")
         return
     target = arguments.reference or _HOME / arguments.run.resolve().name

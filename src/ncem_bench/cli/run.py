@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def snakemake_command(experiment: str, cores: str, others: list[str]) -> list[str]:
-    from ncem_bench.planning.config import read_yaml, workflow_root
+    from ncem_bench.experiment.config import read_yaml, workflow_root
 
     root = workflow_root()
     if experiment in _BUILT_IN:

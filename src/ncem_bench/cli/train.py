@@ -44,8 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.data.load import load_dataset
-    from ncem_bench.planning.config import default_config, load_config, workflow_root
-    from ncem_bench.planning.methods import check_method, resolve_method
+    from ncem_bench.experiment.config import default_config, load_config, workflow_root
+    from ncem_bench.experiment.methods import check_method, resolve_method
     from ncem_bench.saving.model_file import save_model
     from ncem_bench.saving.table_model import TableModel
 

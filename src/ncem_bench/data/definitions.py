@@ -10,9 +10,11 @@ from typing import Any
 
 from ncem_bench.data.options import OPTION_KEYS
 from ncem_bench.errors import InputError, suggest
-from ncem_bench.files import StrPath, file_sha256
+from ncem_bench.files import StrPath, file_sha256, sorted_keys
 
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
+# Stands for the code of `demo`. Change it when a generator gives other rows.
+_GENERATOR_REVISION = "a39d08ef6a4e904f654c5faf650802e847a5cd434f57a8f8c1027a38cc47f023"
 
 
 def is_url(location: object) -> bool:
@@ -129,10 +131,7 @@ def source_identity(definition: Mapping[str, Any]) -> dict[str, Any]:
     """Return all that determines the data set that a definition gives, and nothing else, with keys sorted."""
     checked = check_definition(definition)
     if "generator" in checked:
-        identity = {
-            "generator": checked["generator"],
-            "code": file_sha256(Path(__file__).with_name("demo.py")),
-        }
+        identity: dict[str, Any] = {"generator": checked["generator"], "code": _GENERATOR_REVISION}
     else:
         identity = {"files": [_file_identity(path, checked) for path in path_list(checked)]}
     if remote := remote_labels(checked):
@@ -141,7 +140,7 @@ def source_identity(definition: Mapping[str, Any]) -> dict[str, Any]:
         identity["labels"] = _file_identity(label_file, {})
     elif "labels" in checked:
         identity["labels"] = checked["labels"]
-    return _sorted_keys(identity | {key: checked[key] for key in OPTION_KEYS if key in checked})
+    return sorted_keys(identity | {key: checked[key] for key in OPTION_KEYS if key in checked})
 
 
 def _file_identity(location: str, keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -159,10 +158,3 @@ def _file_identity(location: str, keys: Mapping[str, Any]) -> dict[str, Any]:
             f"{location} has the SHA-256 {found}, not {keys['sha256']}. Restore it or update `sha256`."
         )
     return {"sha256": found}
-
-
-def _sorted_keys(value: Any) -> Any:
-    """Snakemake reruns a job when the key order of a dict in its params changes."""
-    if isinstance(value, dict):
-        return {key: _sorted_keys(value[key]) for key in sorted(value)}
-    return [_sorted_keys(item) for item in value] if isinstance(value, list) else value

@@ -13,12 +13,12 @@ from scipy import sparse
 
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.definitions import check_definition, path_list, without_compression
-from ncem_bench.data.encode import feature_fault
-from ncem_bench.data.labels import LABEL_FORMS, Labels, read_labels
 from ncem_bench.data.load import Paths, build_dataset, opened_table
 from ncem_bench.data.options import ReadOptions, read_options
-from ncem_bench.data.table import Table
-from ncem_bench.data.truth import is_yes_no
+from ncem_bench.data.readers.encode import feature_fault
+from ncem_bench.data.readers.labels import LABEL_FORMS, Labels, read_labels
+from ncem_bench.data.readers.table import Table
+from ncem_bench.data.readers.truth import is_yes_no
 
 # With fewer positive rows than folds, some test folds have none.
 _RARE_BELOW = 10

@@ -9,11 +9,11 @@ from typing import Any
 
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.definitions import check_definition, implied_xml, is_local, path_list
-from ncem_bench.data.encode import column_record, encode, feature_fault, feature_names
-from ncem_bench.data.formats import read_table
-from ncem_bench.data.labels import Labels, read_labels
 from ncem_bench.data.options import OPTION_KEYS, ReadOptions, read_options
-from ncem_bench.data.table import Table
+from ncem_bench.data.readers.encode import column_record, encode, feature_fault, feature_names
+from ncem_bench.data.readers.formats import read_table
+from ncem_bench.data.readers.labels import Labels, read_labels
+from ncem_bench.data.readers.table import Table
 from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, file_sha256
 
@@ -81,7 +81,7 @@ def opened_table(
     if is_local(definition):
         yield _local_table(definition, options)
         return
-    from ncem_bench.data.fetch import obtain  # Local files should not pay for importing requests.
+    from ncem_bench.data.download.fetch import obtain  # Local files should not pay for importing requests.
 
     with tempfile.TemporaryDirectory(prefix="ncem-") as folder:
         yield _local_table(obtain(definition, folder, os.environ.get("NCEM_MIRROR")), options)

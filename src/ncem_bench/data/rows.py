@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ncem_bench.data.encode import Record, encode
-from ncem_bench.data.labels import Labels, label_values, tag_column, tag_values
-from ncem_bench.data.libsvm_file import FEATURE_NAME
 from ncem_bench.data.load import Paths, opened_table
 from ncem_bench.data.options import read_options
-from ncem_bench.data.table import Column, Table, recode, with_columns
-from ncem_bench.data.truth import MISSING_WORDS, is_yes_no, truth_value
+from ncem_bench.data.readers.encode import Record, encode
+from ncem_bench.data.readers.labels import Labels, label_values, tag_column, tag_values
+from ncem_bench.data.readers.libsvm_file import FEATURE_NAME
+from ncem_bench.data.readers.table import Column, Table, recode, with_columns
+from ncem_bench.data.readers.truth import MISSING_WORDS, is_yes_no, truth_value
 from ncem_bench.errors import InputError, suggest
 
 

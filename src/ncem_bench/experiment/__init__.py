@@ -1,1 +1,1 @@
-"""Searching, thresholding, running one fold and storing it."""
+"""From a config to its tables: the plan, each fit's identity, running it, and the store."""

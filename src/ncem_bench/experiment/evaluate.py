@@ -1,124 +1,120 @@
-"""Compute the metrics of stored fits, and gather them into an experiment's per-fold tables."""
+"""Score every fit on one data set, from the store or from reused rows, and say what became of each."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ncem_bench import metrics
 from ncem_bench.data.dataset import open_dataset, stored_digest
-from ncem_bench.data.sizes import features_kept
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.jobs import inputs_digest
-from ncem_bench.experiment.store import open_current_fit
-from ncem_bench.files import StrPath, read_json, write_json
-from ncem_bench.planning.reuse import Finished
+from ncem_bench.experiment import store
+from ncem_bench.experiment.fits import DataPlan, FitPlan, Reused, Row
+from ncem_bench.experiment.jobs import inputs_digest, logged_error
+from ncem_bench.experiment.scoring import Arrays, Scoring, conditional_row
+from ncem_bench.files import StrPath, key_of, read_json, write_json
+from ncem_bench.metrics.registry import METRICS
 
-_RANKING = (metrics.ranking_loss, metrics.coverage, metrics.average_precision)
-_DECISIONS = (metrics.hamming_loss, metrics.subset_accuracy, metrics.example_f1, metrics.macro_f1)
-
-
-def ties_broken_by_index(scores: np.ndarray) -> np.ndarray:
-    """Replace scores by their ranks, giving a tie to the later label, as a stable ascending sort does."""
-    return scores.argsort(axis=1, kind="stable").argsort(axis=1)
+Part = dict[str, Any]
 
 
-def score_fit(Y: np.ndarray, scores: np.ndarray, record: dict[str, Any]) -> dict[str, Any]:
-    """The columns of folds.csv that follow dataset, method and fold."""
-    predicted, probabilistic, untied = (
-        scores >= record["threshold"],
-        record["probabilistic"],
-        ties_broken_by_index(scores),
-    )
-    return {
-        **{metric.__name__: metric(Y, scores) for metric in _RANKING},
-        "micro_f1": metrics.micro_f1(Y, predicted),
-        "micro_f1_at_half": metrics.micro_f1(Y, scores >= 0.5) if probabilistic else None,
-        **{name: record[name] for name in ("threshold", "fit_seconds", "predict_seconds")},
-        "unranked_rows": metrics.unranked_rows(Y),
-        "params": json.dumps(record["params"], sort_keys=True),
-        "one_error": metrics.one_error(Y, scores),
-        **{metric.__name__: metric(Y, predicted) for metric in _DECISIONS},
-        "macro_auc": metrics.macro_auc(Y, scores),
-        "brier": metrics.brier(Y, scores) if probabilistic else None,
-        **{f"{metric.__name__}_ties_by_index": metric(Y, untied) for metric in _RANKING},
-        "test_rows": len(Y),
-        **{name: record[name] for name in ("train_rows", "dropped_rows", "fit_cpu_seconds", "peak_mb")},
-    }
-
-
-def score_conditional(Y: np.ndarray, arrays: dict[str, np.ndarray]) -> dict[str, float]:
-    hidden = np.where(arrays["revealed"], np.nan, Y)
-    return {
-        "blind_aupr": metrics.pooled_aupr(hidden, arrays["scores"]),
-        "informed_aupr": metrics.pooled_aupr(hidden, arrays["informed"]),
-    }
-
-
-def evaluate_dataset(
-    dataset: str,
-    prepared: StrPath,
-    split_file: StrPath,
-    sources: dict[str, str | Finished],
-    folds: list[int],
-    output: StrPath,
+def write_part(
+    data: DataPlan, fits: list[FitPlan], folds: list[int], scoring: Scoring, output: StrPath
 ) -> None:
-    """Score every fold of every method on one data set. A missing or stale fit is an error.
-
-    Each method's source is the folder of its fits, or the scores that stand in for them.
-    """
-    Y, digest = open_dataset(prepared).Y, inputs_digest(prepared, split_file)
-    tables: dict[str, list[dict[str, Any]]] = {"folds": [], "conditional": []}
-    for method, source in sources.items():
-        if isinstance(source, Finished):
-            if source.checksum != stored_digest(prepared) or source.fold_checksum not in (None, digest):
-                raise InputError(
-                    f"{source.folder} was made from other rows or folds. Remove it from `reuse`."
-                )
-            tables["folds"] += source.rows
-            tables["conditional"] += source.conditional
-            continue
-        for fold in folds:
-            arrays, record = open_current_fit(source, fold, digest)
-            names, truth = {"dataset": dataset, "method": method, "fold": fold}, Y[arrays["rows"]]
-            tables["folds"].append(
-                names | score_fit(truth, arrays["scores"], record) | {"fit_key": Path(source).name}
+    """The workflow's job. It runs once all training has succeeded, so a fit that does not serve is an error."""
+    part = evaluate_dataset(data, fits, folds, scoring)
+    for row in part["status"]:
+        if row["status"] not in ("done", "reused"):
+            raise InputError(
+                f"method '{row['method']}', fold {row['fold']}: {row['message']} Run again to train it."
             )
-            if "informed" in arrays:
-                tables["conditional"].append(names | score_conditional(truth, arrays))
-    write_json(output, tables)
+    write_json(output, part)
 
 
-def gather(parts: list[str], table: str, output: StrPath) -> None:
-    """Join one table of each data set's scores."""
-    rows = [row for part in parts for row in read_json(part)[table]]
-    _write_rows(output, rows, ["dataset", "method", "fold", "blind_aupr", "informed_aupr"])
+def evaluate_dataset(data: DataPlan, fits: list[FitPlan], folds: list[int], scoring: Scoring) -> Part:
+    """Return the data set's rows of the per-fold tables, and its share of the provenance."""
+    if not data.is_ready:
+        return _unread(data, fits, folds)
+    scorer = _Scorer(data, scoring)
+    for fit in fits:
+        for fold in folds:
+            scorer.add(fit, fold)
+    return scorer.part
 
 
-def describe_datasets(prepared: list[str], descriptions: list[dict[str, Any]], output: StrPath) -> None:
-    """Write the paper's Table II. `features` counts those that preprocessing keeps."""
-    rows = []
-    for path, about in zip(prepared, descriptions, strict=True):
-        data = open_dataset(path)
-        rows.append(
-            {
-                "dataset": about["name"],
-                "instances": data.X.shape[0],
-                "features": features_kept(data.X.shape[1], about["top_features"]),
-                "labels": data.Y.shape[1],
-                "cardinality": (data.Y == 1).sum(1).mean(),
-                "raw_features": data.X.shape[1],
-                "family": about["family"],
-                "paper_dataset": about["paper_dataset"],
-            }
-        )
-    _write_rows(output, rows, [])
+def _unread(data: DataPlan, fits: list[FitPlan], folds: list[int]) -> Part:
+    logs = [
+        Path(data.receipt or data.prepared).with_name("download.log"),
+        Path(data.prepared).with_name("read.log"),
+    ]
+    log = next(filter(logged_error, logs), Path(data.split_file).with_suffix(".log"))
+    failure = {
+        "status": "failed",
+        "message": f"The data set is not ready. {logged_error(log)}",
+        "log": str(log),
+    }
+    status = [_status(fit, fold, failure) for fit in fits for fold in folds]
+    return {"dataset": data.name, "folds": [], "conditional": [], "status": status}
 
 
-def _write_rows(path: StrPath, rows: list[dict[str, Any]], columns_if_empty: list[str]) -> None:
-    import pandas as pd
+def _status(fit: FitPlan, fold: int, outcome: Row) -> Row:
+    names = {"dataset": fit.data.name, "method": fit.method, "repeat": 0, "fold": fold}
+    return names | {"status": "", "message": "", "log": ""} | outcome
 
-    from ncem_bench.report.files import write_table
 
-    write_table(Path(path), pd.DataFrame(rows, columns=None if rows else columns_if_empty))
+class _Scorer:
+    def __init__(self, data: DataPlan, scoring: Scoring) -> None:
+        self.Y: np.ndarray = open_dataset(data.prepared).Y
+        self.scoring, self.digest = scoring, inputs_digest(data.prepared, data.split_file)
+        self.part: Part = {
+            **{"dataset": data.name, "checksum": stored_digest(data.prepared), "fold_checksum": self.digest},
+            **{"folds": [], "conditional": [], "status": [], "fits": {}, "environments": {}},
+        }
+
+    def add(self, fit: FitPlan, fold: int) -> None:
+        try:
+            outcome = self._add_reused(fit, fit.reused, fold) if fit.reused else self._add_stored(fit, fold)
+        except InputError as error:
+            store.drop_receipts(fit)
+            noted = store.failure_path(fit.folder, fold)
+            outcome = read_json(noted) if noted.exists() else {"status": "failed", "message": str(error)}
+        self.part["status"].append(_status(fit, fold, outcome))
+
+    def _add_stored(self, fit: FitPlan, fold: int) -> Row:
+        arrays, record = store.open_current_fit(fit, fold, self.digest, self.scoring.needs_validation)
+        self._add_scores(fit, fold, fit.key, arrays, record)
+        entry = {"key": fit.key, "code": fit.code.identity, "read": {}, "trained": []}
+        entry = self.part["fits"].setdefault(fit.method, entry)
+        entry["read"] |= record["read"]
+        run = {"environment": key_of(record["environment"]), "source": record["source"]}
+        self.part["environments"][run["environment"]] = record["environment"]
+        if not any(run.items() <= earlier.items() for earlier in entry["trained"]):
+            entry["trained"].append(run | {"created": record["created"]})
+        notes = [f"Trained, since {fit.why_not_reused}."] if fit.why_not_reused else []
+        notes += [f"Dropped {failure}" for failure in record["failures"]]
+        return {"status": "done", "message": " ".join(notes), "log": record.get("log", "")}
+
+    def _add_reused(self, fit: FitPlan, reused: Reused, fold: int) -> Row:
+        if reused.fold_checksum not in (None, self.digest):
+            raise InputError(
+                f"{reused.folder} was made from other rows or folds, or from rows prepared differently."
+            )
+        row, entry = reused.rows[fold], self.part["fits"].setdefault(fit.method, dict(reused.entry))
+        stored = store.fit_behind(row, reused.stores)
+        if stored and ("validation_scores" in stored[0] or not self.scoring.needs_validation):
+            self._add_scores(fit, fold, row["fit_key"], *stored)
+        elif row["decide_for"] == self.scoring.decide_for:
+            self.part["folds"].append(row)
+            self.part["conditional"] += [reused.conditional[fold]] if fold in reused.conditional else []
+            if absent := set(METRICS) - set(row):
+                entry["not_computed"] = sorted({*absent, *entry.get("not_computed", [])})
+        else:
+            raise InputError(f"The predictions behind {reused.folder} went missing during the run.")
+        self.part["environments"] |= reused.environments
+        return {"status": "reused", "message": f"From {reused.folder}."}
+
+    def _add_scores(self, fit: FitPlan, fold: int, key: str, arrays: Arrays, record: dict[str, Any]) -> None:
+        names = {"dataset": fit.data.name, "method": fit.method, "fold": fold}
+        ending = {"fit_key": key, "decide_for": self.scoring.decide_for}
+        self.part["folds"].append(names | self.scoring.row(self.Y, arrays, record) | ending)
+        if "informed" in arrays:
+            self.part["conditional"].append(names | conditional_row(self.Y, arrays))

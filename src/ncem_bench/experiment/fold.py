@@ -1,4 +1,4 @@
-"""Train one method on one fold and score its test rows. Everything that this imports is part of a fit's key."""
+"""Train one method on one fold and score its test rows."""
 
 import inspect
 import time
@@ -9,18 +9,18 @@ from sklearn.pipeline import Pipeline
 
 from ncem_bench.data.preprocess import Preprocessor
 from ncem_bench.experiment.estimators import build_estimator, build_value, describe_value
-from ncem_bench.experiment.search import ValidationSearch
 from ncem_bench.experiment.seeds import derive_seed
-from ncem_bench.experiment.threshold import TunedThreshold
+from ncem_bench.model_selection.search import ValidationSearch
+from ncem_bench.model_selection.threshold import TunedThreshold
 from ncem_bench.models.base import Matrix
+from ncem_bench.models.joint import reveal_half
 
 
 def build_pipeline(
     method: dict[str, Any], preprocessing: dict[str, Any], seed: int, inherited: dict[str, Any] | None = None
 ) -> Pipeline:
     """Preprocessing, search and threshold around a method. `inherited` is what its base method chose."""
-    inherited = {name: value for name, value in (inherited or {}).items() if name != "stop_epoch"}
-    params = inherited | method["params"]
+    params = (inherited or {}) | method["params"]
     if "repeat_layers" in method:
         layers = build_estimator(method["estimator"], params).hidden_layer_sizes
         params["hidden_layer_sizes"] = list(layers) * method["repeat_layers"]
@@ -31,9 +31,11 @@ def build_pipeline(
     return Pipeline([("preprocess", Preprocessor(**preprocessing)), ("classify", TunedThreshold(search))])
 
 
-def revealed_half(shape: tuple[int, ...], seed: int) -> np.ndarray:
-    """Mark a random half of each row's labels, rounded down."""
-    return np.random.default_rng(seed).random(shape).argsort(axis=1).argsort(axis=1) < shape[1] // 2
+def fold_pipeline(task: dict[str, Any], fold: int, inherited: dict[str, Any] | None) -> Pipeline:
+    # The method's name is not in the seed, so all methods hold out the same validation rows.
+    return build_pipeline(
+        task["method"], task["preprocessing"], derive_seed(task["seed"], "fit", fold), inherited
+    )
 
 
 def takes_known_labels(estimator: Any) -> bool:
@@ -49,12 +51,9 @@ def run_fold(
     task: dict[str, Any],
     inherited: dict[str, Any] | None = None,
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """Return the fold's arrays (test rows and their scores) and its record (settings, threshold, times)."""
+    """Return the fold's arrays (test and validation rows, with their scores) and its record."""
     train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-    # The method's name is not in the seed, so all methods hold out the same validation rows.
-    pipeline = build_pipeline(
-        task["method"], task["preprocessing"], derive_seed(task["seed"], "fit", fold), inherited
-    )
+    pipeline = fold_pipeline(task, fold, inherited)
     started, cpu_started = time.perf_counter(), time.process_time()
     pipeline.fit(X[train], Y[train])
     fitted, cpu_fitted = time.perf_counter(), time.process_time()
@@ -64,8 +63,12 @@ def run_fold(
     if not np.isfinite(arrays["scores"]).all():
         raise ValueError("The scores of the test rows are not all finite.")
     search, best = model.search_, model.search_.best_estimator_
+    order = np.argsort(search.validation_rows_)
+    arrays["validation_rows"] = train[search.validation_rows_[order]]
+    arrays["validation_scores"] = search.validation_scores_[order]
     if takes_known_labels(best):
-        arrays["revealed"] = revealed_half(Y[test].shape, derive_seed(task["seed"], "reveal", fold))
+        noise = np.random.default_rng(derive_seed(task["seed"], "reveal", fold)).random(Y[test].shape)
+        arrays["revealed"] = reveal_half(np.ones(noise.shape), noise.argsort(axis=1).argsort(axis=1)) == 1
         arrays["informed"] = best.predict_proba(features, known=np.where(arrays["revealed"], Y[test], np.nan))
     params = (best.estimator if hasattr(best, "per_label_") else best).get_params(deep=False)
     return arrays, {
@@ -74,6 +77,7 @@ def run_fold(
         ),
         "chosen": describe_value(search.best_params_),
         "candidates": describe_value(search.candidates_),
+        "failures": search.failures_,
         "threshold": model.threshold_,
         "probabilistic": hasattr(model, "predict_proba"),
         "train_rows": len(train),

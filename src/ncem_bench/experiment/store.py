@@ -1,21 +1,40 @@
-"""One file for each fit: its arrays and a JSON record, without pickle."""
+"""The store of fits. A fit's folder holds:
+
+fold-N.npz      the fold's predictions and a JSON record, without pickle
+fold-N.failed   why the fold is not done. It overrules any fold-N.npz beside it
+folds-*.json    a job's receipt. It only spares Snakemake the job, so it can always be deleted
+"""
 
 import json
 import zipfile
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ncem_bench.errors import InputError
-from ncem_bench.files import StrPath, atomic_path
+from ncem_bench.experiment.fits import FitPlan, Row, chosen_in, fit_id
+from ncem_bench.experiment.sources import changed_file
+from ncem_bench.files import StrPath, atomic_path, read_json, write_json
 
-FORMAT = 1
+FORMAT = 2
+
+Stored = tuple[dict[str, np.ndarray], dict[str, Any]]
 
 
 def fit_path(folder: StrPath, fold: int) -> Path:
     return Path(folder, f"fold-{fold}.npz")
+
+
+def failure_path(folder: StrPath, fold: int) -> Path:
+    return Path(folder, f"fold-{fold}.failed")
+
+
+def note_failure(folder: StrPath, fold: int, message: str, log: str = "", status: str = "failed") -> None:
+    write_json(failure_path(folder, fold), {"status": status, "message": message, "log": log})
 
 
 def save_fit(path: StrPath, arrays: dict[str, Any], record: dict[str, Any]) -> None:
@@ -23,24 +42,78 @@ def save_fit(path: StrPath, arrays: dict[str, Any], record: dict[str, Any]) -> N
         np.savez_compressed(partial, record=json.dumps({"format": FORMAT, **record}), **arrays)
 
 
-def open_fit(path: StrPath, with_arrays: bool = True) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+def open_fit(path: StrPath, with_arrays: bool = True) -> Stored:
     try:
         with np.load(path, allow_pickle=False) as stored:
             record = json.loads(stored["record"].item())
             arrays = {name: stored[name] for name in stored.files if with_arrays and name != "record"}
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            f"{path} is missing or damaged ({error}). Delete the .json files beside it and run again: "
-            "only the lost folds are retrained."
-        ) from error
+        raise InputError(f"{path} is missing or damaged ({error}). Run the experiment again.") from error
     if record["format"] > FORMAT:
         raise InputError(f"{path} has format {record['format']}, which needs a newer ncem-bench.")
     return arrays, record
 
 
-def open_current_fit(folder: StrPath, fold: int, digest: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """Open a fit, and refuse it unless it was made from the rows and folds that `digest` names."""
-    arrays, record = open_fit(fit_path(folder, fold))
+def open_current_fit(fit: FitPlan, fold: int, digest: str, needs_validation: bool = False) -> Stored:
+    """Open a fit, or say why it cannot serve. Its key covers all else that could have changed."""
+    inherited = inherited_choices(fit, fold, digest)
+    if failure_path(fit.folder, fold).exists() or not fit_path(fit.folder, fold).exists():
+        raise InputError("It has not been trained.")
+    arrays, record = open_fit(fit_path(fit.folder, fold))
     if record["inputs"] != digest:
-        raise InputError(f"{fit_path(folder, fold)} was made from other data. Delete {folder} and run again.")
+        raise InputError(
+            "The stored fit was made from other rows or folds, or they were prepared differently."
+        )
+    if record["inherited"] != inherited:
+        raise InputError("The stored fit started from other choices than its base method now has.")
+    if path := changed_file(record["read"]):
+        raise InputError(f"{path} has changed since the stored fit was made.")
+    if needs_validation and "validation_scores" not in arrays:
+        raise InputError("The stored fit has no validation scores, which this `decide_for` needs.")
     return arrays, record
+
+
+def inherited_choices(fit: FitPlan, fold: int, digest: str) -> dict[str, Any] | None:
+    """What a variant's base method chose on this fold."""
+    if not fit.base:
+        return None
+    if fit.base.reused:
+        return chosen_in(fit.base.reused.rows[fold], fit.base.task["method"])
+    try:
+        return without_epoch(open_current_fit(fit.base, fold, digest)[1]["chosen"])
+    except InputError:
+        raise InputError(f"Its base method '{fit.base.method}' lacks this fold.") from None
+
+
+def without_epoch(chosen: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in chosen.items() if name != "stop_epoch"}
+
+
+def fit_behind(row: Row, stores: Iterable[Path], with_arrays: bool = True) -> Stored | None:
+    """The very fit that a row of folds.csv was computed from. Its time tells it from a later one with the same key."""
+    for store in stores:
+        with suppress(InputError):
+            path = fit_path(store / fit_id(row["dataset"], row["method"], row["fit_key"]), row["fold"])
+            if (stored := open_fit(path, with_arrays))[1]["fit_seconds"] == row["fit_seconds"]:
+                return stored
+    return None
+
+
+def drop_receipts(fit: FitPlan) -> None:
+    for receipt in fit.folder.glob("folds-*.json"):
+        receipt.unlink(missing_ok=True)
+
+
+def drop_stale_receipts(fit: FitPlan, needs_validation: bool) -> None:
+    """Make Snakemake run a job again if it can be seen, without opening its fits, that they no longer serve."""
+    for path in fit.folder.glob("folds-*.json"):
+        receipt = read_json(path)
+        if (
+            any(
+                failure_path(fit.folder, fold).exists() or not fit_path(fit.folder, fold).exists()
+                for fold in receipt["folds"]
+            )
+            or changed_file(receipt["read"])
+            or (needs_validation and not receipt["validated"])
+        ):
+            path.unlink(missing_ok=True)

@@ -29,3 +29,8 @@ def check_count(name: str, value: Any) -> None:
 def with_known(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """`values` with the known labels written over them."""
     return np.where(np.isnan(known), values, known).astype(values.dtype)
+
+
+def reveal_half(Y: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Y with NaN for all but the first half, rounded down, of each row's labels. `places` puts them in order."""
+    return np.where(places < Y.shape[1] // 2, Y, np.nan).astype(np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ncem_bench import stats
-from ncem_bench.metric_names import METRICS
+from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.outcomes import UNTESTED, gain, outcome
 from ncem_bench.report.results import Results, Scores
 

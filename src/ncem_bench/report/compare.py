@@ -1,4 +1,4 @@
-"""Everything that is derived from an experiment's per-fold results, and the CSV files that hold it."""
+"""Everything that is derived from an experiment's per-fold results."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,13 +8,10 @@ from typing import Any
 import pandas as pd
 
 from ncem_bench.report.across_datasets import tests_across_datasets
-from ncem_bench.report.files import write_table
-from ncem_bench.report.replication import replicate
-from ncem_bench.report.results import Results, load_results
+from ncem_bench.report.loading import load_results
+from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import average_ranks, count_wins, summarise, t_tests
 from ncem_bench.stats import TIE_TOLERANCE
-
-COMPARISON_TABLES = ("summary", "ranks", "ttests", "wins", "replication", "across_datasets")
 
 
 @dataclass(frozen=True)
@@ -26,8 +23,13 @@ class Comparison:
     ranks: pd.DataFrame
     ttests: pd.DataFrame
     wins: pd.DataFrame
-    replication: pd.DataFrame
     across_datasets: pd.DataFrame
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            name: getattr(self, name) for name in ("summary", "ranks", "ttests", "wins", "across_datasets")
+        }
 
     def ranking(self, metric: str) -> pd.Series:
         """Return the average rank of each method that has one, best first."""
@@ -64,15 +66,5 @@ def load_comparison(folder: Path) -> Comparison:
         ranks=average_ranks(results),
         ttests=tests,
         wins=count_wins(tests),
-        replication=replicate(results),
         across_datasets=tests_across_datasets(results),
     )
-
-
-def write_comparison(folder: Path) -> None:
-    """Write summary, ranks, ttests, wins, replication and across_datasets as CSV files in `folder`."""
-    comparison = load_comparison(folder)
-    results = comparison.results
-    for name in COMPARISON_TABLES:
-        table = getattr(comparison, name).assign(folds=len(results.fold_numbers), partial=results.partial)
-        write_table(folder / f"{name}.csv", table)

@@ -12,7 +12,10 @@ from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, write_text
 
 # These hold names or hashes, which may look like numbers ("001", "12e4") and must stay text.
-_TEXT_COLUMNS = ("dataset", "method", "opponent", "family", "params", "fit_key", "note", "threshold_rule")
+_TEXT_COLUMNS = (
+    *("dataset", "method", "opponent", "family", "params", "fit_key", "note", "threshold_rule"),
+    *("message", "log"),
+)
 
 # A spreadsheet runs a cell that starts like this. Counting apostrophes in keeps the guard reversible.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ncem_bench.metric_names import METRICS
+from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import counted
 from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
@@ -27,17 +27,6 @@ class Finding:
 def findings(comparison: Comparison) -> list[Finding]:
     """Return one finding for each metric that ranks at least one method."""
     return [_find(comparison, metric) for metric in comparison.results.metrics if comparison.leaders(metric)]
-
-
-def replication_sentence(comparison: Comparison) -> str:
-    verdicts = comparison.replication["verdict"]
-    if verdicts.empty:
-        return ""
-    better, matches, worse = (int((verdicts == word).sum()) for word in ("better", "matches", "worse"))
-    return (
-        f"Of the {len(verdicts)} published figures that this run repeats, {matches} match, "
-        f"{better} came out better and {worse} worse."
-    )
 
 
 def _find(comparison: Comparison, metric: str) -> Finding:

@@ -56,8 +56,8 @@ Row = Sequence[Cell | str]
 class Table:
     """`name` is the file's stem. The first `text_columns` columns are set flush left.
 
-    The page folds a `supplementary` table away until it is asked for. `in_paper` names the paper's
-    counterpart, which LaTeX captions leave out because the user's document has its own numbering.
+    The page folds a `supplementary` table away until it is asked for. `aside` follows the title,
+    but not in a LaTeX caption, since it may name a table of a document with other numbering.
     """
 
     name: str
@@ -68,7 +68,7 @@ class Table:
     footer: Sequence[Row] = field(default_factory=list)
     text_columns: int = 1
     supplementary: bool = False
-    in_paper: str = ""
+    aside: str = ""
 
     @property
     def wide(self) -> bool:
@@ -77,7 +77,7 @@ class Table:
 
     @property
     def heading(self) -> str:
-        return f"{self.title} (the paper's {self.in_paper})" if self.in_paper else self.title
+        return f"{self.title} ({self.aside})" if self.aside else self.title
 
 
 def as_cell(value: Cell | str) -> Cell:

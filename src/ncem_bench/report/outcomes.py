@@ -1,6 +1,6 @@
 """Turning a p-value into a word."""
 
-from ncem_bench.metric_names import METRICS
+from ncem_bench.metrics.registry import METRICS
 
 UNTESTED = "untested"
 ONE_FOLD = "one fold: a t-test needs at least two"

@@ -1,31 +1,26 @@
-"""An experiment's per-fold results, read from its folder and checked to be complete."""
+"""An experiment's per-fold results, and what can be said of them as a whole."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ncem_bench.errors import InputError, suggest
-from ncem_bench.files import read_json
-from ncem_bench.metric_names import METRICS, PAPER_METRICS
-from ncem_bench.report.files import read_table
+from ncem_bench.files import key_of
+from ncem_bench.metrics.registry import METRICS
+from ncem_bench.report.markup import counted
 from ncem_bench.stats import Floats, rank
 
 KEY = ["dataset", "method", "fold"]
-RUN_KEYS = ("created", "hardware", "versions", "code")
+_MOST_NAMED = 3
 
-_PROVENANCE_FORMAT = 1
-_PROVENANCE_KEYS = ("name", "seed", "folds", "split", "alpha", "datasets", "methods", "metrics")
-_DATASET_COLUMNS = ("dataset", "instances", "features", "labels", "cardinality", "family", "paper_dataset")
-# The only gaps allowed: the first kind belongs to a method, the second to a data set.
-_NEED_PROBABILITIES = ("micro_f1_at_half", "brier")
-_NEED_BOTH_CLASSES = ("macro_auc",)
+
+def fold_numbers(provenance: dict[str, Any]) -> list[int]:
+    return sorted(set(provenance.get("only_folds") or range(provenance["folds"])))
 
 
 @dataclass(frozen=True)
@@ -52,6 +47,7 @@ class Results:
     folds: pd.DataFrame
     conditional: pd.DataFrame
     side_claims: pd.DataFrame
+    unfinished: pd.DataFrame  # the rows of status.csv for fits that have no scores
 
     @property
     def datasets(self) -> list[str]:
@@ -60,6 +56,11 @@ class Results:
     @property
     def methods(self) -> list[str]:
         return list(self.provenance["methods"])
+
+    @cached_property
+    def complete_methods(self) -> list[str]:
+        """The methods that have every fold of every data set. Only they are ranked."""
+        return [name for name in self.methods if all((data, name) in self._rows for data in self.datasets)]
 
     @property
     def metrics(self) -> list[str]:
@@ -71,31 +72,38 @@ class Results:
 
     @property
     def fold_numbers(self) -> list[int]:
-        return sorted(set(self.provenance.get("only_folds") or range(self.provenance["folds"])))
+        return fold_numbers(self.provenance)
 
     @property
     def partial(self) -> bool:
         return len(self.fold_numbers) < self.provenance["folds"]
 
-    @property
-    def runs(self) -> dict[str, dict[str, Any]]:
-        """When, where and by what code each data set was run. Only a reference has more than one answer."""
-        whole = {key: self.provenance.get(key) for key in RUN_KEYS}
-        return {dataset: self.provenance.get("runs", {}).get(dataset, whole) for dataset in self.datasets}
+    def fit(self, dataset: str, method: str) -> dict[str, Any]:
+        """What provenance.json says of a method's fits on a data set."""
+        return self.provenance["fits"].get(dataset, {}).get(method, {"code": {}, "trained": []})
 
-    def origin(self, dataset: str, method: str) -> dict[str, Any]:
-        """The date and hardware of the run that trained a method: an earlier one, if its scores were reused."""
-        run = (self.provenance.get("reused", {}).get(dataset) or {}).get(method) or self.runs[dataset]
-        return {key: run[key] for key in ("created", "hardware")}
+    def origins(self, dataset: str, method: str) -> list[dict[str, Any]]:
+        """The date, source, hardware and package versions of each run that trained some of those fits."""
+        environments = self.provenance["environments"]
+        return [run | environments[run["environment"]] for run in self.fit(dataset, method)["trained"]]
 
     @property
     def mixed_code(self) -> list[str]:
-        """The methods and variants whose rows come from more than one version of their code."""
-        runs = self.runs
-        versions = defaultdict(set)
-        for dataset, method in self._rows:
-            versions[method].add((runs[dataset]["code"] or {}).get(method))
-        return sorted(method for method, found in versions.items() if len(found) > 1)
+        """The methods and variants whose rows come from more than one revision of their code."""
+        return _several((method, key_of(self.fit(dataset, method)["code"])) for dataset, method in self.pairs)
+
+    @cached_property
+    def mixed_versions(self) -> str:
+        """Say if the rows come from several versions of a package or source, which should not matter but may."""
+        runs = [(method, run) for dataset, method in self.pairs for run in self.origins(dataset, method)]
+        versions = sorted({entry for _, run in runs for entry in run["versions"].items()})
+        mixed = [
+            f"{package} ({', '.join(version for name, version in versions if name == package)})"
+            for package in _several(versions)
+        ]
+        sources = [(method, run["source"]) for method, run in runs if run["source"]]
+        mixed += [f"the source of {self.title(method)}" for method in _several(sources)]
+        return f"The fits were made with several versions of: {'; '.join(mixed)}." if mixed else ""
 
     @cached_property
     def caution(self) -> str:
@@ -103,9 +111,22 @@ class Results:
         warnings = []
         if self.partial:
             warnings.append(f"Partial run: {len(self.fold_numbers)} of {self.provenance['folds']} folds.")
+        if lacking := self._lacking():
+            warnings.append(f"Incomplete run. Missing, as status.csv explains: {'; '.join(lacking)}.")
         if mixed := self.mixed_code:
             warnings.append(f"The code differs between data sets for: {', '.join(mixed)}.")
         return " ".join(warnings)
+
+    def _lacking(self) -> list[str]:
+        unread = ~self.unfinished["dataset"].isin(self.datasets)
+        lacking = [f"the data set {name}" for name in self.unfinished.loc[unread, "dataset"].unique()]
+        for method, rows in self.unfinished[~unread].groupby("method", sort=False):
+            datasets = rows["dataset"].unique()
+            where = (
+                ", ".join(datasets) if len(datasets) <= _MOST_NAMED else counted(len(datasets), "data set")
+            )
+            lacking.append(f"{counted(len(rows), 'fold')} of {self.title(method)} on {where}")
+        return lacking
 
     @property
     def variants(self) -> dict[str, str]:
@@ -130,7 +151,9 @@ class Results:
         return str(title) if title and self._title_counts[title] == 1 else method
 
     def per_fold(self, column: str, dataset: str, method: str) -> Floats:
-        """Return a column's values for a method or a side-claim variant, in fold order."""
+        """Return a column's values for a method or a side-claim variant, in fold order. NaN if it lacks a fold."""
+        if (dataset, method) not in self._rows:
+            return np.full(len(self.fold_numbers), np.nan)
         return self._rows[dataset, method][column].to_numpy(dtype=float)
 
     def average_ranks(self, metric: str, datasets: Sequence[str], methods: Sequence[str]) -> Floats:
@@ -140,23 +163,46 @@ class Results:
         ]
         return rank(means, higher_is_better=METRICS[metric].higher_is_better).mean(axis=0)
 
+    def rows_of_any_method(self, dataset: str) -> pd.DataFrame:
+        """One row for each fold, for what is the same for all methods. Empty if none finished."""
+        return self.folds[self.folds["dataset"] == dataset].drop_duplicates("fold")
+
     def test_to_train(self, dataset: str) -> float:
-        rows = self._rows[dataset, self.methods[0]]
+        rows = self.rows_of_any_method(dataset)
         return float(rows["test_rows"].sum() / rows["train_rows"].sum())
 
-    def scores(self, metric: str) -> Scores:
-        """Return the metric without the methods or data sets that lack it on any fold."""
-        shape = len(self.datasets), len(self.methods), len(self.fold_numbers)
-        values = self.folds[metric].to_numpy(dtype=float).reshape(shape)
-        if metric in _NEED_BOTH_CLASSES:
-            kept = ~np.isnan(values).any(axis=(1, 2))
-            datasets, dropped = _partition(self.datasets, kept)
-            omission = _omission(metric, dropped, "it is undefined on a fold")
-            return Scores(metric, datasets, self.methods, values[kept], omission)
-        kept = ~np.isnan(values).any(axis=(0, 2))
-        methods, dropped = _partition(self.methods, kept)
-        omission = _omission(metric, map(self.title, dropped), "scores are not on a 0-to-1 scale")
-        return Scores(metric, self.datasets, methods, values[:, kept], omission)
+    def scores(self, metric: str, dataset: str | None = None) -> Scores:
+        """Return the metric, on all data sets or on one, without the methods or data sets that lack it on a fold."""
+        gaps = self.folds[self.folds[metric].isna()]
+        title, datasets, methods = (
+            METRICS[metric].title,
+            [dataset] if dataset else self.datasets,
+            self.methods,
+        )
+        incomplete = [name for name in methods if any((data, name) not in self._rows for data in datasets)]
+        needs_probabilities = METRICS[metric].takes == "probabilities"
+        unscaled = [name for name in methods if needs_probabilities and name in set(gaps["method"])]
+        undefined = [name for name in datasets if not needs_probabilities and name in set(gaps["dataset"])]
+        omissions = {
+            "Left out of the ranks and of tests across data sets, for lack of a fold": map(
+                self.title, incomplete
+            ),
+            f"Left out of {title}, because scores are not on a 0-to-1 scale": map(self.title, unscaled),
+            f"Left out of {title}, because it is undefined on a fold": undefined,
+        }
+        omission = " ".join(
+            f"{why}: {listed}." for why, names in omissions.items() if (listed := ", ".join(names))
+        )
+        datasets = [name for name in datasets if name not in undefined]
+        methods = [name for name in methods if name not in (*incomplete, *unscaled)]
+        values = np.array([self.per_fold(metric, *pair) for pair in product(datasets, methods)], dtype=float)
+        return Scores(
+            metric,
+            datasets,
+            methods,
+            values.reshape(len(datasets), len(methods), len(self.fold_numbers)),
+            omission,
+        )
 
     @cached_property
     def _rows(self) -> dict[Any, pd.DataFrame]:
@@ -169,122 +215,6 @@ class Results:
         return Counter(self.definition(method).get("title") or method for method in shown)
 
 
-def load_results(folder: Path) -> Results:
-    """Read an experiment folder. Raise `InputError` if anything that a mean depends on is missing."""
-    provenance = _read_provenance(folder / "provenance.json")
-    datasets, methods = provenance["datasets"], provenance["methods"]
-    numbers = sorted(set(provenance.get("only_folds") or range(provenance["folds"])))
-    metrics = list(dict.fromkeys([*PAPER_METRICS, "micro_f1_at_half", *provenance["metrics"]]))
-    columns = [*metrics, "fit_seconds", "unranked_rows", "train_rows", "test_rows"]
-
-    path = folder / "datasets.csv"
-    dataset_table = _read(path, _DATASET_COLUMNS)
-    dataset_table = _in_order(path, dataset_table, ["dataset"], [(name,) for name in datasets])
-
-    path = folder / "folds.csv"
-    folds = _in_order(path, _read(path, [*KEY, *columns, "params"]), KEY, product(datasets, methods, numbers))
-    _require_numbers(path, folds, columns)
-
-    path = folder / "conditional.csv"
-    areas = ["blind_aupr", "informed_aupr"]
-    conditional = _read_if_present(path, [*KEY, *areas])
-    expected = product(
-        _among(datasets, conditional["dataset"]), _among(methods, conditional["method"]), numbers
-    )
-    conditional = _in_order(path, conditional, KEY, expected)
-    _require_numbers(path, conditional, areas)
-
-    path = folder / "side_claims.csv"
-    variants = _read_if_present(path, [*KEY, *metrics])
-    variants = _in_order(path, variants, KEY, _variant_keys(path, variants, provenance, numbers))
-    _require_numbers(path, variants, metrics)
-    return Results(provenance, dataset_table, folds, conditional, variants)
-
-
-def _read_provenance(path: Path) -> dict[str, Any]:
-    try:
-        provenance = read_json(path)
-    except FileNotFoundError:
-        raise InputError(f"{path.parent} is not an experiment's folder: it has no {path.name}.") from None
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from None
-    if not isinstance(provenance, dict) or provenance.get("format") != _PROVENANCE_FORMAT:
-        raise InputError(f"{path} is not in format {_PROVENANCE_FORMAT}, which this version reads.")
-    for key in _PROVENANCE_KEYS:
-        if provenance.get(key) in (None, []):
-            raise InputError(f"{path} gives no '{key}'.")
-    for metric in provenance["metrics"]:
-        if metric not in METRICS:
-            raise InputError(f"{path} names an unknown metric '{metric}'. {suggest(metric, METRICS)}")
-    return provenance
-
-
-def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
-    table = read_table(path)
-    if missing := [column for column in columns if column not in table]:
-        raise InputError(f"{path} lacks the columns {', '.join(missing)}.")
-    return table
-
-
-def _read_if_present(path: Path, columns: Sequence[str]) -> pd.DataFrame:
-    return _read(path, columns) if path.exists() else pd.DataFrame(columns=list(columns))
-
-
-def _variant_keys(
-    path: Path, variants: pd.DataFrame, provenance: dict[str, Any], numbers: list[int]
-) -> list[tuple[str, str, int]]:
-    """A variant may skip a data set, but no fold of one that it ran on."""
-    definitions = provenance.get("method_definitions", {})
-    for variant in variants["method"].unique():
-        base = definitions.get(variant, {}).get("settings_from")
-        if base not in provenance["methods"]:
-            raise InputError(f"{path}: the base method of '{variant}' is not part of this experiment.")
-    ran = set(zip(variants["dataset"], variants["method"], strict=True))
-    pairs = [pair for pair in product(provenance["datasets"], definitions) if pair in ran]
-    return [(*pair, fold) for pair in pairs for fold in numbers]
-
-
-def _in_order(path: Path, table: pd.DataFrame, key: list[str], expected: Iterable[tuple]) -> pd.DataFrame:
-    """Return the table sorted as `expected`, having checked that it holds each of those rows once."""
-    wanted = dict.fromkeys(expected)
-    found = list(table[key].itertuples(index=False, name=None))
-    position = {row: index for index, row in enumerate(found)}
-    faults = {
-        "more than one row": [row for row, count in Counter(found).items() if count > 1],
-        "no row": [row for row in wanted if row not in position],
-        "a row that provenance.json does not account for,": [row for row in found if row not in wanted],
-    }
-    for fault, rows in faults.items():
-        if rows:
-            others = f" (and {len(rows) - 1} more)" if len(rows) > 1 else ""
-            raise InputError(f"{path} has {fault} for {_describe(key, rows[0])}{others}.")
-    return table.iloc[[position[row] for row in wanted]].reset_index(drop=True)
-
-
-def _require_numbers(path: Path, table: pd.DataFrame, columns: Sequence[str]) -> None:
-    for column in dict.fromkeys([*columns, *(metric for metric in METRICS if metric in table)]):
-        bad = ~np.isfinite(pd.to_numeric(table[column], errors="coerce").to_numpy(dtype=float))
-        if column in (*_NEED_PROBABILITIES, *_NEED_BOTH_CLASSES):
-            bad &= ~(table[column].isna() | (table[column] == "")).to_numpy()
-        if bad.any():
-            where = _describe(KEY, tuple(table.loc[bad, KEY].iloc[0]))
-            raise InputError(f"{path}: {column} is not a finite number for {where}.")
-
-
-def _describe(key: Sequence[str], row: tuple) -> str:
-    return ", ".join(f"{name} '{value}'" for name, value in zip(key, row, strict=True))
-
-
-def _among(names: Sequence[str], present: pd.Series) -> list[str]:
-    found = set(present)
-    return [name for name in names if name in found]
-
-
-def _partition(names: Sequence[str], kept: Iterable[bool]) -> tuple[list[str], list[str]]:
-    chosen = [name for name, keep in zip(names, kept, strict=True) if keep]
-    return chosen, [name for name in names if name not in chosen]
-
-
-def _omission(metric: str, names: Iterable[str], reason: str) -> str:
-    listed = ", ".join(names)
-    return f"Left out of {METRICS[metric].title}, because {reason}: {listed}." if listed else ""
+def _several(pairs: Iterable[tuple[str, str]]) -> list[str]:
+    """The names that come with more than one value."""
+    return sorted(name for name, count in Counter(name for name, _ in set(pairs)).items() if count > 1)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ncem_bench import stats
-from ncem_bench.metric_names import METRICS
+from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED, gain, outcome
 from ncem_bench.report.results import Results, Scores
 
@@ -45,17 +45,25 @@ def ranks_by_dataset(scores: Scores) -> stats.Floats:
 
 
 def summarise(results: Results) -> pd.DataFrame:
-    """One row for each metric, data set and method. A cell that was left out is empty, with a note."""
+    """One row for each metric, data set and method. A mean or rank that was left out is empty, with a note."""
     rows = []
-    for scores in map(results.scores, results.metrics):
-        ranks = ranks_by_dataset(scores)
-        cells = {
-            (dataset, method): (*mean_and_std(scores.values[i, j]), ranks[i, j], "")
-            for (i, dataset), (j, method) in product(enumerate(scores.datasets), enumerate(scores.methods))
-        }
-        left_out = (np.nan, np.nan, np.nan, scores.omission)
-        for cell in product(results.datasets, results.methods):
-            rows.append((scores.metric, *cell, *cells.get(cell, left_out)))
+    for ranked in map(results.scores, results.metrics):
+        ranks = dict(
+            zip(product(ranked.datasets, ranked.methods), ranks_by_dataset(ranked).ravel(), strict=True)
+        )
+        for dataset in results.datasets:
+            scores = results.scores(ranked.metric, dataset)
+            means = (
+                dict(zip(scores.methods, map(mean_and_std, scores.values[0]), strict=True))
+                if scores.datasets
+                else {}
+            )
+            for method in results.methods:
+                rank = ranks.get((dataset, method), np.nan)
+                note = ranked.omission if np.isnan(rank) else ""
+                rows.append(
+                    (ranked.metric, dataset, method, *means.get(method, (np.nan, np.nan)), rank, note)
+                )
     return pd.DataFrame(rows, columns=["metric", "dataset", "method", "mean", "std", "rank", "note"])
 
 
@@ -75,17 +83,15 @@ def average_ranks(results: Results) -> pd.DataFrame:
 def t_tests(results: Results) -> pd.DataFrame:
     """One row for each metric, data set and ordered pair of methods."""
     rows = []
-    for scores in map(results.scores, results.metrics):
-        tested = {
-            (row["dataset"], row["method"], row["opponent"]): row for row in _test_pairs(results, scores)
-        }
-        for dataset, (method, opponent) in product(results.datasets, permutations(results.methods, 2)):
-            note = scores.omission if dataset not in scores.datasets else ONE_FOLD
-            if not {method, opponent} <= set(scores.methods):
-                note = scores.omission
-            withheld = {"dataset": dataset, "method": method, "opponent": opponent, "note": note}
+    for metric, dataset in product(results.metrics, results.datasets):
+        scores = results.scores(metric, dataset)
+        tested = {(row["method"], row["opponent"]): row for row in _test_pairs(results, scores)}
+        for method, opponent in permutations(results.methods, 2):
+            has_scores = scores.datasets and {method, opponent} <= set(scores.methods)
+            withheld = {"dataset": dataset, "method": method, "opponent": opponent}
+            withheld |= {"note": ONE_FOLD if has_scores else scores.omission}
             withheld |= {f"outcome{suffix}": UNTESTED for suffix in T_TESTS}
-            rows.append({"metric": scores.metric, **tested.get((dataset, method, opponent), withheld)})
+            rows.append({"metric": metric, **tested.get((method, opponent), withheld)})
     return pd.DataFrame(rows, columns=_TTEST_COLUMNS)
 
 
@@ -100,7 +106,7 @@ def count_wins(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def _test_pairs(results: Results, scores: Scores) -> Iterator[dict[str, Any]]:
-    if len(results.fold_numbers) < 2:
+    if len(results.fold_numbers) < 2 or len(scores.methods) < 2:
         return
     first, second = np.triu_indices(len(scores.methods), k=1)
     for dataset, values in zip(scores.datasets, scores.values, strict=True):

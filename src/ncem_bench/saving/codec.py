@@ -1,31 +1,12 @@
 """Turn a fitted model into a JSON tree and a list of arrays, and back, without running code from either."""
 
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-import ncem_bench
-
-# The only classes that a file can name. Files hold the short names, so a class may move between modules.
-_CLASSES = {
-    **{name: f"ncem_bench.{home}" for name, home in ncem_bench._HOMES.items() if name[0].isupper()},
-    "InputScaler": "ncem_bench.models.inputs",
-    "Links": "ncem_bench.models.links",
-    "SecondStage": "ncem_bench.models.second_stage",
-    "Preprocessor": "ncem_bench.data.preprocess",
-    "TableModel": "ncem_bench.saving.table_model",
-    "Pipeline": "sklearn.pipeline",
-    "LogisticRegression": "sklearn.linear_model",
-    **dict.fromkeys(
-        ("StandardScaler", "MaxAbsScaler", "MinMaxScaler", "Normalizer"), "sklearn.preprocessing"
-    ),
-}
-
-
-def _class_named(name: str) -> Any:
-    return getattr(import_module(_CLASSES[name]), name)
+from ncem_bench.saving.shapes import check_shapes
+from ncem_bench.saving.states import CLASSES, class_named, restore, split_format_1, state_of
 
 
 class Encoder:
@@ -55,12 +36,20 @@ class Encoder:
         if isinstance(value, np.random.RandomState | np.random.Generator):
             return None  # only fitting draws from a `random_state`
         name = type(value).__name__
-        if name not in _CLASSES or _class_named(name) is not type(value):
+        if name not in CLASSES or class_named(name) is not type(value):
             raise ValueError(
                 f"A {name} cannot be saved without pickle. save_model takes the estimators of ncem_bench, "
                 "alone or in a Pipeline after scikit-learn's scalers."
             )
-        return {"class": name, "state": {key: self.encode(item) for key, item in vars(value).items()}}
+        params = value.get_params(deep=False) if hasattr(value, "get_params") else {}
+        return {
+            "class": name,
+            "params": self._encode_each(params),
+            "state": self._encode_each(state_of(value)),
+        }
+
+    def _encode_each(self, values: dict[str, Any]) -> dict[str, Any]:
+        return {key: self.encode(item) for key, item in values.items()}
 
     def _place(self, array: np.ndarray) -> int:
         if id(array) not in self._places:
@@ -70,8 +59,8 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, arrays: list[np.ndarray]) -> None:
-        self.arrays = arrays
+    def __init__(self, arrays: list[np.ndarray], version: int) -> None:
+        self.arrays, self.version = arrays, version
         self.objects: list[Any] = []
 
     def decode(self, node: Any) -> Any:
@@ -92,12 +81,17 @@ class Decoder:
                 matrix.check_format(full_check=True)
                 return matrix
             case {"class": name, "state": state}:
-                if name not in _CLASSES:
+                if name not in CLASSES:
                     raise ValueError(f"it names the class '{name}', which a model file may not hold")
-                restored = object.__new__(_class_named(name))
-                vars(restored).update({key: self.decode(item) for key, item in state.items()})
-                self.objects.append(restored)
+                params, state = self._decode_each(node.get("params", {})), self._decode_each(state)
+                if self.version == 1:
+                    params, state = split_format_1(name, state)
+                self.objects.append(restored := restore(name, params, state))
+                check_shapes(restored, state)
                 return restored
             case dict():
                 raise ValueError(f"it has an unknown kind of entry, {sorted(node)}")
         return node
+
+    def _decode_each(self, nodes: dict[str, Any]) -> dict[str, Any]:
+        return {key: self.decode(item) for key, item in nodes.items()}

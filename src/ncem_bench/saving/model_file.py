@@ -14,9 +14,8 @@ from ncem_bench.data.definitions import require_file
 from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, atomic_path
 from ncem_bench.saving.codec import Decoder, Encoder
-from ncem_bench.saving.shapes import check_shapes
 
-FORMAT = 1
+FORMAT = 2
 _LARGEST_BYTES = 8 << 30
 _DAMAGE = (
     ValueError,
@@ -61,10 +60,10 @@ def load_model(path: StrPath) -> Any:
                 raise InputError(
                     f"{path} has format {description['format']}, which needs a newer ncem-bench."
                 )
-            decoder = Decoder([stored[f"arr_{place}"] for place in range(description["arrays"])])
+            arrays = [stored[f"arr_{place}"] for place in range(description["arrays"])]
+        decoder = Decoder(arrays, description["format"])
         model = decoder.decode(description["model"])
         for restored in decoder.objects:
-            check_shapes(restored)
             _use_available_device(restored)
     except InputError:
         raise
@@ -77,7 +76,7 @@ def load_model(path: StrPath) -> Any:
 
 def _use_available_device(model: Any) -> None:
     if getattr(model, "device", "cpu") != "cpu":
-        from ncem_bench.models.ops import resolve_device
+        from ncem_bench.models._nn.ops import resolve_device
 
         try:
             resolve_device(model.device)

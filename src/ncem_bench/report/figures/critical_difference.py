@@ -8,7 +8,7 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ncem_bench.metric_names import METRICS
+from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.figures.style import BLUE, GREY, INK, WIDTH, Chart, label
 from ncem_bench.report.markup import counted

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
-from ncem_bench.metric_names import METRICS
+from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.figures.style import BLUE, FAINT, INK, Chart, label, look, name_rows, panels
 from ncem_bench.report.results import Results, Scores
@@ -32,7 +32,7 @@ def spread_charts(comparison: Comparison) -> Iterator[Chart]:
 
 def time_charts(comparison: Comparison) -> Iterator[Chart]:
     results = comparison.results
-    if len(results.methods) > 1 and _defined(results):
+    if len(results.complete_methods) > 1 and _defined(results):
         caption = "Both axes are means over all folds and data sets. Training time includes the search."
         caption = f"{caption} {_machines(results)}".strip()
         caption = " ".join(filter(None, [caption, *(scores.omission for scores in _defined(results))]))
@@ -44,8 +44,9 @@ def time_charts(comparison: Comparison) -> Iterator[Chart]:
 def _machines(results: Results) -> str:
     used = [
         {
-            json.dumps(results.origin(dataset, method)["hardware"], sort_keys=True)
-            for method in results.methods
+            json.dumps(origin["hardware"], sort_keys=True)
+            for method in results.complete_methods
+            for origin in results.origins(dataset, method)
         }
         for dataset in results.datasets
     ]
@@ -83,7 +84,7 @@ def _draw_time(results: Results, figure: Figure) -> None:
     # A job has one thread, and its processor time does not grow when the machine is shared.
     clock = "fit_cpu_seconds" if "fit_cpu_seconds" in results.folds else "fit_seconds"
     seconds = results.folds.groupby("method")[clock].mean().clip(lower=_SHORTEST_SECONDS)
-    looks = {method: look(index) for index, method in enumerate(results.methods)}
+    looks = {method: look(index) for index, method in enumerate(results.complete_methods)}
     legend_columns = min(4, len(looks))
     margin = 0.8 + 0.2 * len(looks) / legend_columns
     grid = panels(figure, len(defined), 2 if len(defined) == 4 else _COLUMNS, height=2.6, margin=margin)

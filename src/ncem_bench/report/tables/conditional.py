@@ -17,7 +17,9 @@ EXPLANATION = (
 
 def mean_areas(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the blind and the informed means over the folds, each as data sets x methods."""
-    means = results.conditional.groupby(["dataset", "method"])[["blind_aupr", "informed_aupr"]].mean()
+    means = results.conditional.groupby(["dataset", "method"])[["blind_aupr", "informed_aupr"]].agg(
+        lambda folds: folds.mean(skipna=False)
+    )
     datasets, methods = (results.conditional[column].unique() for column in ("dataset", "method"))
     return means["blind_aupr"].unstack().loc[datasets, methods], means["informed_aupr"].unstack().loc[
         datasets, methods
@@ -37,12 +39,15 @@ def tables(comparison: Comparison) -> Iterator[Table]:
     blind, informed = mean_areas(results)
     rows: list[Row] = []
     for dataset in blind.index:
-        ranks = stats.rank(informed.loc[dataset], higher_is_better=True)
-        areas = zip(blind.loc[dataset], informed.loc[dataset], ranks == ranks.min(), strict=True)
+        is_best = informed.loc[dataset] >= informed.loc[dataset].max() - stats.TIE_TOLERANCE
+        areas = zip(blind.loc[dataset], informed.loc[dataset], is_best, strict=True)
         rows.append(
-            [dataset, *(Cell(f"{before:.3f} → {after:.3f}", bold=best) for before, after, best in areas)]
+            [
+                dataset,
+                *(Cell(f"{number(before)} → {number(after)}", bold=best) for before, after, best in areas),
+            ]
         )
-    footer = ["Mean gain", *(number(gain, sign="+") for gain in (informed - blind).mean())]
+    footer = ["Mean gain", *(number(gain, sign="+") for gain in (informed - blind).mean(skipna=False))]
     notes = [f"{EXPLANATION} Means over the folds; the best informed figure is in bold.", rival_note(results)]
     header = ["Data set", *map(results.title, blind.columns)]
     yield Table("conditional", "Blind → informed", header, rows, notes, [footer])

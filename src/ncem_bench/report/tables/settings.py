@@ -26,7 +26,7 @@ def tables(comparison: Comparison) -> Iterator[Table]:
     results = comparison.results
     fits = {method: _fits(results, method) for method in results.methods}
     grids = {method: _grids(results, method, fits[method]) for method in results.methods}
-    searched = [method for method in results.methods if grids[method]]
+    searched = [method for method in results.methods if grids[method] and fits[method]]
     if not searched:
         return
     rows: list[Row] = []
@@ -34,7 +34,7 @@ def tables(comparison: Comparison) -> Iterator[Table]:
         pooled = [fit for dataset_fits in fits[method].values() for fit in dataset_fits]
         for index, (key, grid) in enumerate(grids[method].items()):
             flagged = sum(bool(_at_edge(key, grid, dataset_fits)) for dataset_fits in fits[method].values())
-            share = f"{flagged} of {len(results.datasets)}"
+            share = f"{flagged} of {len(fits[method])}"
             edge = (
                 Cell(f"† {share}", tone="edge")
                 if flagged

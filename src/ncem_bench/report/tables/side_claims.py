@@ -1,22 +1,17 @@
 """Each variant against the method whose chosen settings it reuses."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ncem_bench import stats
-from ncem_bench.metric_names import METRICS
+from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, file_stems, marked, number
 from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED, gain, outcome
-from ncem_bench.report.replication import comparable_datasets, published
 from ncem_bench.report.results import Results
-from ncem_bench.report.tables.scores import digits
 
-_VOTES = "ecc-votes"
-_RANKING_METRICS = ("ranking_loss", "coverage", "average_precision")
 _SHARED_SETTINGS = "A variant reuses the settings chosen for its base, which may favour the base."
 
 
@@ -42,8 +37,6 @@ def tables(comparison: Comparison) -> Iterator[Table]:
     yield _overview(results, judged)
     for variant, name in file_stems("variant", results.variants).items():
         yield _against_base(results, variant, name, judged[variant])
-    if _VOTES in results.variants:
-        yield _under_both_tie_rules(results)
 
 
 def datasets_of(results: Results, variant: str) -> list[str]:
@@ -101,40 +94,10 @@ def _judge(results: Results, variant: str, dataset: str, metric: str) -> _Judged
             stats.paired_t_test(ours, base, ratio)[1] for ratio in (0, results.test_to_train(dataset))
         ]
         outcomes = [outcome(improvement, float(p), results.alpha) for p in p_values]
-    shown, shown_base = (number(values.mean(), digits(metric)) for values in (ours, base))
+    shown, shown_base = (number(values.mean(), METRICS[metric].digits) for values in (ours, base))
     return _Judged(marked(shown, outcomes[0], f"({shown_base})"), *outcomes)
 
 
 def _record(outcomes: list[str]) -> str:
     counts = [outcomes.count(word) for word in ("win", "tie", "loss")]
     return " / ".join(map(str, counts)) if sum(counts) else MISSING
-
-
-def _under_both_tie_rules(results: Results) -> Table:
-    base = results.variants[_VOTES]
-    in_paper = comparable_datasets(results) if results.definition(base).get("paper_method") else []
-    printed = published("scores").set_index(["metric", "dataset", "method"])["mean"].to_dict()
-    rows = []
-    for metric in _RANKING_METRICS:
-        for index, dataset in enumerate(datasets_of(results, _VOTES)):
-            means = [
-                results.per_fold(column, dataset, method).mean()
-                for method in (base, _VOTES)
-                for column in (metric, f"{metric}_ties_by_index")
-            ]
-            means.append(printed[metric, dataset, base] if dataset in in_paper else math.nan)
-            rows.append(["" if index else METRICS[metric].title, dataset, *map(number, means)])
-    header = [
-        "Metric",
-        "Data set",
-        "Probabilities, worst",
-        "Probabilities, by index",
-        "Votes, worst",
-        "Votes, by index",
-    ]
-    note = (
-        "Worst: tied labels take the worst rank, as in every other table. By index: ties are broken by "
-        "the order of the label columns, as Mulan does."
-    )
-    title = f"{results.title(base)} under both tie rules"
-    return Table("tie_rules", title, [*header, "Published"], rows, [note], text_columns=2, supplementary=True)

@@ -1,20 +1,17 @@
-"""Win, tie and loss counts (the paper's Tables I and VII), and the tests across data sets."""
+"""Win, tie and loss counts, and the tests across data sets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from ncem_bench.metric_names import METRICS
+from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.across_datasets import UNITS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number, p_value
 from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
-from ncem_bench.report.replication import is_whole_benchmark, published
 from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import T_TESTS
 
-_IN_THE_PAPER = {"ncem": "Table VII", "crbm": "Table I"}
-_PAPER_ALPHA = 0.05
 _PAIRWISE_COLUMNS = (
     ("Nemenyi", "nemenyi", ""),
     ("Wilcoxon", "wilcoxon", ""),
@@ -24,19 +21,21 @@ _PAIRWISE_COLUMNS = (
 
 def win_tables(comparison: Comparison) -> Iterator[Table]:
     results = comparison.results
-    if len(results.methods) < 2:
-        return
-    featured = {method: f"wins_{method}" for method in _IN_THE_PAPER if method in results.methods}
-    if best := _best_overall(comparison):
-        featured = {best: "wins_best"} | featured
-    for method, name in featured.items():
-        yield _against_the_rest(comparison, method, name)
-    if len(results.fold_numbers) > 1:
-        for method, name in featured.items():
+    if best := best_overall(comparison):
+        yield from tables_of_one_method(comparison, best, "wins_best")
+    for metric in results.metrics:
+        if len(results.fold_numbers) > 1 and len(results.scores(metric).methods) > 2:
+            yield _every_pair(comparison, metric)
+
+
+def tables_of_one_method(
+    comparison: Comparison, method: str, name: str, details: Mapping[tuple[str, str], str] | None = None
+) -> Iterator[Table]:
+    """A method against each of the others. `details` adds to the cell of a metric and an opponent."""
+    if len(comparison.results.methods) > 1:
+        yield _against_the_rest(comparison, method, name, details or {})
+        if len(comparison.results.fold_numbers) > 1:
             yield _under_stricter_tests(comparison, method, f"{name}_corrected")
-        for metric in results.metrics:
-            if len(results.scores(metric).methods) > 2:
-                yield _every_pair(comparison, metric)
 
 
 def across_tables(comparison: Comparison) -> Iterator[Table]:
@@ -55,10 +54,10 @@ def distinct_units(results: Results) -> list[str]:
     return list(UNITS) if families[families != ""].duplicated().any() else ["datasets"]
 
 
-def _best_overall(comparison: Comparison) -> str | None:
+def best_overall(comparison: Comparison) -> str | None:
     """The best mean of the average ranks, over the metrics that rank every method."""
     ranks = comparison.ranks.pivot(index="method", columns="metric", values="average_rank")
-    ranks = ranks.loc[comparison.results.methods].dropna(axis="columns")
+    ranks = ranks.loc[comparison.results.complete_methods].dropna(axis="columns")
     return None if ranks.empty else ranks.mean(axis="columns").idxmin()
 
 
@@ -75,35 +74,21 @@ def _omissions(results: Results) -> list[str]:
     return [results.scores(metric).omission for metric in results.metrics]
 
 
-def _against_the_rest(comparison: Comparison, method: str, name: str) -> Table:
+def _against_the_rest(
+    comparison: Comparison, method: str, name: str, details: Mapping[tuple[str, str], str]
+) -> Table:
     results = comparison.results
-    in_paper = _published_records(results, method)
     rows: list[Row] = []
     for opponent in (other for other in results.methods if other != method):
         cells = [
-            Cell(comparison.record(metric, method, opponent) or MISSING, in_paper.get((metric, opponent), ""))
+            Cell(comparison.record(metric, method, opponent) or MISSING, details.get((metric, opponent), ""))
             for metric in results.metrics
         ]
         rows.append([results.title(opponent), *cells])
     notes = _count_notes(results, results.title(method), "a paired t-test")
-    if in_paper:
-        notes.append("The paper's counts are in brackets. It does not state its threshold rule for micro-F1.")
     title = f"{results.title(method)} against each other method"
     header = ["Opponent", *(METRICS[metric].title for metric in results.metrics)]
-    return Table(
-        name, title, header, rows, [*notes, *_omissions(results)], in_paper=_IN_THE_PAPER.get(method, "")
-    )
-
-
-def _published_records(results: Results, method: str) -> dict[tuple[str, str], str]:
-    if not is_whole_benchmark(results) or results.alpha != _PAPER_ALPHA:
-        return {}
-    return {
-        (row.metric, row.opponent): f"({row.wins} / {row.ties} / {row.losses})"
-        for row in published("wins").itertuples()
-        if row.method == method
-        and all(results.definition(name).get("paper_method") for name in (method, row.opponent))
-    }
+    return Table(name, title, header, rows, [*notes, *_omissions(results)])
 
 
 def _under_stricter_tests(comparison: Comparison, method: str, name: str) -> Table:

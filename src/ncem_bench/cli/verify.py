@@ -1,0 +1,49 @@
+"""Refit some of a result folder's rows, and check that their scores come back."""
+
+import argparse
+import os
+from collections import Counter
+from contextlib import chdir
+from pathlib import Path
+
+from ncem_bench.errors import InputError
+
+EXAMPLES = """
+  ncem verify results/mine
+  ncem verify results/reference/paper --sample 6
+
+Each row is refitted with its recorded hyper-parameters and epoch, with no search. The exit code is 1 if any
+disagrees. Like `ncem run`, this imports the estimators that the folder names.
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", type=Path, metavar="FOLDER", help="an experiment's folder, such as results/mine"
+    )
+    parser.add_argument(
+        "--sample", type=int, metavar="N", help="rows to refit (default: one for each method)"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="decides which rows (default: %(default)s)")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ncem_bench.experiment.verify import verify
+
+    if arguments.sample is not None and arguments.sample < 1:
+        raise InputError(f"--sample must be 1 or more, not {arguments.sample}.")
+    folder, mirror = arguments.folder.resolve(), os.environ.get("NCEM_MIRROR")
+    mirror = str(Path(mirror).resolve()) if mirror and Path(mirror).is_dir() else mirror
+    verdicts = Counter[str]()
+    # The experiment's paths and modules are relative to where it was run.
+    with chdir(folder.parents[1] if folder.parent.name == "results" and folder.exists() else "."):
+        for check in verify(folder, arguments.sample, arguments.seed, mirror):
+            verdicts[check.verdict] += 1
+            print(
+                f"{check.method} on {check.dataset}, fold {check.fold}: {check.verdict}: {check.detail}",
+                flush=True,
+            )
+    print(f"{verdicts['agrees']} agree, {verdicts['DISAGREES']} disagree, {verdicts['skipped']} skipped.")
+    if verdicts["skipped"] == verdicts.total():
+        raise InputError("No row could be refitted, so nothing was verified.")
+    return int(verdicts["DISAGREES"] > 0)

@@ -1,0 +1,1 @@
+"""Getting a definition's files from a mirror or from upstream."""

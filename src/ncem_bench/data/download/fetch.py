@@ -1,0 +1,167 @@
+"""Put the files that a definition needs on disk: from a mirror, from upstream, or from a generator."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import quote, unquote, urlsplit
+
+from ncem_bench.data.definitions import check_definition, is_local, is_url, path_list, remote_labels
+from ncem_bench.data.download.archives import member_chunks
+from ncem_bench.data.download.transfer import (
+    Downloader,
+    SourceError,
+    file_chunks,
+    report,
+    shown,
+    write_chunks,
+)
+from ncem_bench.data.readers.source import is_html
+from ncem_bench.errors import InputError
+from ncem_bench.files import StrPath, atomic_path, file_sha256
+
+_SOURCE_KEYS = ("url", "sha256", "archive_member", "fallback", "generator")
+
+
+@dataclass(frozen=True)
+class _Source:
+    """One place to look for a file, and what must be done to what is found there."""
+
+    location: str
+    gzipped: bool = False
+    member: str | None = None
+    is_rda: bool = False
+    rda_sha256: str | None = None
+
+
+def obtain(definition: Mapping[str, Any], folder: StrPath, mirror: str | None = None) -> dict[str, Any]:
+    """Download or generate a definition's files into `folder`, and return a definition that reads them.
+
+    `mirror` is a folder or base URL that is tried before the definition's own addresses.
+    """
+    checked = check_definition(definition)
+    if is_local(checked):
+        return checked
+    folder, mirror = Path(folder), str(mirror) if mirror else None
+    local = {key: value for key, value in checked.items() if key not in _SOURCE_KEYS}
+    if "generator" in checked:
+        from ncem_bench.data.demo import write_demo_set  # Only this needs scikit-learn.
+
+        data, xml = write_demo_set(checked["generator"], folder)
+        return {"labels": str(xml)} | local | {"path": str(data)}
+
+    downloader = Downloader()
+    remotes = {path: checked | {"url": path} for path in path_list(checked) if is_url(path)}
+    names = [_file_name(remote) for remote in remotes.values()]
+    fetched = {}
+    for (url, remote), name in zip(remotes.items(), names, strict=True):
+        # A mirror has one file per name, so it cannot tell train/data.csv from test/data.csv.
+        own_mirror = mirror if names.count(name) == 1 else None
+        fetched[url] = _fetch(remote, _target(remote, folder, "labels" in checked), own_mirror, downloader)
+    paths = [fetched.get(path, path) for path in path_list(checked)]
+    local["path"] = paths[0] if len(paths) == 1 else paths
+    if labels := remote_labels(checked):
+        local["labels"] = _fetch(labels, _target(labels, folder, True), mirror, downloader)
+    return local
+
+
+def _file_name(remote: Mapping[str, Any]) -> str:
+    """Return the name that the file has in a mirror and on disk."""
+    path = remote.get("archive_member") or unquote(urlsplit(remote["url"]).path).removesuffix("/download")
+    name = PurePosixPath(path.replace("\\", "/")).name
+    return "data" if name in ("", "..") else name
+
+
+def _target(remote: Mapping[str, Any], folder: Path, labels_given: bool) -> Path:
+    """Choose a place where nothing left by an earlier definition can pass for this file or its XML."""
+    if "sha256" in remote and labels_given:
+        return folder / _file_name(remote)
+    address = f"{remote['url']} {remote.get('archive_member', '')}"
+    return folder / hashlib.sha256(address.encode()).hexdigest()[:12] / _file_name(remote)
+
+
+def _sources(remote: Mapping[str, Any], mirror: str | None) -> Iterator[_Source]:
+    fallback = remote.get("fallback")
+    fallback_kind = {}
+    if fallback and _file_name(fallback).lower().endswith((".rda", ".rdata")):
+        fallback_kind = {"is_rda": True, "rda_sha256": fallback.get("sha256")}
+    if mirror:
+        yield from _mirror_sources(mirror, _file_name(remote))
+        if fallback and fallback_kind:
+            yield from _mirror_sources(mirror, _file_name(fallback), **fallback_kind)
+    yield _Source(remote["url"], member=remote.get("archive_member"))
+    if fallback:
+        yield _Source(fallback["url"], member=fallback.get("archive_member"), **fallback_kind)
+
+
+def _mirror_sources(mirror: str, name: str, **kind: Any) -> Iterator[_Source]:
+    if is_url(mirror):
+        location = f"{mirror.rstrip('/')}/{quote(name)}"
+    else:
+        location = str(Path(mirror.removeprefix("file://")).expanduser() / name)
+    yield _Source(location, **kind)
+    yield _Source(location + ".gz", gzipped=True, **kind)
+
+
+def _fetch(remote: Mapping[str, Any], target: Path, mirror: str | None, downloader: Downloader) -> str:
+    sha256 = remote.get("sha256")
+    if target.is_file() and (not sha256 or file_sha256(target) == sha256.lower()):
+        return str(target)
+    failures = []
+    for source in _sources(remote, mirror):
+        try:
+            with (
+                atomic_path(target) as partial,
+                tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch,
+            ):
+                result = _unpacked(source, target.stem, Path(scratch), downloader)
+                _verify(result, sha256)
+                result.replace(partial)
+        except SourceError as error:
+            failures.append(f"  {shown(source.location)}: {error}")
+        else:
+            check = "checksum verified" if sha256 else f"no `sha256` given; it is {file_sha256(target)}"
+            report(f"{target.name}: from {shown(source.location)} ({check})")
+            return str(target)
+    raise InputError(
+        "\n".join([f"Could not get {target.name}. Tried:", *failures])
+        + "\nWithout a network, set NCEM_MIRROR (or the config key `mirror`) to a folder or base URL that "
+        f"holds {target.name} or {target.name}.gz. `make demo` needs no download."
+    )
+
+
+def _unpacked(source: _Source, stem: str, scratch: Path, downloader: Downloader) -> Path:
+    """Bring a source into `scratch`, and return the wanted file as made from it."""
+    current = scratch / "received"
+    if is_url(source.location):
+        downloader.download(source.location, current)
+    else:
+        write_chunks(source.location, file_chunks(Path(source.location)), current)
+    _verify(current, None)
+    if source.gzipped:
+        write_chunks(shown(source.location), file_chunks(current, decompress=True), scratch / "plain")
+        current = scratch / "plain"
+    if source.member:
+        write_chunks(shown(source.location), member_chunks(current, source.member), scratch / "member")
+        return scratch / "member"
+    if source.is_rda:
+        from ncem_bench.data.readers.rda_file import rda_to_arff
+
+        _verify(current, source.rda_sha256)
+        report(f"Rebuilding the ARFF file from {shown(source.location)}")
+        rda_to_arff(current, scratch / "rebuilt", relation=stem)
+        return scratch / "rebuilt"
+    return current
+
+
+def _verify(path: Path, sha256: str | None) -> None:
+    with path.open("rb") as stream:
+        start = stream.read(4096)
+    if not start:
+        raise SourceError("it is empty")
+    if is_html(start):
+        raise SourceError("it is an HTML page, not data")
+    if sha256 and (found := file_sha256(path)) != sha256.lower():
+        raise SourceError(f"its SHA-256 checksum is {found}, not {sha256}")

@@ -1,0 +1,123 @@
+"""Move bytes from an address or a file into a file, within the size limit."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import requests
+
+from ncem_bench.data import limits
+from ncem_bench.data.readers.source import CHUNK_BYTES, DECOMPRESSION_ERRORS, open_decompressed
+
+CONNECT_SECONDS = 3.1
+READ_SECONDS = 30.0
+RETRY_PAUSES = (0.5, 2.0)
+_PROGRESS_SECONDS = 2.0
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+
+
+class SourceError(Exception):
+    """One source did not give the file, and the next may."""
+
+
+class _PassingError(SourceError):
+    """The same source may work if asked again."""
+
+
+def report(message: str) -> None:
+    """Tell the user how a download is going."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def shown(location: str) -> str:
+    """Return a path or address as it may appear in a log: without a password or a signed query."""
+    parts = urlsplit(location)
+    if parts.scheme not in ("http", "https"):
+        return location
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
+
+
+class Downloader:
+    """Downloads with retries. It remembers hosts it could not reach, so that being offline fails fast."""
+
+    def __init__(self) -> None:
+        self._unreachable: set[str] = set()
+
+    def download(self, url: str, target: Path) -> None:
+        """Write the body at `url` to `target`, or raise SourceError."""
+        if urlsplit(url).netloc in self._unreachable:
+            raise SourceError("no connection")
+        for pause in RETRY_PAUSES:
+            try:
+                return self._attempt(url, target)
+            except _PassingError as error:
+                report(f"{shown(url)}: {error}; trying again")
+                time.sleep(pause)
+        return self._attempt(url, target)
+
+    def _attempt(self, url: str, target: Path) -> None:
+        try:
+            # Some servers label a .gz file as gzip-encoded when allowed to, and its checksum then fails.
+            headers = {"Accept-Encoding": "identity"}
+            response = requests.get(
+                url, headers=headers, stream=True, timeout=(CONNECT_SECONDS, READ_SECONDS)
+            )
+        except requests.exceptions.SSLError as error:
+            raise SourceError("its TLS certificate was not accepted") from error
+        except requests.ReadTimeout as error:
+            raise _PassingError("no answer in time") from error
+        except requests.ConnectionError as error:
+            # requests has one class for a host that cannot be reached and for one that hangs up.
+            if "Connection aborted" in str(error):
+                raise _PassingError("the connection was dropped") from error
+            self._unreachable.add(urlsplit(url).netloc)
+            raise SourceError("no connection") from error
+        except requests.RequestException as error:
+            raise SourceError(type(error).__name__) from error
+        with response:
+            if response.status_code != 200:
+                kind = _PassingError if response.status_code in _PASSING_STATUSES else SourceError
+                raise kind(f"HTTP {response.status_code}")
+            length = response.headers.get("Content-Length", "")
+            total = int(length) if length.isdigit() else 0
+            limits.check_file_size(shown(url), total)
+            write_chunks(shown(url), _with_progress(url, response, total), target)
+
+
+def _with_progress(url: str, response: requests.Response, total: int) -> Iterator[bytes]:
+    report(f"Downloading {shown(url)}")
+    done, last_report = 0, time.monotonic()
+    try:
+        for chunk in response.iter_content(2**16):
+            done += len(chunk)
+            if time.monotonic() - last_report > _PROGRESS_SECONDS:
+                report(f"  {done / 1e6:.1f} MB" + (f" of {total / 1e6:.1f} MB" if total else ""))
+                last_report = time.monotonic()
+            yield chunk
+    except requests.RequestException as error:
+        raise _PassingError("the download was cut short") from error
+    if done < total:
+        raise _PassingError("the download was cut short")
+    report(f"  {done / 1e6:.1f} MB, done")
+
+
+def write_chunks(source: str, chunks: Iterable[bytes], target: Path) -> None:
+    """Write chunks to a file, stopping at the size limit."""
+    with target.open("wb") as stream:
+        for chunk in chunks:
+            limits.check_file_size(source, stream.tell() + len(chunk))
+            stream.write(chunk)
+
+
+def file_chunks(path: Path, decompress: bool = False) -> Iterator[bytes]:
+    """Yield a file's bytes. Faults in reading are the source's, unlike a full disk while writing."""
+    try:
+        with open_decompressed(path) if decompress else path.open("rb") as stream:
+            while chunk := stream.read(CHUNK_BYTES):
+                yield chunk
+    except FileNotFoundError as error:
+        raise SourceError("no such file") from error
+    except DECOMPRESSION_ERRORS as error:
+        raise SourceError(f"unreadable ({error})") from error

@@ -1,0 +1,255 @@
+"""ARFF, dense and sparse, as Mulan and MEKA write it.
+
+liac-arff splits the rows into values. It is told that every attribute is a string, and the header is read
+here, because it truncates INTEGER values, keeps the escapes in names, and rejects tabs and inline comments.
+"""
+
+import math
+import re
+from array import array
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import arff
+import numpy as np
+from scipy import sparse
+
+from ncem_bench.data import limits
+from ncem_bench.data.options import ReadOptions
+from ncem_bench.data.readers.table import Column, Table
+from ncem_bench.data.readers.truth import is_yes_no, truth_value
+from ncem_bench.errors import InputError, suggest
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"])*+(?=%)""")
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+_CATEGORY = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
+_SPACED_VALUE = re.compile(rf"{_QUOTED}|\S+")
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
+_TYPES = ("numeric", "real", "integer", "string", "date")
+
+_Line = tuple[int, str]
+
+
+@dataclass
+class _Attribute:
+    name: str
+    type: str
+    codes: dict[str, int]
+
+    def converter(self) -> Callable[[str], float]:
+        if self.type == "numeric":
+            return float
+        if self.type == "nominal":
+            return self.codes.__getitem__
+        return lambda text: math.nan if text is None else self.codes.setdefault(text, len(self.codes))
+
+
+def read_arff(source: str, text: str, options: ReadOptions) -> Table:
+    """Read an ARFF file. The table is sparse if any row is."""
+    lines = _tidy_lines(text)
+    relation, attributes = _read_header(source, lines)
+    rows = [(number, _tidy_row(line, len(attributes))) for number, line in lines]
+    if not rows:
+        raise InputError(f"{source} has no rows after @data.")
+    decoded = _decoded_rows(source, rows, attributes)
+    if any(line.startswith("{") for _, line in rows):
+        for attribute in attributes:
+            if attribute.type in ("string", "date"):
+                attribute.codes[""] = 0  # What a row that omits it means.
+        values = _sparse_matrix(decoded, len(attributes))
+        _check_omitted_values(source, attributes, values)
+        values.eliminate_zeros()
+    else:
+        limits.check_dense(source, len(rows), len(attributes))
+        values = np.empty((len(rows), len(attributes)))
+        for row, (_, cells) in zip(values, decoded, strict=True):
+            row[:] = cells
+    columns = [_column(source, attribute, options) for attribute in attributes]
+    table = Table(source, "arff", columns, values, [(source, [number for number, _ in rows])])
+    return replace(table, declared_labels=_meka_labels(relation, table.names))
+
+
+def _tidy_lines(text: str) -> Iterator[_Line]:
+    for number, line in enumerate(text.split("\n"), start=1):
+        # Weka starts a comment even in mid-word, which would read 5% as 5. A space must come first here.
+        code = _BEFORE_COMMENT.match(line) if "%" in line else None
+        if code and (not code[0] or code[0][-1] in " \t}"):
+            line = code[0]
+        if line := line.strip():
+            yield number, line
+
+
+def _read_header(source: str, lines: Iterator[_Line]) -> tuple[str, list[_Attribute]]:
+    relation = ""
+    attributes: dict[str, _Attribute] = {}
+    for number, line in lines:
+        place = f"{source}, line {number}"
+        keyword = line.split(maxsplit=1)[0].lower()
+        if keyword == "@relation":
+            relation = line
+        elif keyword == "@attribute":
+            attribute = _read_attribute(place, line)
+            if attributes.setdefault(attribute.name, attribute) is not attribute:
+                raise InputError(f"{place}: the attribute '{attribute.name}' is declared twice. Rename one.")
+            limits.check_columns(source, len(attributes))
+        elif line.lower() == "@data" and attributes:
+            return relation, list(attributes.values())
+        else:
+            raise InputError(
+                f"{place}: expected @relation, @attribute or (after those) @data, but found '{line[:40]}'. "
+                "If it is a comment, start it with %."
+            )
+    raise InputError(f"{source} has no @data line. It may have been cut short.")
+
+
+def _read_attribute(place: str, line: str) -> _Attribute:
+    match = _ATTRIBUTE.fullmatch(line)
+    if not match or not match[2]:
+        raise InputError(f"{place}: an attribute needs a name and a type, as in `@attribute width numeric`.")
+    name, declared = _unquote(match[1]), match[2]
+    if declared.startswith("{") and declared.endswith("}"):
+        words = [_unquote(word) for word in _CATEGORY.findall(declared[1:-1]) if word]
+        return _Attribute(name, "nominal", {word: code for code, word in enumerate(dict.fromkeys(words))})
+    kind = declared.split()[0].lower()
+    if kind not in _TYPES:
+        raise InputError(
+            f"{place}: attribute '{name}' has the type '{declared[:40]}'. The types are "
+            f"{', '.join(_TYPES)} and a list in braces, and a name with spaces needs quotes."
+        )
+    if kind in ("string", "date"):
+        return _Attribute(name, kind, {})
+    return _Attribute(name, "numeric", {})
+
+
+def _unquote(word: str) -> str:
+    if len(word) < 2 or word[0] not in "'\"" or word[-1] != word[0]:
+        return word
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), word[1:-1])
+
+
+def _split_rows(lines: Iterator[str], width: int, layout: int) -> Iterator[Any]:
+    header = ["@relation rows", *(f"@attribute a{position} string" for position in range(width)), "@data"]
+    yield from arff.load(chain(header, lines), return_type=layout)["data"]
+
+
+def _tidy_row(line: str, width: int) -> str:
+    """Put a row that Weka accepts into the form that liac-arff does."""
+    if line[0] == "{":
+        line = line.rstrip(", \t")
+        return line[:-1].rstrip(", \t") + "}" if line.endswith("}") else line
+    if "," not in line and len(words := _SPACED_VALUE.findall(line)) == width:
+        return ",".join(words)
+    # A comma after a short row is kept, to be reported: there it marks an empty last value.
+    if line.endswith(",") and re.sub(_QUOTED, "", line).count(",") >= width:
+        return line[:-1]
+    return line
+
+
+def _decoded_rows(
+    source: str, rows: list[_Line], attributes: list[_Attribute]
+) -> Iterator[tuple[Any, list[float]]]:
+    """Yield the positions and the values that each row gives."""
+    width = len(attributes)
+    converters = [attribute.converter() for attribute in attributes]
+    # liac-arff reads one layout at a time and a file may mix them, so each gets its own lazy reader.
+    sparse_rows = _split_rows((line for _, line in rows if line[0] == "{"), width, arff.LOD_GEN)
+    dense_rows = _split_rows((line for _, line in rows if line[0] != "{"), width, arff.DENSE_GEN)
+    for number, line in rows:
+        place = f"{source}, line {number}"
+        try:
+            row = next(sparse_rows if line[0] == "{" else dense_rows)
+        except (arff.ArffException, ValueError) as error:
+            raise InputError(f"{place}: {_row_fault(line, width)}") from error
+        positions, words = (list(row), list(row.values())) if line[0] == "{" else (range(width), row)
+        if line[0] == "{" and row and re.sub(_QUOTED, "", line).count(",") >= len(row):
+            raise InputError(f"{place}: the row gives an index twice. Remove one.")
+        if line.endswith(",") and words[-1] is None and not line.rstrip(", ").endswith("?"):
+            raise InputError(f"{place}: the row's last value is empty. Write ? if it is missing.")
+        try:
+            cells = [converters[p](word) for p, word in zip(positions, words, strict=True)]
+        except (KeyError, TypeError, ValueError):
+            # The slower way knows missing values, and can name the cell at fault.
+            cells = [_convert(place, attributes[p], word) for p, word in zip(positions, words, strict=True)]
+        yield positions, cells
+
+
+def _convert(place: str, attribute: _Attribute, word: str | None) -> float:
+    if word is None:
+        return math.nan
+    try:
+        return attribute.converter()(word)
+    except ValueError:
+        raise InputError(
+            f"{place}: '{word}' in column '{attribute.name}' is not a number. Write ? for a missing value."
+        ) from None
+    except KeyError:
+        # Writers that pass through floats put 1.0 where they declared 1.
+        if (whole := word.removesuffix(".0")) in attribute.codes:
+            return attribute.codes[whole]
+        raise InputError(
+            f"{place}: '{word}' is not among the declared values of '{attribute.name}'. "
+            f"{suggest(word, attribute.codes)}"
+        ) from None
+
+
+def _row_fault(line: str, width: int) -> str:
+    bare = re.sub(_QUOTED, "x", line)
+    if re.search(r",\s*\{[^{},]*\}$", bare):
+        return "the row ends with an instance weight, which no method here uses. Remove the weights."
+    if line.startswith("{"):
+        return f"a sparse row must read {{index value, ...}}, with indices from 0 to {width - 1}."
+    count = bare.removesuffix(",").count(",") + 1
+    if count != width:
+        return f"the row has {count} values between commas, but {width} attributes are declared."
+    return "the row cannot be split into values. Put quotes round any that has a space, brace or quote."
+
+
+def _sparse_matrix(rows: Iterator[tuple[Any, list[float]]], width: int) -> sparse.csr_matrix:
+    data, indices, starts = array("d"), array("q"), [0]
+    for positions, cells in rows:
+        indices.extend(positions)
+        data.extend(cells)
+        starts.append(len(data))
+    return sparse.csr_matrix((np.array(data), np.array(indices), starts), shape=(len(starts) - 1, width))
+
+
+def _check_omitted_values(source: str, attributes: list[_Attribute], values: sparse.csr_matrix) -> None:
+    """Catch a writer that declared {1,0} yet omitted the zeros: in ARFF that column is all ones."""
+    written = np.bincount(values.indices, minlength=len(attributes))
+    not_first = np.bincount(values.indices[values.data > 0], minlength=len(attributes))
+    first = np.bincount(values.indices[values.data == 0], minlength=len(attributes))
+    for position in np.flatnonzero((first > 0) & (not_first == 0) & (written < values.shape[0])):
+        name, words = attributes[position].name, list(attributes[position].codes)
+        if len(words) == 2 and is_yes_no(words) and truth_value(words[0]) == 1:
+            raise InputError(
+                f"{source}: sparse rows give '{name}' only as {words[0]}, and where they omit it ARFF means "
+                f"its first declared value, also {words[0]}. Declare it as {{{words[1]},{words[0]}}}."
+            )
+
+
+def _column(source: str, attribute: _Attribute, options: ReadOptions) -> Column:
+    name = attribute.name
+    if attribute.type == "numeric":
+        return Column(name)
+    fault = None
+    if attribute.type != "nominal" and name not in options.types:
+        fault = (
+            f"{source}: column '{name}' is a {attribute.type} attribute, which cannot be a feature. "
+            "List it under `ignore`, or call it `nominal` under `types` if its values are categories."
+        )
+    return Column(name, tuple(attribute.codes), fault)
+
+
+def _meka_labels(relation: str, names: list[str]) -> list[str]:
+    """Return the labels that MEKA's `-C n` names: the first n attributes, or the last if n is negative."""
+    match = re.search(r"[\s:]-[Cc]\s+(-?\d+)", relation)
+    # Weka's filters keep the old relation name. Mulan's medical.arff says -C 45 with its labels last.
+    if not match or re.search(r"attribute\.(Remove-|Reorder)", relation[match.end() :]):
+        return []
+    count = int(match[1])
+    if abs(count) >= len(names):
+        return []
+    return names[:count] if count >= 0 else names[count:]

@@ -1,0 +1,172 @@
+"""Multi-label LIBSVM: `0,2 1:0.5 7:1` on each line, perhaps after a "rows features labels" line.
+
+A feature is named for its index as written (`f7`), so that names hold whether indices start at 0 or 1.
+"""
+
+import re
+from array import array
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from ncem_bench.data import limits
+from ncem_bench.data.readers.table import Column, Table
+from ncem_bench.errors import InputError
+
+FEATURE_NAME = re.compile(r"f\d+")
+
+_COUNTS = re.compile(r"(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})")
+_ROW = re.compile(r"(?P<labels>[^\s:,]++(?!:)(?:\s*,\s*[^\s:,]++(?!:))*,?)?\s*(?P<pairs>.*)")
+
+
+@dataclass
+class _Rows:
+    """The rows of all the files, which must be read together to agree on widths and on the first index."""
+
+    data: array = field(default_factory=lambda: array("d"))
+    indices: array = field(default_factory=lambda: array("q"))
+    starts: list[int] = field(default_factory=lambda: [0])
+    labels: list[set[str]] = field(default_factory=list)
+    origins: list[tuple[str, Sequence[int]]] = field(default_factory=list)
+    counts: set[tuple[int, int]] = field(default_factory=set)
+
+
+def looks_like_libsvm(text: str) -> bool:
+    """Tell whether a file starts with numbers and not a header, and has index:value pairs."""
+    start = re.sub(r"#.*", "", text[: 2**16]).strip()
+    numeric = re.fullmatch(r"[-+.,:\deE\s]+", start.partition("\n")[0])
+    return bool(numeric and re.search(r"(?<!\S)\d++:[-+.\d]", start))
+
+
+def read_libsvm(texts: dict[str, str]) -> Table:
+    """Read one or more files, given as source name and text, into one sparse table."""
+    rows, source = _Rows(), " + ".join(texts)
+    for name, text in texts.items():
+        _read_file(name, text, rows)
+    if len(rows.counts) > 1:
+        raise InputError(f"{source}: the first lines disagree on the number of features or labels.")
+    indices = np.array(rows.indices)
+    lowest, highest = (int(indices.min()), int(indices.max())) if len(indices) else (1, 0)
+    label_names = sorted(set().union(*rows.labels), key=_numbers_first)
+    if rows.counts:
+        ((width, label_count),) = rows.counts
+        limits.check_columns(source, width + label_count)
+        base = _base(source, "feature", lowest, highest, width)
+        label_names = _counted_labels(source, label_names, label_count)
+    else:
+        base = min(lowest, 1)
+        width = highest + 1 - base
+    limits.check_dense(source, len(rows.labels), len(label_names), "labels")
+
+    X = sparse.csr_matrix((np.array(rows.data), indices - base, rows.starts), shape=(len(rows.labels), width))
+    position = {name: label for label, name in enumerate(label_names)}
+    listed = np.array([position[name] for names in rows.labels for name in names], dtype=np.int64)
+    starts = np.cumsum([0, *map(len, rows.labels)])
+    Y = sparse.csr_matrix((np.ones(len(listed)), listed, starts), shape=(len(rows.labels), len(label_names)))
+    names = [f"f{index}" for index in range(base, base + width)] + label_names
+    if len(set(names)) < len(names):
+        raise InputError(f"{source}: a label is named like a feature (f1, f2, ...). Rename it.")
+    values = sparse.hstack([X, Y], format="csr")
+    return Table(source, "libsvm", [Column(name) for name in names], values, rows.origins, label_names)
+
+
+def _read_file(source: str, text: str, rows: _Rows) -> None:
+    lines: list[int] = []
+    blank_lines: list[int] = []
+    declared_rows = None
+    for number, raw in enumerate(text.removesuffix("\n").split("\n"), start=1):
+        line = raw.partition("#")[0].strip()
+        if not line:
+            if "#" not in raw:
+                blank_lines.append(number)
+                # scikit-learn writes a lone space for a row with no label and no feature.
+                if raw == " " and declared_rows is None:
+                    _read_row(source, number, "", rows)
+                    lines.append(number)
+        elif not lines and declared_rows is None and (counts := _COUNTS.fullmatch(line)):
+            declared_rows = int(counts[1])
+            rows.counts.add((int(counts[2]), int(counts[3])))
+            blank_lines.clear()
+        else:
+            _read_row(source, number, line, rows)
+            lines.append(number)
+    if declared_rows is not None and declared_rows != len(lines):
+        if declared_rows != len(lines) + len(blank_lines):
+            raise InputError(
+                f"{source}: the first line promises {declared_rows} rows, but there are {len(lines)}. "
+                "The file may have been cut short."
+            )
+        _insert_empty_rows(rows, lines, blank_lines)
+    if not lines:
+        raise InputError(f"{source} has no rows.")
+    rows.origins.append((source, lines))
+
+
+def _insert_empty_rows(rows: _Rows, lines: list[int], blank_lines: list[int]) -> None:
+    """Count blank lines as rows with no label and no feature, as the file's row count shows them to be."""
+    earlier = len(rows.labels) - len(lines)
+    for number in blank_lines:
+        at = bisect(lines, number)
+        lines.insert(at, number)
+        rows.labels.insert(earlier + at, set())
+        rows.starts.insert(earlier + at, rows.starts[earlier + at])
+
+
+def _read_row(source: str, number: int, line: str, rows: _Rows) -> None:
+    match = _ROW.fullmatch(line)
+    assert match is not None  # Every part of the pattern is optional.
+    pairs = match["pairs"].split()
+    values = {}
+    for pair in pairs:
+        index, _, value = pair.partition(":")
+        try:
+            if not index.isdecimal():
+                raise ValueError(index)
+            values[int(index)] = float(value)
+        except ValueError:
+            raise InputError(
+                f"{source}, line {number}: '{pair[:40]}' is not index:value. A row is labels joined by "
+                "commas, then such pairs, as in `0,2 1:0.5 7:1`."
+            ) from None
+    if len(values) < len(pairs):
+        raise InputError(f"{source}, line {number}: the row gives an index twice. Remove one.")
+    limits.check_columns(f"{source}, line {number}", max(values, default=0))
+    labels = {_label_name(word.strip()) for word in (match["labels"] or "").split(",")} - {""}
+    if "?" in labels or (line and not pairs and not re.fullmatch(r"[-+\d.,\s]+", line)):
+        raise InputError(
+            f"{source}, line {number}: '{line[:40]}' is not a LIBSVM row. Start a comment with #, and use "
+            "ARFF or CSV for missing labels."
+        )
+    rows.indices.extend(values)
+    rows.data.extend(values.values())
+    rows.starts.append(len(rows.data))
+    rows.labels.append(labels)
+
+
+def _label_name(word: str) -> str:
+    """Make 3, +3, 03 and 3.0 one label."""
+    whole = re.fullmatch(r"([-+]?\d{1,18})(\.0*)?", word)
+    return str(int(whole[1])) if whole else word
+
+
+def _numbers_first(name: str) -> tuple[float, str]:
+    return (int(name), "") if re.fullmatch(r"-?\d{1,18}", name) else (np.inf, name)
+
+
+def _base(source: str, what: str, lowest: int, highest: int, count: int) -> int:
+    """Files with a first line of counts number from 0, unless the highest index shows otherwise."""
+    if highest < count:
+        return 0
+    if highest == count and lowest > 0:
+        return 1
+    raise InputError(f"{source}: the first line promises {count} {what}s, but a row has {what} {highest}.")
+
+
+def _counted_labels(source: str, seen: list[str], count: int) -> list[str]:
+    if odd := [name for name in seen if not re.fullmatch(r"\d{1,18}", name)]:
+        raise InputError(f"{source}: after a first line of counts, labels are indices, unlike '{odd[0]}'.")
+    base = _base(source, "label", int(seen[0]), int(seen[-1]), count) if seen else 0
+    return [str(label) for label in range(base, base + count)]

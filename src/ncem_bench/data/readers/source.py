@@ -1,0 +1,142 @@
+"""From a file on disk to its bytes or text: decompression, encodings and line ends."""
+
+import bz2
+import gzip
+import lzma
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from ncem_bench.data import limits
+from ncem_bench.data.definitions import require_file
+from ncem_bench.errors import InputError
+
+CHUNK_BYTES = 2**20
+# zipfile raises RuntimeError for a password, and its subclass NotImplementedError for an unknown method.
+DECOMPRESSION_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_SPREADSHEET = "a spreadsheet. Save it as CSV"
+_UNREAD_FORMATS = {
+    b"\xd0\xcf\x11\xe0": _SPREADSHEET,
+    b"Rar!\x1a": "a RAR archive. Unpack it first",
+    b"7z\xbc\xaf": "a 7-Zip archive. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. Decompress it first",
+    b"PAR1\x15": "a Parquet file. Save it as CSV",
+    b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
+    **{bytes([0x80, version]): "a pickle, which is never loaded. Save it as CSV" for version in range(2, 6)},
+}
+_HTML = re.compile(
+    rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype\s+html|html|head|body)\b", re.I | re.S
+)
+
+
+def is_html(start: bytes) -> bool:
+    """Tell whether a file's first bytes are those of a web page."""
+    return _HTML.match(start[:4096]) is not None
+
+
+@contextmanager
+def open_decompressed(path: Path) -> Iterator[Any]:
+    """Open a plain, gzip, bzip2, xz or one-file zip file, going by its contents and not its name."""
+    with path.open("rb") as raw:
+        magic = raw.read(10)
+        raw.seek(0)
+        stream: Any
+        if magic.startswith(b"\x1f\x8b"):
+            with gzip.open(raw) as stream:
+                yield stream
+        elif magic.startswith(b"BZh") and magic[4:] == b"1AY&SY":
+            with bz2.open(raw) as stream:
+                yield stream
+        elif magic.startswith(b"\xfd7zXZ"):
+            with lzma.open(raw) as stream:
+                yield stream
+        elif magic.startswith(b"PK\x03\x04"):
+            with zipfile.ZipFile(raw) as archive, archive.open(_only_member(path, archive)) as stream:
+                yield stream
+        else:
+            yield raw
+
+
+def _only_member(path: Path, archive: zipfile.ZipFile) -> str:
+    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX/" not in name]
+    if "[Content_Types].xml" in names or "mimetype" in names:
+        raise InputError(f"{path} is {_SPREADSHEET}.")
+    if len(names) != 1:
+        raise InputError(f"{path} holds {len(names)} files ({', '.join(names[:5])}). Unpack it first.")
+    limits.check_file_size(str(path), archive.getinfo(names[0]).file_size)
+    return names[0]
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return a file's decompressed contents, or say why it holds no data."""
+    require_file(path)
+    limits.check_file_size(str(path), path.stat().st_size)
+    try:
+        with open_decompressed(path) as stream:
+            start = stream.read(CHUNK_BYTES)
+            _check_start(path, start)
+            # Measure before keeping anything: a small file can unpack to more than memory holds.
+            size = len(start)
+            while chunk := stream.read(CHUNK_BYTES):
+                size += len(chunk)
+                limits.check_file_size(str(path), size)
+            stream.seek(0)
+            return stream.read()
+    except PermissionError as error:
+        raise InputError(f"{path} cannot be read: permission denied.") from error
+    except DECOMPRESSION_ERRORS as error:
+        raise InputError(f"{path} is damaged or cut short ({error}). Copy or download it again.") from error
+
+
+def _check_start(path: Path, start: bytes) -> None:
+    if not start:
+        raise InputError(f"{path} is empty.")
+    if is_html(start):
+        raise InputError(f"{path} is an HTML page, not data. Download the file itself, by its raw address.")
+    if start[257:262] == b"ustar" and b"\0" in start[:257]:
+        raise InputError(f"{path} is a tar archive. Unpack it first.")
+    for magic, what in _UNREAD_FORMATS.items():
+        if start.startswith(magic):
+            raise InputError(f"{path} is {what}.")
+
+
+def decode(source: str, data: bytes, encoding: str | None = None) -> str:
+    """Return the text, with "\\n" line ends, no byte-order mark and accents in composed form."""
+    try:
+        text = data.decode(encoding) if encoding else _likeliest_text(data)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{source}, line {line}: the text is not valid {encoding}. Correct `encoding`."
+        ) from None
+    if text is None or "\0" in (text := str(text)):
+        raise InputError(
+            f"{source} is not a text file in a known encoding. The formats are ARFF, CSV, TSV, LIBSVM and .mat. "
+            "If it is text, save it as UTF-8 or give its `encoding`."
+        )
+    # Files joined with `cat` have a byte-order mark in the middle, and DOS tools end a file with Ctrl-Z.
+    text = text.replace("\ufeff", "").removesuffix("\x1a")
+    return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text))
+
+
+def _likeliest_text(data: bytes) -> object:
+    # The library judges by how much a text looks like prose, which a table does not. So no reading is rejected for
+    # its looks, and valid UTF-8 wins.
+    readings = from_bytes(data, threshold=99, cp_isolation=_ENCODINGS)
+    return max(
+        readings, key=lambda one: "utf_8" in one.could_be_from_charset and "\0" not in str(one), default=None
+    )
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """Read and decode a text file that may be compressed."""
+    return decode(str(path), read_bytes(path), encoding)

@@ -1,0 +1,218 @@
+"""Merge a user's config over the defaults, and check the result before any job starts."""
+
+import copy
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.exceptions import best_match
+
+from ncem_bench.errors import InputError, suggest
+from ncem_bench.metrics.registry import METRICS
+from ncem_bench.report.provenance import estimator_paths
+
+Config = dict[str, Any]
+
+_DEFAULT_FILES = ("config.yaml", "datasets.yaml", "methods.yaml")
+_RESERVED_NAMES = ("reference", "fits")
+# An overlay may set these and still be the paper's experiment.
+_SAME_EXPERIMENT = {
+    "name",
+    "mirror",
+    "reuse",
+    "folds_per_job",
+    "device",
+    "metrics",
+    "alpha",
+    "side_claims",
+    "timeout_minutes",
+}
+# Under these keys a string such as "1" is a name.
+_TEXT_KEYS = {
+    "name",
+    "datasets",
+    "methods",
+    "mirror",
+    "reuse",
+    "side_claims",
+    "title",
+    "family",
+    "credit",
+    "settings_from",
+}
+_TEXT_KEYS |= {
+    "path",
+    "sha256",
+    "ignore",
+    "missing",
+    "column",
+    "separator",
+    "matrix",
+    "features",
+    "types",
+    "files",
+}
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def workflow_root() -> Path:
+    """The folder with the Snakefile: inside the package when installed from a wheel, else the checkout."""
+    package = Path(__file__).parents[1]
+    return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
+
+
+def read_yaml(path: Path) -> Config:
+    try:
+        content = yaml.safe_load(path.read_bytes()) or {}
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold `key: value` lines, such as `name: mine`.")
+    return content
+
+
+def default_config(root: Path) -> Config:
+    return _typed(
+        {key: value for name in _DEFAULT_FILES for key, value in read_yaml(root / "config" / name).items()}
+    )
+
+
+def load_config(overlay: Config, root: Path | None = None) -> Config:
+    """Return the complete, checked config of an experiment."""
+    root = root or workflow_root()
+    defaults = default_config(root)
+    config = merge(defaults, _typed(overlay))
+    _check_schema(config, root / "workflow" / "schemas")
+    _check_names(config)
+    _check_folds(config)
+    _drop_inherited_revisions(config, defaults, overlay.get("method_definitions") or {})
+    changed = [
+        key
+        for key in {**defaults, **config}
+        if config.get(key) != defaults.get(key) and key not in _SAME_EXPERIMENT
+    ]
+    if changed and "name" not in overlay:
+        raise InputError(
+            f"This config changes `{changed[0]}`, so its tables would overwrite those of '{config['name']}'. "
+            "Give it a name of its own, such as `name: mine`."
+        )
+    return config
+
+
+def merge(base: Config, overlay: Config) -> Config:
+    """Mappings merge, anything else replaces, and null removes."""
+    merged = copy.deepcopy(base)
+    for key, value in overlay.items():
+        if value is None:
+            merged.pop(key, None)
+        elif isinstance(value, dict):
+            inherited = merged.get(key)
+            merged[key] = merge(inherited if isinstance(inherited, dict) else {}, value)
+        else:
+            merged[key] = copy.deepcopy(value)
+    return merged
+
+
+def _drop_inherited_revisions(config: Config, defaults: Config, given: Config) -> None:
+    """A built-in method's revision vouches for its own estimators, and for none that the user puts in their place."""
+
+    def paths(config: Config, name: str) -> set[str]:
+        definitions = config["method_definitions"]
+        return set(
+            estimator_paths([definitions[name], definitions.get(definitions[name].get("settings_from"))])
+        )
+
+    for name in config["method_definitions"].keys() & defaults["method_definitions"].keys():
+        if "revision" not in (given.get(name) or {}) and paths(config, name) != paths(defaults, name):
+            config["method_definitions"][name].pop("revision", None)
+
+
+def _typed(value: Any, key: str = "") -> Any:
+    """Undo YAML's reading of 1e-3 as text, and `--config`'s reading of all nested values as text."""
+    if isinstance(value, dict):
+        return {str(name): item if name == "types" else _typed(item, name) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_typed(item, key) for item in value]
+    if key in ("name", "datasets", "methods", "side_claims") and type(value) is int:
+        return str(value)
+    if not isinstance(value, str) or key in _TEXT_KEYS or key == "labels":
+        return value
+    if _NUMBER.fullmatch(value):
+        return int(value) if value.lstrip("+-").isdigit() else float(value)
+    return {"true": True, "false": False, "null": None}.get(value.lower(), value)
+
+
+def _check_schema(config: Config, folder: Path) -> None:
+    schema = read_yaml(folder / "config.schema.yaml")
+    schema["properties"]["dataset_definitions"]["additionalProperties"] = read_yaml(
+        folder / "dataset.schema.yaml"
+    )
+    errors = list(Draft202012Validator(schema).iter_errors(config))
+    # A misspelt key also shows as a missing one, but only the misspelling points to the cure.
+    error = best_match([error for error in errors if error.validator == "additionalProperties"] or errors)
+    if error:
+        raise InputError(_explain(error))
+
+
+def _explain(error: ValidationError) -> str:
+    place = ".".join(str(part) for part in error.absolute_path if isinstance(part, str))
+    schema: Any = error.schema
+    if error.validator == "additionalProperties":
+        valid = schema.get("properties", {})
+        unknown = next(key for key in error.instance if key not in valid)  # type: ignore[union-attr]
+        return f"Config: unknown key '{unknown}'{f' in {place}' if place else ''}. {suggest(unknown, valid)}"
+    if error.validator == "enum":
+        return f"Config: {place} cannot be '{error.instance}'. {suggest(error.instance, map(str, schema['enum']))}"
+    about = " ".join(schema.get("description", "").split())
+    return f"Config: {place or 'top level'}: {error.message}. {about}".rstrip()
+
+
+def _check_choice(what: str, name: str, choices: Any) -> None:
+    if name not in choices:
+        raise InputError(f"Config: unknown {what} '{name}'. {suggest(name, choices)}")
+
+
+def _check_names(config: Config) -> None:
+    name, methods = config["name"], config["method_definitions"]
+    if name.lower() in _RESERVED_NAMES:
+        raise InputError(
+            f"Config: the name '{name}' is reserved for results/{name.lower()}/. Choose another."
+        )
+    for metric in config["metrics"]:
+        _check_choice("metric", metric, METRICS)
+    for dataset in config["datasets"]:
+        _check_choice("data set", dataset, config["dataset_definitions"])
+        share = config["dataset_definitions"][dataset].get("top_features")
+        if isinstance(share, float) and share > 1:
+            raise InputError(
+                f"Config: top_features of '{dataset}' is {share}. Give a share up to 1.0, or a whole count."
+            )
+    for method in [*config["methods"], *config.get("side_claims", {})]:
+        _check_choice("method", method, methods)
+        if base := methods[method].get("settings_from"):
+            _check_choice(
+                "method", base, [other for other in methods if "settings_from" not in methods[other]]
+            )
+        elif method not in config["methods"]:
+            raise InputError(
+                f"Config: the side claim '{method}' needs `settings_from`, to name the method that it varies."
+            )
+        if "estimator" not in methods[base or method]:
+            raise InputError(
+                f"Config: method '{base or method}' needs `estimator`, the import path of its class."
+            )
+    for datasets in config.get("side_claims", {}).values():
+        for dataset in [] if datasets == "all" else datasets:
+            _check_choice("data set", dataset, config["dataset_definitions"])
+
+
+def _check_folds(config: Config) -> None:
+    for fold in config.get("only_folds", []):
+        if fold >= config["folds"]:
+            raise InputError(
+                f"Config: only_folds has {fold}, but the folds run from 0 to {config['folds'] - 1}."
+            )

@@ -1,0 +1,53 @@
+"""The machine and the packages that a process runs on."""
+
+import os
+import platform
+import resource
+import sys
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+import ncem_bench
+from ncem_bench.experiment.sources import installed_versions, our_source
+
+_NUMERICAL = ("numpy", "scipy", "sklearn", "torch", "numba")
+
+
+def environment(other_packages: Iterable[str]) -> dict[str, Any]:
+    """What could change a score without being in a fit's key."""
+    versions = {
+        "ncem-bench": ncem_bench.__version__,
+        "ncem-bench source": our_source("models", "model_selection"),
+        "python": platform.python_version(),
+    }
+    for top in (*_NUMERICAL, *other_packages):
+        versions |= installed_versions(top)
+    return {"hardware": hardware(), "versions": versions}
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def hardware() -> dict[str, Any]:
+    cpu_info = Path("/proc/cpuinfo")
+    lines = cpu_info.read_text().splitlines() if cpu_info.exists() else []
+    models = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    # Virtual machines give one name to processors that train at very different speeds.
+    flags = {word for line in lines if line.startswith("flags") for word in line.split()}
+    vectors = " (AVX-512)" if "avx512f" in flags else " (AVX2)" if "avx2" in flags else ""
+    return {
+        "cpu": (models[0] if models else platform.processor()) + vectors,
+        "cores": os.cpu_count(),
+        "memory_gb": round(psutil.virtual_memory().total / 2**30),
+        "system": f"{platform.system()} {platform.machine()}",
+    }
+
+
+def peak_mb() -> float:
+    """The most memory that this process has held so far."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)

@@ -1,0 +1,103 @@
+"""The predictions behind a result folder's rows."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ncem_bench.errors import InputError, suggest
+from ncem_bench.experiment.fits import STORE, Row
+from ncem_bench.experiment.store import fit_behind
+from ncem_bench.files import StrPath
+from ncem_bench.report.files import read_table
+from ncem_bench.report.provenance import read_provenance
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One fit's scores, each as rows x all labels. Rows are numbered as in the data set, from 0.
+
+    Attributes
+    ----------
+    rows, scores : arrays
+        The fold's test rows, scored by the model that was refitted on all of its training rows.
+    validation_rows, validation_scores : arrays
+        Training rows, each scored by a model with the chosen hyper-parameters that had not seen it. A fit made
+        by release 0.1.0 has none, and asking for them raises ValueError: see `has_validation`.
+    probabilistic : bool
+        Whether the scores are probabilities.
+    """
+
+    rows: np.ndarray
+    scores: np.ndarray
+    probabilistic: bool
+    _validation: tuple[np.ndarray, np.ndarray] | None = field(repr=False)
+
+    @property
+    def has_validation(self) -> bool:
+        return self._validation is not None
+
+    @property
+    def validation_rows(self) -> np.ndarray:
+        return self._require_validation()[0]
+
+    @property
+    def validation_scores(self) -> np.ndarray:
+        return self._require_validation()[1]
+
+    def _require_validation(self) -> tuple[np.ndarray, np.ndarray]:
+        if self._validation is None:
+            raise InputError(
+                "This fit was made by release 0.1.0, which kept no validation scores. "
+                "Run its experiment again with --forceall, and without `reuse`, to get them."
+            )
+        return self._validation
+
+
+def load_predictions(
+    folder: StrPath, dataset: str, method: str, fold: int = 0, repeat: int = 0
+) -> Predictions:
+    """Return the stored predictions behind one row of an experiment's folds.csv or side_claims.csv.
+
+    Raises
+    ------
+    InputError
+        A ValueError, if there is no such row or its fit is no longer stored.
+    """
+    folder = Path(folder)
+    stores = stores_of(folder, read_provenance(folder))
+    row = _find_row(folder, {"dataset": dataset, "method": method, "repeat": repeat, "fold": fold})
+    if not (stored := fit_behind(row, stores)):
+        raise InputError(
+            f"{folder} has the scores of '{method}' on '{dataset}', fold {fold}, but their predictions are not "
+            f"stored in {stores[0]}, or have been replaced since. Run the experiment again, without `reuse`."
+        )
+    arrays, record = stored
+    validation = (
+        (arrays["validation_rows"], arrays["validation_scores"]) if "validation_rows" in arrays else None
+    )
+    return Predictions(arrays["rows"], arrays["scores"], record["probabilistic"], validation)
+
+
+def stores_of(folder: Path, provenance: dict[str, Any]) -> list[Path]:
+    """Where the fits behind a folder may be: beside it, beside the folders that it reused, or here."""
+    places = [folder / ".." / STORE.name, *(folder / store for store in provenance.get("stores", [])), STORE]
+    return list(dict.fromkeys(place.resolve() for place in places))
+
+
+def _find_row(folder: Path, wanted: Row) -> Row:
+    # status.csv comes last: it is the only one to know the fits that failed.
+    paths = [folder / f"{name}.csv" for name in ("folds", "side_claims", "status")]
+    rows = [
+        {"repeat": 0} | row for path in paths if path.exists() for row in read_table(path).to_dict("records")
+    ]
+    for column, value in wanted.items():
+        choices = {str(row[column]) for row in rows}
+        if not (rows := [row for row in rows if row[column] == value]):
+            raise InputError(f"{folder} has no {column} {value!r}. {suggest(value, choices)}")
+    if "fit_key" not in rows[0]:
+        raise InputError(
+            f"{folder}: that fit has the status '{rows[0].get('status')}'. {rows[0].get('message')}"
+        )
+    return rows[0]

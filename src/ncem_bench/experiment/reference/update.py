@@ -1,0 +1,165 @@
+"""Merging a run into a reference, data set by data set, and regenerating what is derived from it."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.reference.conditions import (
+    changed_config,
+    changed_settings,
+    changed_split,
+    code_version,
+)
+from ncem_bench.experiment.reporting import rebuild
+from ncem_bench.files import write_json
+from ncem_bench.replication.verdicts import published
+from ncem_bench.report.files import write_table
+from ncem_bench.report.loading import load_results
+from ncem_bench.report.provenance import RUN_KEYS, runs_of
+from ncem_bench.report.results import Results
+
+_INPUT_TABLES = {
+    "datasets.csv": "dataset_table",
+    "folds.csv": "folds",
+    "conditional.csv": "conditional",
+    "side_claims.csv": "side_claims",
+}
+
+
+def refresh(source: Path, reference: Path, *, allow_mixed_code: bool = False) -> str:
+    """Replace the rows of `source`'s data sets in the folder `reference`, keep the others, and rebuild.
+
+    Returns a few lines that say what changed. Raises `InputError`, leaving the reference as it was, if the
+    new rows and the kept ones would not be one experiment. `allow_mixed_code` accepts rows from another
+    revision of a method's code; every table and figure then says so.
+    """
+    new = load_results(source)
+    if new.partial:
+        raise InputError(f"{source} is a partial run. A reference needs every fold: remove only_folds.")
+    if len(new.unfinished):
+        raise InputError(f"{source} lacks some fits, as its status.csv says. Run it again first.")
+    if (reference / "provenance.json").exists():
+        old = load_results(reference)
+    elif reference.exists() and any(reference.iterdir()):
+        raise InputError(f"{reference} is neither empty nor a reference: it has no provenance.json.")
+    else:
+        old = new
+    kept = [dataset for dataset in old.datasets if dataset not in new.datasets]
+    if conflict := _conflict(new, old, kept, allow_mixed_code):
+        raise InputError(f"{source} cannot be merged into {reference}: {conflict}")
+
+    reference = reference.resolve()
+    reference.parent.mkdir(parents=True, exist_ok=True)
+    # The files change together or not at all: build beside the reference, then swap the folders.
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=reference.parent) as scratch:
+        staged = Path(scratch) / "new"
+        if reference.exists():
+            shutil.copytree(reference, staged)
+        _write_merged(staged, new, old, _merge_provenance(new, old, kept) | {"name": reference.name})
+        rebuild(staged)
+        _swap(staged, reference, Path(scratch) / "old")
+    return _describe(new, old, kept)
+
+
+def _swap(staged: Path, reference: Path, retired: Path) -> None:
+    try:
+        if reference.exists():
+            reference.rename(retired)
+        staged.rename(reference)
+    except BaseException:
+        if retired.exists() and not reference.exists():
+            retired.rename(reference)
+        raise
+
+
+def _methods_on(results: Results, datasets: list[str]) -> list[tuple[str, str]]:
+    return sorted(pair for pair in results.pairs if pair[0] in datasets)
+
+
+def _conflict(new: Results, old: Results, kept: list[str], allow_mixed_code: bool) -> str:
+    """Say why the new rows cannot stand beside the kept ones, or nothing if they can."""
+    start_again = "To start a new reference, delete this one."
+    for key in changed_split(new, old):
+        return f"its {key} is {new.provenance[key]}, and the reference's {old.provenance[key]}. {start_again}"
+    if different := sorted(set(new.methods) ^ set(old.methods)):
+        return f"only one of them has the methods {', '.join(different)}. {start_again}"
+    if not kept:
+        return ""
+
+    rerun = f"Run {', '.join(kept)} again too, or delete the reference to start a new one."
+    if keys := changed_config(new, old):
+        return f"the settings {', '.join(keys)} differ. {rerun}"
+    new_rows, kept_rows = _methods_on(new, new.datasets), _methods_on(old, kept)
+    shared = sorted({method for _, method in new_rows} & {method for _, method in kept_rows})
+    for method in shared:
+        if keys := changed_settings(new.definition(method), old.definition(method)):
+            return f"the definition of '{method}' differs in {', '.join(keys)}. {rerun}"
+    versions = {(method, code_version(new, dataset, method)) for dataset, method in new_rows}
+    versions |= {(method, code_version(old, dataset, method)) for dataset, method in kept_rows}
+    mixed = [method for method in shared if sum(name == method for name, _ in versions) > 1]
+    if mixed and not allow_mixed_code:
+        return f"the code of {', '.join(mixed)} has changed. {rerun} Or allow mixed code."
+    return ""
+
+
+def _merge_provenance(new: Results, old: Results, kept: list[str]) -> dict[str, Any]:
+    # The paper's order, so that the result does not depend on which data sets were run first.
+    in_paper = {name: index for index, name in enumerate(published("scores")["dataset"].unique())}
+    names = dict.fromkeys([*old.datasets, *new.datasets])
+    datasets = sorted(names, key=lambda name: in_paper.get(name, len(in_paper)))
+    origin = {name: old if name in kept else new for name in datasets}
+
+    # No one date, machine or code version is true of the whole: those go under `runs`.
+    merged = {key: value for key, value in new.provenance.items() if key not in RUN_KEYS}
+    merged |= {"datasets": datasets, "only_folds": None}
+    for key in ("dataset_definitions", "checksums", "fold_checksums", "reused", "fits"):
+        merged[key] = {name: run.provenance.get(key, {}).get(name) for name, run in origin.items()}
+    ran_now = {method for _, method in _methods_on(new, new.datasets)}
+    only_kept = {
+        method: old.definition(method) for _, method in _methods_on(old, kept) if method not in ran_now
+    }
+    merged["method_definitions"] = new.provenance.get("method_definitions", {}) | only_kept
+    merged["runs"] = {name: runs_of(run.provenance)[name] for name, run in origin.items()}
+    used = {
+        run["environment"]
+        for fits in merged["fits"].values()
+        for fit in fits.values()
+        for run in fit["trained"]
+    }
+    environments = old.provenance["environments"] | new.provenance["environments"]
+    merged["environments"] = {key: environments[key] for key in sorted(used)}
+    merged.pop("stores", None)
+    return merged
+
+
+def _write_merged(folder: Path, new: Results, old: Results, provenance: dict[str, Any]) -> None:
+    for name, attribute in _INPUT_TABLES.items():
+        parts = []
+        for dataset in provenance["datasets"]:
+            table = getattr(new if dataset in new.datasets else old, attribute)
+            if not (rows := table[table["dataset"] == dataset]).empty:
+                # As objects, so that a column that one part lacks does not turn another's integers to floats.
+                parts.append(rows.astype(object))
+        if parts:
+            write_table(folder / name, pd.concat(parts))
+        else:
+            (folder / name).unlink(missing_ok=True)
+    write_json(folder / "provenance.json", provenance)
+
+
+def _describe(new: Results, old: Results, kept: list[str]) -> str:
+    lines = [f"Refreshed: {', '.join(new.datasets)}."]
+    if kept:
+        lines.append(f"Kept: {', '.join(kept)}.")
+    for name, attribute in _INPUT_TABLES.items():
+        if "method" in (before := getattr(old, attribute)):
+            after = getattr(new, attribute)
+            lost = set(zip(before["dataset"], before["method"], strict=True))
+            lost -= set(zip(after["dataset"], after["method"], strict=True))
+            if dropped := sorted(f"{method} on {dataset}" for dataset, method in lost if dataset not in kept):
+                lines.append(f"Dropped from {name}, since the new run lacks them: {', '.join(dropped)}.")
+    return "\n".join(lines)

@@ -1,0 +1,34 @@
+"""The checks that every metric makes of its arguments."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+
+def as_matrix(values: Any) -> np.ndarray:
+    return np.asarray(values.toarray() if sp.issparse(values) else values, dtype=np.float64)
+
+
+def checked_labels(Y: Any) -> np.ndarray:
+    Y = as_matrix(Y)
+    if Y.ndim != 2 or not Y.size:
+        raise ValueError(
+            f"Y must be a rows x labels matrix with at least one entry, but its shape is {Y.shape}."
+        )
+    if not ((Y == 0) | (Y == 1) | np.isnan(Y)).all():
+        raise ValueError("Y must hold only 0, 1, and NaN for a missing label.")
+    return Y
+
+
+def with_scores(Y: Any, scores: Any) -> tuple[np.ndarray, np.ndarray]:
+    Y, scores = checked_labels(Y), as_matrix(scores)
+    if scores.shape != Y.shape:
+        raise ValueError(f"Y has shape {Y.shape}, but the predictions have shape {scores.shape}.")
+    if not np.isfinite(scores).all():
+        raise ValueError("The predictions hold NaN or infinity.")
+    return Y, scores
+
+
+def mean_or_nan(values: np.ndarray) -> float:
+    return float(values.mean()) if values.size else float("nan")

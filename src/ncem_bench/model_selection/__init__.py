@@ -1,0 +1,1 @@
+"""Choosing hyper-parameters and thresholds on validation rows, for any estimator."""

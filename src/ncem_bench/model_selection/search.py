@@ -1,0 +1,176 @@
+"""Choose any estimator's settings on validation rows, then refit it on all rows."""
+
+import logging
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils.metaestimators import available_if
+
+from ncem_bench.model_selection.adapter import adapt, gives_probabilities, scores_of, seed_estimator
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, draw_seed
+from ncem_bench.models.halving import Budget, describe_failure, select, validation_splits
+
+logger = logging.getLogger(__name__)
+
+
+class ValidationSearch(MultiLabelClassifier):
+    """Pick the candidate with the best average precision on validation rows.
+
+    The neural models also have their epoch chosen, and are compared by successive halving.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn-style estimator
+    grid : dict of lists, optional
+        Every combination is a candidate. Without it there is one.
+    max_candidates : int, optional
+        A larger grid is sampled at random.
+    validation_rows : int
+        A fifth of the rows is held out, and further fifths in turn until this many have been.
+    first_rung, patience : int
+        The epoch at which half of the candidates are dropped, which then doubles; and the checks without
+        gain after which a candidate stops.
+    choose_epoch : bool
+        If false, the neural models run to their last epoch.
+    per_label : bool, optional
+        Fit a copy of the estimator for each label. By default, only if it refuses a label matrix.
+    missing_labels : bool, optional
+        Whether the estimator accepts NaN in Y. If not, it trains on the fully labelled rows.
+    random_state : int, optional
+        Decides the validation rows, and seeds an estimator that has no seed.
+
+    Attributes
+    ----------
+    best_params_ : dict
+    best_estimator_ : the refitted estimator
+    candidates_ : list of dict
+        The settings and validation average precision of each candidate that did not fail, best first.
+    failures_ : list of str
+        Each candidate that raised an error and was dropped, with the reason.
+    validation_rows_, validation_scores_ : arrays
+        The rows held out, and the scores that the best candidate gave them.
+    n_dropped_rows_ : int
+        Training rows left out for a missing label.
+    """
+
+    supports_missing_labels = True
+
+    def __init__(
+        self,
+        estimator: Any,
+        grid: dict[str, list[Any]] | None = None,
+        *,
+        max_candidates: int | None = None,
+        validation_rows: int = 500,
+        first_rung: int = Budget.first_rung,
+        patience: int = Budget.patience,
+        choose_epoch: bool = True,
+        per_label: bool | None = None,
+        missing_labels: bool | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.grid = grid
+        self.max_candidates = max_candidates
+        self.validation_rows = validation_rows
+        self.first_rung = first_rung
+        self.patience = patience
+        self.choose_epoch = choose_epoch
+        self.per_label = per_label
+        self.missing_labels = missing_labels
+        self.random_state = random_state
+
+    def fit(self, X: Any, Y: Any) -> Self:
+        """Search and refit on X (rows x features) and Y (rows x labels of 0, 1 and NaN)."""
+        X, Y = self._begin_fit(X, Y)
+        seed = draw_seed(self.random_state)
+        usable = self._usable_rows(Y)
+        splits = [
+            (kept[usable[kept]], held) for kept, held in validation_splits(len(Y), seed, self.validation_rows)
+        ]
+        estimator = seed_estimator(clone(self.estimator), seed)
+
+        def fit_and_score(model: Any, X: Matrix, Y: np.ndarray, held_X: Matrix) -> np.ndarray:
+            return scores_of(self._fit_one(model, X, Y, seed), held_X)
+
+        budget = Budget(self.first_rung, self.patience, self.choose_epoch)
+        found = select(estimator, self._candidates(seed), X, Y, splits, budget, fit_and_score)
+        self.candidates_ = [
+            {"settings": settings, "average_precision": precision}
+            for settings, precision in zip(found.settings, found.precisions, strict=True)
+        ]
+        self.validation_rows_, self.failures_ = found.rows, found.failures
+        errors = []
+        for settings, self.validation_scores_ in zip(found.settings, found.scores, strict=True):
+            try:
+                return self._refit(X[usable], Y[usable], settings, seed)
+            except Exception as error:
+                errors.append(error)
+                self.failures_.append(describe_failure(settings, error))
+                logger.warning("Dropped %s", self.failures_[-1])
+        raise errors[0]
+
+    def fit_with(self, X: Any, Y: Any, settings: dict[str, Any]) -> Self:
+        """Repeat the last step of `fit` with the settings that it chose, and no search."""
+        X, Y = self._begin_fit(X, Y)
+        usable = self._usable_rows(Y)
+        return self._refit(X[usable], Y[usable], settings, draw_seed(self.random_state))
+
+    def _refit(self, X: Matrix, Y: np.ndarray, settings: dict[str, Any], seed: int) -> Self:
+        logger.info("Refitting with %s", settings)
+        model = clone(self.estimator).set_params(**clone(settings, safe=False))
+        self.best_params_, self.best_estimator_ = settings, self._fit_one(model, X, Y, seed)
+        return self
+
+    def _fit_one(self, model: Any, X: Matrix, Y: np.ndarray, seed: int) -> Any:
+        return adapt(seed_estimator(model, seed), seed, self.per_label).fit(X, Y)
+
+    def _candidates(self, seed: int) -> list[dict[str, Any]]:
+        grid = ParameterGrid(self.grid or {})
+        if self.max_candidates is None or len(grid) <= self.max_candidates:
+            return list(grid)
+        logger.warning(
+            "Trying %d of the grid's %d candidates (max_candidates).", self.max_candidates, len(grid)
+        )
+        drawn = np.random.default_rng(seed).choice(len(grid), self.max_candidates, replace=False)
+        return [grid[number] for number in sorted(drawn.tolist())]
+
+    def _usable_rows(self, Y: np.ndarray) -> np.ndarray:
+        declared = getattr(self.estimator, "supports_missing_labels", False) or self.per_label
+        accepts = declared if self.missing_labels is None else self.missing_labels
+        usable = np.ones(len(Y), bool) if accepts else ~np.isnan(Y).any(1)
+        self.n_dropped_rows_ = int((~usable).sum())
+        name = type(self.estimator).__name__
+        if usable.sum() < min(len(Y), 10):
+            raise ValueError(
+                f"{name} cannot use missing labels, and only {usable.sum()} of {len(Y)} rows have all theirs. "
+                "Use ncem-exact, mlp or br-logistic, or `per_label: true` for a binary classifier."
+            )
+        if self.n_dropped_rows_:
+            logger.warning(
+                "%s cannot use missing labels: %d of %d rows left out.", name, self.n_dropped_rows_, len(Y)
+            )
+        return usable
+
+    def _is_probabilistic(self) -> bool:
+        if hasattr(self, "best_estimator_"):
+            return gives_probabilities(self.best_estimator_)
+        return hasattr(self.estimator, "predict_proba")
+
+    @available_if(_is_probabilistic)
+    def predict_proba(self, X: Any, **options: Any) -> np.ndarray:
+        """The best estimator's probabilities. `known=` is passed on to an energy model."""
+        X = self._check_features(X)
+        return self.best_estimator_.predict_proba(X, **options)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The best estimator's scores, on whatever scale it uses, as rows x labels."""
+        X = self._check_features(X)
+        return scores_of(self.best_estimator_, X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The best estimator's own decisions. `TunedThreshold` makes better ones."""
+        X = self._check_features(X)
+        return self.best_estimator_.predict(X)

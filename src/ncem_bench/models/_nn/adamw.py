@@ -1,0 +1,38 @@
+"""AdamW on a flat vector of weights."""
+
+import math
+
+import torch
+
+from ncem_bench.models._nn.network import Weights
+from ncem_bench.models._nn.ops import Ops
+
+
+class AdamW:
+    """Decays the layers' matrices. The coupling and the output biases move at `fast` times the rate."""
+
+    def __init__(self, ops: Ops, weights: Weights, rate: float, decay: float, fast: float) -> None:
+        self.ops, self.gradient, self._steps = ops, weights.zeros_like(), 0
+        vectors = (
+            weights.flat,
+            self.gradient.flat,
+            torch.zeros_like(weights.flat),
+            torch.zeros_like(weights.flat),
+        )
+        coupling = weights.n_decayed - weights.coupling.numel()
+        output_bias = len(weights.flat) - len(weights.layers[-1][1])
+        groups = (
+            (slice(coupling), rate, 1 - rate * decay),
+            (slice(coupling, weights.n_decayed), fast * rate, 1.0),
+            (slice(weights.n_decayed, output_bias), rate, 1.0),
+            (slice(output_bias, None), fast * rate, 1.0),
+        )
+        self._groups = [([vector[part] for vector in vectors], rate, keep) for part, rate, keep in groups]
+
+    def step(self) -> None:
+        self._steps += 1
+        mean_bias, square_bias = 1 - 0.9**self._steps, math.sqrt(1 - 0.999**self._steps)
+        for (weights, gradient, mean, square), rate, keep in self._groups:
+            self.ops.adam_step_(
+                weights, gradient, mean, square, rate * square_bias / mean_bias, keep, 1e-8 * square_bias
+            )

@@ -1,0 +1,1 @@
+"""The optimisers and structure learners that several methods share."""

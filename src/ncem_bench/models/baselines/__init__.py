@@ -1,0 +1,1 @@
+"""The methods that the energy models are compared with."""

@@ -1,0 +1,236 @@
+"""ExactNCEM: the paper's energy function with a hidden layer that can be summed over. This model is ours."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from scipy.special import expit, logit
+from torch import Tensor
+
+from ncem_bench.models import base
+from ncem_bench.models._kernels.mixture import LARGEST_COUPLING
+from ncem_bench.models._nn.ensemble import EnsembleClassifier
+from ncem_bench.models._nn.network import ReLU, Weights, forward
+from ncem_bench.models._nn.ops import Ops
+from ncem_bench.models.base import Rule, draw_seed, prior_logits, row_blocks
+from ncem_bench.models.exact.label_sets import likeliest_sets, sample_sets
+from ncem_bench.models.exact.mixture import Mixture, mixture
+from ncem_bench.models.joint import check_count, check_known, check_label_matrix, with_known
+
+_MOST_STATES = 256
+_PROTOTYPE_PULL = 4.0
+_CELLS_AT_ONCE = 1 << 21
+
+
+def starting_states(
+    Y: np.ndarray, n_states: int | str, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return U and c such that each state leans to a label set seen in training, and all are equally likely.
+
+    States that start alike stay alike for most of training, and the model then learns little about how
+    labels go together.
+    """
+    packed, counts = np.unique(np.packbits(Y == 1, axis=1), axis=0, return_counts=True)
+    size = int(np.clip(2 * len(packed), 16, _MOST_STATES) if n_states == "auto" else n_states)
+    drawn = rng.choice(
+        len(packed), size, replace=len(packed) < size, p=np.sqrt(counts) / np.sqrt(counts).sum()
+    )
+    coupling = _PROTOTYPE_PULL * np.unpackbits(packed[drawn], axis=1, count=Y.shape[1]).T + rng.normal(
+        0, 0.3, (Y.shape[1], size)
+    )
+    prior = prior_logits(Y)[:, None]
+    coupling -= logit(expit(prior + coupling).mean(1, keepdims=True)) - prior
+    coupling = coupling.clip(-LARGEST_COUPLING, LARGEST_COUPLING)
+    return coupling, (np.logaddexp(0, prior) - np.logaddexp(0, prior + coupling)).sum(0)
+
+
+class ExactNCEM(EnsembleClassifier):
+    """An NCEM whose hidden layer is one-hot, trained by exact likelihood. Not part of the paper.
+
+    p(y | v) is a finite mixture of independent labels, so marginals, conditionals, likelihoods and samples
+    are exact. An ensemble of such mixtures is one too. Missing labels (NaN in Y) are summed out.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : sequence of int
+        The ReLU layers of the encoder.
+    n_components : int or "auto"
+        States of the hidden layer. "auto" is twice the distinct label sets, from 16 to 256.
+    n_members : int or "auto"
+        Size of the ensemble. "auto" is 30,000 over the rows, from 3 to 5.
+    input_dropout : float or "auto"
+        "auto" lets `early_stopping` choose among 0, 0.15, 0.3 and 0.45; without it, 0.2 is used.
+    dropout : float
+        Of the encoder's units.
+    learning_rate, weight_decay : float
+        Of AdamW.
+    max_epochs : int
+    stop_epoch : int, optional
+        Train for this many epochs, with no search.
+    batch_size : int or "auto"
+        "auto" is a twentieth of the rows, from 32 to 128.
+    early_stopping : bool
+        Choose the epoch on validation rows with one member, then train every member on all rows.
+    device, precision, random_state
+        As in `NCEM`.
+
+    Attributes
+    ----------
+    chosen_ : dict
+        What `early_stopping` chose.
+    members_ : list of (matrices, biases, U)
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        **EnsembleClassifier._rules,
+        "n_components": base.either(base.COUNT, "auto"),
+    }
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] = (512,),
+        n_components: int | str = "auto",
+        *,
+        n_members: int | str = "auto",
+        input_dropout: float | str = "auto",
+        dropout: float = 0.6,
+        learning_rate: float = 0.002,
+        weight_decay: float = 0.3,
+        max_epochs: int = 30,
+        stop_epoch: int | None = None,
+        batch_size: int | str = "auto",
+        early_stopping: bool = True,
+        device: str = "cpu",
+        precision: str = "float32",
+        random_state: Any = None,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.n_components = n_components
+        self.n_members = n_members
+        self.input_dropout = input_dropout
+        self.dropout = dropout
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.max_epochs = max_epochs
+        self.stop_epoch = stop_epoch
+        self.batch_size = batch_size
+        self.early_stopping = early_stopping
+        self.device = device
+        self.precision = precision
+        self.random_state = random_state
+
+    def _new_weights(self, ops: Ops, n_features: int, Y: np.ndarray, rng: np.random.Generator) -> Weights:
+        coupling, state_bias = starting_states(Y, self.n_components, rng)
+        weights = Weights(
+            (n_features, *self.hidden_layer_sizes, sum(coupling.shape)), coupling.shape, ops.device
+        )
+        weights.coupling.copy_(ops.tensor(coupling))
+        weights.layers[-1][1][: len(state_bias)] = ops.tensor(state_bias)
+        return weights
+
+    def _output_gradient(
+        self, ops: Ops, weights: Weights, fields: Tensor, labels: Tensor, into: Weights
+    ) -> Tensor:
+        model, share = mixture(ops, fields, weights.coupling), 1 / len(labels)
+        free, _ = model.expectations(labels * torch.nan, into.coupling, share)
+        clamped, _ = model.expectations(labels, into.coupling, -share)
+        return free.sub_(clamped)
+
+    def _constrain_(self, weights: Weights) -> None:
+        weights.coupling.clamp_(-LARGEST_COUPLING, LARGEST_COUPLING)
+
+    def predict_proba(self, X: Any, known: Any = None) -> np.ndarray:
+        """Return each label's exact probability, as rows x labels.
+
+        `known` is rows x labels of 0, 1, or NaN for unknown. Known labels are returned unchanged.
+        """
+        blocks = []
+        for models, given in self._blocks(X, known):
+            marginals, evidence = [], []
+            for model in models:
+                unused = torch.zeros_like(model.coupling)
+                expected, log_mass = model.expectations(given, unused, 0.0)
+                marginals.append(expected[:, -self.n_labels_ :].cpu().double())
+                blind = log_mass if known is None else model.expectations(given * torch.nan, unused, 0.0)[1]
+                evidence.append((log_mass - blind).cpu().double())
+            # A member counts for as much as it expected the known labels.
+            pooled = (torch.stack(evidence).softmax(0)[:, :, None] * torch.stack(marginals)).sum(0)
+            blocks.append(with_known(pooled.clamp(0, 1).numpy(), given.cpu().numpy()))
+        return np.concatenate(blocks)
+
+    def log_likelihood(self, X: Any, Y: Any) -> np.ndarray:
+        """Return log p(y | x) for each row, with missing labels (NaN) summed out."""
+        Y = check_label_matrix(Y, self._check_features(X).shape[0], self.n_labels_, "Y")
+        blocks = [
+            torch.stack([_in_double(model).log_evidence(given.cpu().double()) for model in models]).logsumexp(
+                0
+            )
+            for models, given in self._blocks(X, Y)
+        ]
+        return torch.cat(blocks).numpy() - np.log(len(self.members_))
+
+    def sample_labels(
+        self, X: Any, n_samples: int = 1, known: Any = None, random_state: Any = None
+    ) -> np.ndarray:
+        """Draw exact, independent label sets. Returns rows x samples x labels of 0 and 1.
+
+        The draws repeat from call to call unless `random_state` differs.
+        """
+        check_count("n_samples", n_samples)
+        self._check_features(X)
+        rng = np.random.default_rng(self.seed_ if random_state is None else draw_seed(random_state))
+        return np.array([sample_sets(*row, n_samples, rng) for row in self._row_mixtures(X, known)])
+
+    def most_probable_sets(self, X: Any, n_sets: int = 5, known: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """Find each row's likeliest label sets by branch and bound.
+
+        The probabilities are exact. The sets are the true best unless more than 4096 partial sets stay in
+        contention, in which case they are the best found.
+
+        Returns
+        -------
+        sets : array of shape (rows, n_sets, labels)
+        probabilities : array of shape (rows, n_sets)
+            In falling order. Where fewer sets are possible, the rest are empty with probability 0.
+        """
+        check_count("n_sets", n_sets)
+        sets, probabilities = zip(
+            *(likeliest_sets(*row, n_sets) for row in self._row_mixtures(X, known)), strict=True
+        )
+        return np.array(sets), np.array(probabilities)
+
+    def _blocks(self, X: Any, known: Any) -> Iterator[tuple[list[Mixture], Tensor]]:
+        """Yield each member's mixture for a few rows at a time, and the rows' known labels."""
+        X = self._check_features(X)
+        known = check_known(known, X.shape[0], self.n_labels_)
+        X, ops = self.scaler_.transform(X), self._ops()
+        members = self._members(ops)
+        for rows in row_blocks(X.shape[0], min(_CELLS_AT_ONCE // self.coupling_.size, 1024)):
+            batch = ops.take(X, rows)
+            yield (
+                [
+                    mixture(ops, forward(ops, layers, batch, ReLU())[1], coupling)
+                    for layers, coupling in members
+                ],
+                ops.tensor(known[rows]),
+            )
+
+    def _row_mixtures(self, X: Any, known: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each row, p(state | v, known) over all members' states, and p(label | v, state, known)."""
+        for models, given in self._blocks(X, known):
+            models, given = [_in_double(model) for model in models], given.cpu().double()
+            log_weights = [
+                model.log_weights(given) - model.log_weights(given * torch.nan).logsumexp(1, keepdim=True)
+                for model in models
+            ]
+            on = torch.cat([model.logits().sigmoid() for model in models], dim=2).numpy()
+            yield from zip(
+                torch.cat(log_weights, dim=1).softmax(1).numpy(),
+                with_known(on, given.numpy()[:, :, None]),
+                strict=True,
+            )
+
+
+def _in_double(model: Mixture) -> Mixture:
+    return Mixture(model.fields.cpu().double(), model.coupling.cpu().double())

@@ -1,0 +1,133 @@
+"""Read an experiment's folder, and check that its tables hold every row that they should and no other."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ncem_bench.errors import InputError
+from ncem_bench.metrics.registry import METRICS
+from ncem_bench.report.files import read_table
+from ncem_bench.report.provenance import read_provenance
+from ncem_bench.report.results import KEY, Results, fold_numbers
+
+FINISHED = ("done", "reused")
+
+_DATASET_COLUMNS = ("dataset", "instances", "features", "labels", "cardinality", "family", "paper_dataset")
+_COUNTS = ("fit_seconds", "unranked_rows", "train_rows", "test_rows")
+_AREAS = ("blind_aupr", "informed_aupr")
+
+
+def load_results(folder: Path) -> Results:
+    """Raise `InputError` for a missing row, unless status.csv says that its fit did not finish.
+
+    A method that lacks a fold of a data set loses its other rows there too, so that no mean covers fewer folds.
+    """
+    provenance = read_provenance(folder)
+    datasets, methods, numbers = provenance["datasets"], provenance["methods"], fold_numbers(provenance)
+    status = _read_if_present(folder / "status.csv", [*KEY, "status"])
+    unfinished = status[~status["status"].isin(FINISHED)]
+    incomplete = set(_pairs(unfinished))
+
+    def complete_rows(path: Path, table: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
+        expected = [(*pair, fold) for pair in pairs if pair not in incomplete for fold in numbers]
+        table = _in_order(path, table.loc[[pair not in incomplete for pair in _pairs(table)]], KEY, expected)
+        _require_numbers(path, table, provenance["metrics"])
+        return table
+
+    path = folder / "datasets.csv"
+    dataset_table = _in_order(
+        path, _read(path, _DATASET_COLUMNS), ["dataset"], [(name,) for name in datasets]
+    )
+
+    path = folder / "folds.csv"
+    folds = _read(path, [*KEY, *provenance["metrics"], *_COUNTS, "params"])
+    folds = _with_rule(path, complete_rows(path, folds, product(datasets, methods)), provenance)
+
+    path = folder / "conditional.csv"
+    conditional = _read_if_present(path, [*KEY, *_AREAS])
+    ran = set(_pairs(conditional))
+    conditional = complete_rows(
+        path, conditional, [pair for pair in product(datasets, methods) if pair in ran]
+    )
+
+    path = folder / "side_claims.csv"
+    variants = _read_if_present(path, [*KEY, *provenance["metrics"]])
+    variants = _with_rule(
+        path, complete_rows(path, variants, _variant_pairs(path, variants, provenance)), provenance
+    )
+    return Results(provenance, dataset_table, folds, conditional, variants, unfinished)
+
+
+def _pairs(table: pd.DataFrame) -> list[tuple[str, str]]:
+    return list(zip(table["dataset"], table["method"], strict=True))
+
+
+def _with_rule(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> pd.DataFrame:
+    rule = provenance["decide_for"]
+    if "decide_for" not in table:
+        return table.assign(decide_for=rule)
+    if others := set(table["decide_for"]) - {rule}:
+        raise InputError(f"{path} has rows decided for {others.pop()}, but provenance.json says {rule}.")
+    return table
+
+
+def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    table = read_table(path)
+    if missing := [column for column in columns if column not in table]:
+        raise InputError(f"{path} lacks the columns {', '.join(missing)}.")
+    return table
+
+
+def _read_if_present(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    return _read(path, columns) if path.exists() else pd.DataFrame(columns=list(columns))
+
+
+def _variant_pairs(path: Path, variants: pd.DataFrame, provenance: dict[str, Any]) -> list[tuple[str, str]]:
+    """A variant may skip a data set, but no fold of one that it ran on."""
+    definitions = provenance.get("method_definitions", {})
+    for variant in variants["method"].unique():
+        base = definitions.get(variant, {}).get("settings_from")
+        if base not in provenance["methods"]:
+            raise InputError(f"{path}: the base method of '{variant}' is not part of this experiment.")
+    ran = set(_pairs(variants))
+    return [pair for pair in product(provenance["datasets"], definitions) if pair in ran]
+
+
+def _in_order(path: Path, table: pd.DataFrame, key: list[str], expected: Iterable[tuple]) -> pd.DataFrame:
+    """Return the table sorted as `expected`, having checked that it holds each of those rows once."""
+    wanted = dict.fromkeys(expected)
+    found = list(table[key].itertuples(index=False, name=None))
+    position = {row: index for index, row in enumerate(found)}
+    faults = {
+        "more than one row": [row for row, count in Counter(found).items() if count > 1],
+        "no row": [row for row in wanted if row not in position],
+        "a row that provenance.json does not account for,": [row for row in found if row not in wanted],
+    }
+    for fault, rows in faults.items():
+        if rows:
+            others = f" (and {len(rows) - 1} more)" if len(rows) > 1 else ""
+            raise InputError(f"{path} has {fault} for {_describe(key, rows[0])}{others}.")
+    return table.iloc[[position[row] for row in wanted]].reset_index(drop=True)
+
+
+def _require_numbers(path: Path, table: pd.DataFrame, wanted: Sequence[str]) -> None:
+    """A wanted score may be empty only for lack of probabilities, or if the fold's labels leave it undefined."""
+    for column in (name for name in (*METRICS, *_AREAS, *_COUNTS) if name in table):
+        bad = ~np.isfinite(pd.to_numeric(table[column], errors="coerce").to_numpy(dtype=float))
+        empty = table[column].isna() | (table[column] == "")
+        if column in METRICS and (column not in wanted or METRICS[column].takes == "probabilities"):
+            bad &= ~empty.to_numpy()
+        elif column not in _COUNTS and len(table):
+            bad &= ~empty.groupby([table["dataset"], table["fold"]]).transform("all").to_numpy()
+        if bad.any():
+            where = _describe(KEY, tuple(table.loc[bad, KEY].iloc[0]))
+            raise InputError(f"{path}: {column} is not a finite number for {where}.")
+
+
+def _describe(key: Sequence[str], row: tuple) -> str:
+    return ", ".join(f"{name} '{value}'" for name, value in zip(key, row, strict=True))

@@ -1,0 +1,96 @@
+"""Read provenance.json, whichever release wrote it, in the current format.
+
+Under `fits`, each data set and method has:
+
+    code          what stood for its code in the fit's key: see `experiment.identity`
+    key           that key; or, in a folder of format 1, `v1_code`: the hash that stood in its key instead
+    read          the user's source files that training loaded, but that the key does not cover
+    not_computed  the metrics that its rows lacked when they were reused
+    trained       when, from which source of the user's, and in which of `environments` its folds were trained
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ncem_bench.errors import InputError, suggest
+from ncem_bench.files import key_of, read_json
+from ncem_bench.metrics.registry import METRICS
+
+FORMAT = 2
+RUN_KEYS = ("created", "hardware", "versions", "code")
+
+Provenance = dict[str, Any]
+
+_REQUIRED = ("name", "seed", "folds", "split", "alpha", "datasets", "methods", "metrics")
+# The packages of estimators whose versions format 1 recorded.
+_V1_PACKAGES = {"sklearn": "scikit-learn", "skmultilearn": "scikit-multilearn", "mlrl": "mlrl-boomer"}
+
+
+def read_provenance(folder: Path) -> Provenance:
+    path = folder / "provenance.json"
+    try:
+        provenance = read_json(path)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{folder} is not an experiment's folder: it has no {path.name}.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(provenance, dict) or provenance.get("format") not in range(1, FORMAT + 1):
+        raise InputError(f"{path} is not in format 1 to {FORMAT}, which this version reads.")
+    for key in _REQUIRED:
+        if provenance.get(key) in (None, []):
+            raise InputError(f"{path} gives no '{key}'.")
+    for metric in provenance["metrics"]:
+        if metric not in METRICS:
+            raise InputError(f"{path} names an unknown metric '{metric}'. {suggest(metric, METRICS)}")
+    return _from_format_1(provenance) if provenance["format"] == 1 else provenance
+
+
+def runs_of(provenance: Provenance) -> dict[str, dict[str, Any]]:
+    """The run that gathered each data set's rows. Only a reference has more than one."""
+    whole = {key: provenance.get(key) for key in RUN_KEYS}
+    return {dataset: provenance.get("runs", {}).get(dataset, whole) for dataset in provenance["datasets"]}
+
+
+def estimator_paths(definition: Any) -> Iterator[str]:
+    """The import path of every estimator that a method's definition names, bar the Pipeline that only joins them."""
+    path = definition.get("estimator") if isinstance(definition, dict) else None
+    if isinstance(path, str) and path != "sklearn.pipeline.Pipeline":
+        yield path
+    if isinstance(definition, dict | list):
+        for item in definition.values() if isinstance(definition, dict) else definition:
+            yield from estimator_paths(item)
+
+
+def minor_version(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
+def _from_format_1(old: Provenance) -> Provenance:
+    fits: dict[str, dict[str, Any]] = {}
+    environments = {}
+    for dataset, run in runs_of(old).items():
+        for method, definition in old.get("method_definitions", {}).items():
+            origin = (old.get("reused", {}).get(dataset) or {}).get(method) or run
+            environment = {"hardware": origin["hardware"], "versions": run["versions"] or {}}
+            environments[key_of(environment)] = environment
+            source = (run["code"] or {}).get(method)
+            fits.setdefault(dataset, {})[method] = {
+                "code": _v1_code(definition, environment["versions"], source),
+                "v1_code": source,
+                "trained": [
+                    {"created": origin["created"], "environment": key_of(environment), "source": None}
+                ],
+            }
+    return old | {"format": FORMAT, "decide_for": "micro_f1", "fits": fits, "environments": environments}
+
+
+def _v1_code(definition: dict[str, Any], versions: dict[str, str], source: str | None) -> dict[str, Any]:
+    """Our own classes count as revision 1. Any other code is known only by a hash that nothing matches today."""
+    code: dict[str, Any] = {}
+    for top in {path.partition(".")[0] for path in estimator_paths(definition)} - {"ncem_bench"}:
+        if version := versions.get(_V1_PACKAGES.get(top, "")):
+            code[f"package {top}"] = minor_version(version)
+        else:
+            code["source"] = source
+    return code

@@ -1,0 +1,45 @@
+"""Write a report's CSV files, tables and figures into its folder."""
+
+from pathlib import Path
+
+from ncem_bench.files import atomic_path, write_text
+from ncem_bench.report.contents import Report
+from ncem_bench.report.figures.style import render
+from ncem_bench.report.files import remove_other_files, write_table
+from ncem_bench.report.markup import to_latex, to_markdown
+
+_TABLE_FORMATS = {".md": to_markdown, ".tex": to_latex}
+_FIGURE_FORMATS = ("png", "pdf")
+
+
+def write_csv_files(report: Report, folder: Path) -> None:
+    results = report.comparison.results
+    for name, table in report.csv_files.items():
+        write_table(
+            folder / f"{name}.csv", table.assign(folds=len(results.fold_numbers), partial=results.partial)
+        )
+
+
+def write_tables(report: Report, folder: Path) -> None:
+    """Write `folder`/tables, and delete the tables there that these results no longer have."""
+    files = {
+        table.name + suffix: markup(table)
+        for table in report.tables
+        for suffix, markup in _TABLE_FORMATS.items()
+    }
+    for name, text in files.items():
+        write_text(folder / "tables" / name, text)
+    remove_other_files(folder / "tables", files, _TABLE_FORMATS)
+
+
+def write_figures(report: Report, folder: Path) -> None:
+    """Write `folder`/figures, and delete the figures there that these results no longer have."""
+    target = folder / "figures"
+    target.mkdir(exist_ok=True)
+    written = []
+    for chart in report.charts:
+        for extension, image in render(chart, _FIGURE_FORMATS, report.comparison.results.caution).items():
+            written.append(f"{chart.name}.{extension}")
+            with atomic_path(target / written[-1]) as partial:
+                partial.write_bytes(image)
+    remove_other_files(target, written, [f".{extension}" for extension in _FIGURE_FORMATS])

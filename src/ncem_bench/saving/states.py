@@ -1,0 +1,98 @@
+"""The only classes that a model file can name, and what it holds of each.
+
+A file has a class's constructor arguments and the state listed here, under the names on the left. Those names are
+the format. If an attribute is renamed, change only the right side.
+"""
+
+from importlib import import_module
+from inspect import signature
+from typing import Any, NamedTuple
+
+
+class Saved(NamedTuple):
+    module: str
+    attributes: dict[str, str]  # by stored name
+
+
+def _fitted(names: str) -> dict[str, str]:
+    return {name: f"{name}_" for name in names.split()}
+
+
+_INPUTS = _fitted("n_features_in feature_names_in")
+_CLASSIFIER = _INPUTS | _fitted("n_labels classes")
+_LINEAR = _CLASSIFIER | _fitted("origin C")
+_NETWORK = _CLASSIFIER | _fitted("seed chosen scaler coefs intercepts coupling n_epochs")
+_SCALER = _INPUTS | _fitted("n_samples_seen scale")
+_SEARCH = _fitted(
+    "best_estimator best_params candidates failures n_dropped_rows validation_rows validation_scores"
+)
+
+CLASSES = {
+    "BRLogistic": Saved("ncem_bench", _LINEAR | _fitted("links")),
+    "ECC": Saved("ncem_bench", _LINEAR | _fitted("orders chains")),
+    "LEAD": Saved("ncem_bench", _LINEAR | _fitted("graph links")),
+    "LIFT": Saved("ncem_bench", _CLASSIFIER | _fitted("origin centres coefs intercepts")),
+    "KernelRidge": Saved("ncem_bench", _CLASSIFIER | _fitted("origin centres coefs intercepts gamma")),
+    "CRBM": Saved("ncem_bench", _NETWORK),
+    "NCEM": Saved("ncem_bench", _NETWORK),
+    "NNet": Saved("ncem_bench", _NETWORK),
+    "ExactNCEM": Saved("ncem_bench", _NETWORK | _fitted("members")),
+    "MLP": Saved("ncem_bench", _NETWORK | _fitted("members second_stage")),
+    "ValidationSearch": Saved("ncem_bench", _CLASSIFIER | _SEARCH),
+    "TunedThreshold": Saved("ncem_bench", _CLASSIFIER | _fitted("search threshold")),
+    "Preprocessor": Saved("ncem_bench.data.preprocess", _INPUTS | _fitted("kept fill offset scale")),
+    "InputScaler": Saved(
+        "ncem_bench.models.inputs", {"sparse": "sparse", "offset": "offset", "scale": "scale"}
+    ),
+    "Links": Saved(
+        "ncem_bench.models._solvers.links",
+        {name: name for name in ("feature_weights", "label_weights", "intercepts")},
+    ),
+    "SecondStage": Saved(
+        "ncem_bench.models.baselines.second_stage", {name: name for name in ("centre", "rates", "networks")}
+    ),
+    "TableModel": Saved(
+        "ncem_bench.saving.table_model",
+        {name: name for name in ("method", "pipeline", "columns", "feature_names", "label_names", "labels")},
+    ),
+    "Pipeline": Saved("sklearn.pipeline", {}),
+    "LogisticRegression": Saved("sklearn.linear_model", _INPUTS | _fitted("classes coef intercept n_iter")),
+    "StandardScaler": Saved("sklearn.preprocessing", _SCALER | _fitted("mean var")),
+    "MaxAbsScaler": Saved("sklearn.preprocessing", _SCALER | _fitted("max_abs")),
+    "MinMaxScaler": Saved("sklearn.preprocessing", _SCALER | _fitted("min data_min data_max data_range")),
+    "Normalizer": Saved("sklearn.preprocessing", _INPUTS),
+}
+
+
+def class_named(name: str) -> Any:
+    return getattr(import_module(CLASSES[name].module), name)
+
+
+def state_of(model: Any) -> dict[str, Any]:
+    """An estimator that was never fitted, such as the one that a search copies, has none."""
+    attributes = CLASSES[type(model).__name__].attributes
+    return {
+        name: getattr(model, attribute) for name, attribute in attributes.items() if hasattr(model, attribute)
+    }
+
+
+def restore(name: str, params: dict[str, Any], state: dict[str, Any]) -> Any:
+    kind = class_named(name)
+    if hasattr(kind, "get_params"):
+        # An argument that the class has gained since takes its default, and one that it has lost is dropped.
+        accepted = signature(kind).parameters
+        model = kind(**{key: value for key, value in params.items() if key in accepted})
+    else:
+        model = object.__new__(kind)
+    for key, attribute in CLASSES[name].attributes.items():
+        if key in state:
+            setattr(model, attribute, state[key])
+    return model
+
+
+def split_format_1(name: str, attributes: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Format 1 held the attributes as they were then named. Return the arguments and the state."""
+    if not hasattr(class_named(name), "get_params"):
+        return {}, attributes
+    params = {key: value for key, value in attributes.items() if not key.endswith("_")}
+    return params, {key.removesuffix("_"): value for key, value in attributes.items() if key not in params}

@@ -1,0 +1,27 @@
+"""Ranks and significance tests on arrays of scores."""
+
+from ncem_bench.stats.significance import (
+    TIE_TOLERANCE,
+    Floats,
+    critical_difference,
+    friedman_test,
+    holm,
+    nemenyi_p,
+    paired_t_test,
+    rank,
+    wilcoxon_can_reject,
+    wilcoxon_test,
+)
+
+__all__ = [
+    "TIE_TOLERANCE",
+    "Floats",
+    "critical_difference",
+    "friedman_test",
+    "holm",
+    "nemenyi_p",
+    "paired_t_test",
+    "rank",
+    "wilcoxon_can_reject",
+    "wilcoxon_test",
+]

@@ -1,0 +1,177 @@
+import gzip
+import hashlib
+import json
+import struct
+import sys
+import zlib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import rdata
+
+from ncem_bench.data.download import transfer
+from ncem_bench.data.download.fetch import obtain
+from ncem_bench.data.load import load_dataset, read_definition
+from ncem_bench.errors import InputError
+
+ARFF = b"@relation tiny\n\n@attribute w numeric\n@attribute sea {0,1}\n\n@data\n{0 0.3}\n{1 1}\n{0 2,1 1}\n"
+X, Y = [[0.3], [0], [2]], [[0], [1], [1]]
+
+
+def definition(url, **more):
+    return {"url": url, "sha256": hashlib.sha256(ARFF).hexdigest(), "labels": {"last": 1}, **more}
+
+
+def rar(name, content):
+    """Build a RAR 4 archive with one stored file."""
+
+    def block(body):
+        return struct.pack("<H", zlib.crc32(body) & 0xFFFF) + body
+
+    size = len(content)
+    fields = (
+        0x74,
+        0x8000,
+        32 + len(name),
+        size,
+        size,
+        3,
+        zlib.crc32(content),
+        0,
+        20,
+        0x30,
+        len(name),
+        0o100644,
+    )
+    entry = block(struct.pack("<BHHIIBIIBBHI", *fields) + name.encode())
+    start, end = block(struct.pack("<BHHHI", 0x73, 0, 13, 0, 0)), block(struct.pack("<BHH", 0x7B, 0x4000, 7))
+    return b"Rar!\x1a\x07\x00" + start + entry + content + end
+
+
+@pytest.fixture
+def rda(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "w": [0.1 + 0.2, 0, 2],
+            "sea": pd.Categorical(["0", "1", "1"], ["1", "0"]),
+            ".labelcount": [0.0, 1, 1],
+        }
+    )
+    attributes = {"w": "numeric", "sea": "{0,1}"}
+    stored = rdata.conversion.convert_python_to_r_data(
+        {"tiny": {"dataset": frame, "attributes": attributes}}, file_type="rda"
+    )
+    # mldr keeps the types as a named character vector, where rdata writes a list of strings.
+    types = stored.object.value[0].value[1]
+    types.info.type, types.value = rdata.parser.RObjectType.STR, [item.value[0] for item in types.value]
+    rdata.unparser.unparse_file(tmp_path / "made.rda", stored, file_type="rda")
+    return (tmp_path / "made.rda").read_bytes()
+
+
+def test_download_is_checked_and_done_once(server, tmp_path, holds, capsys):
+    server.replies = {"/tiny.arff": [ARFF], "/tiny.xml": [b'<labels><label name="sea"/></labels>']}
+    wanted = definition(f"{server.url}/tiny.arff", labels={"url": f"{server.url}/tiny.xml"})
+    local = obtain(wanted, tmp_path, None)
+    holds(read_definition(json.loads(json.dumps(local))), X, Y)
+    assert "Downloading" in capsys.readouterr().err
+    assert obtain(wanted, tmp_path, None) == local
+    assert server.requested == ["/tiny.arff", "/tiny.xml"]
+    Path(local["path"]).write_bytes(ARFF[:-5])
+    assert Path(obtain(wanted, tmp_path, None)["path"]).read_bytes() == ARFF
+
+
+@pytest.mark.parametrize("fault", [503, "cut", "stall", "hang up"])
+def test_passing_faults_are_retried(server, tmp_path, monkeypatch, fault):
+    monkeypatch.setattr(transfer, "READ_SECONDS", 0.5)
+    server.replies = {"/tiny.arff": [fault, ARFF]}
+    assert Path(obtain(definition(f"{server.url}/tiny.arff"), tmp_path, None)["path"]).read_bytes() == ARFF
+
+
+@pytest.mark.parametrize(
+    ("reply", "checksum", "cause"),
+    [
+        (404, True, "404"),
+        (ARFF[:-5], True, "SHA-256"),
+        ("cut", False, "cut short"),
+        (b"<html>wait", False, "HTML"),
+    ],
+)
+def test_bad_download_leaves_no_file(server, tmp_path, reply, checksum, cause):
+    server.replies = {"/tiny.arff": [reply]}
+    with pytest.raises(InputError, match=cause):
+        obtain(definition(f"{server.url}/tiny.arff", **{} if checksum else {"sha256": None}), tmp_path, None)
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+
+@pytest.mark.parametrize("name", ["tiny.arff", "tiny.arff.gz"])
+@pytest.mark.parametrize("on_the_web", [False, True])
+def test_mirror_comes_first(server, write, tmp_path, name, on_the_web):
+    content = gzip.compress(ARFF) if name.endswith(".gz") else ARFF
+    server.replies = {f"/mirror/{name}": [content]}
+    mirror = f"{server.url}/mirror/" if on_the_web else str(write(f"a mirror/{name}", content).parent)
+    local = obtain(definition(f"{server.url}/tiny.arff"), tmp_path / "out", mirror)
+    assert Path(local["path"]).read_bytes() == ARFF
+    assert "/tiny.arff" not in server.requested
+
+
+def test_damaged_mirror_falls_back_to_upstream(server, write, tmp_path):
+    server.replies = {"/tiny.arff": [ARFF]}
+    write("mirror/tiny.arff.gz", gzip.compress(ARFF)[:-9])
+    local = obtain(definition(f"{server.url}/tiny.arff"), tmp_path, write("mirror/tiny.arff", "other").parent)
+    assert Path(local["path"]).read_bytes() == ARFF
+
+
+def test_offline_gives_one_message_without_retrying(closed_url, tmp_path, capsys):
+    address = closed_url.replace("//", "//user:secret@")
+    with pytest.raises(InputError, match=r"(?s)no connection.*NCEM_MIRROR.*`mirror`.*make demo") as caught:
+        obtain(definition(f"{address}/a.arff", fallback={"url": f"{address}/a.rda"}), tmp_path, None)
+    assert "secret" not in str(caught.value)
+    assert capsys.readouterr().err == ""
+
+
+def test_rar_member_is_taken_without_using_its_path(server, tmp_path):
+    pytest.importorskip("libarchive")
+    server.replies = {"/tiny.rar/download": [rar("../../tiny.arff", ARFF)]}
+    obtain(definition(f"{server.url}/tiny.rar/download", archive_member="tiny.arff"), tmp_path / "a/b", None)
+    assert [(path, path.read_bytes()) for path in tmp_path.rglob("*.arff")] == [
+        (tmp_path / "a/b/tiny.arff", ARFF)
+    ]
+
+
+@pytest.mark.parametrize("fault", ["web page", "not an archive", "no libarchive"])
+def test_rda_is_the_last_resort_and_gives_the_same_bytes(server, tmp_path, rda, monkeypatch, fault):
+    archive = {"web page": b"<html>", "not an archive": b"\1\2\3"}.get(fault, rar("tiny.arff", ARFF))
+    if fault == "no libarchive":
+        monkeypatch.setitem(sys.modules, "libarchive", None)
+    server.replies = {"/tiny.rar": [archive], "/t.rda": [rda]}
+    fallback = {"url": f"{server.url}/t.rda", "sha256": hashlib.sha256(rda).hexdigest()}
+    local = obtain(
+        definition(f"{server.url}/tiny.rar", archive_member="tiny.arff", fallback=fallback), tmp_path, None
+    )
+    assert Path(local["path"]).read_bytes() == ARFF
+    assert server.requested == ["/tiny.rar", "/t.rda"]
+
+
+def test_new_address_without_checksum_is_downloaded_again(server, tmp_path):
+    server.replies = {"/1/tiny.arff": [ARFF], "/2/tiny.arff": [ARFF + b"{}\n"]}
+    sets = [
+        read_definition(obtain(definition(f"{server.url}/{n}/tiny.arff", sha256=None), tmp_path, None))
+        for n in (1, 2)
+    ]
+    assert [len(dataset.Y) for dataset in sets] == [3, 4]
+
+
+def test_load_dataset_takes_addresses(server, write, holds):
+    server.replies = {
+        "/tiny.arff.gz": [gzip.compress(ARFF)],
+        "/l.xml": [b'<labels><label name="sea"/></labels>'],
+    }
+    dataset = load_dataset([f"{server.url}/tiny.arff.gz", write("more.arff", ARFF)], f"{server.url}/l.xml")
+    holds(dataset, X + X, Y + Y)
+
+
+def test_local_definition_is_returned_untouched(small, tmp_path):
+    local = {"path": str(small / "plain.csv"), "labels": ["sea"], "top_features": 1}
+    assert obtain(local, tmp_path / "unused", None) == local
+    assert not (tmp_path / "unused").exists()

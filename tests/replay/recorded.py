@@ -1,0 +1,107 @@
+"""A small fit of each built-in method, and the scores that it gave when its revision was set.
+
+After adding a method or raising a revision: PYTHONPATH=tests python -m replay.recorded
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+from threadpoolctl import threadpool_limits
+from toy import make_documents, make_problem
+
+from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.estimators import build_estimator, describe_value
+from ncem_bench.experiment.fold import run_fold
+from ncem_bench.experiment.identity import identify
+from ncem_bench.experiment.methods import resolve_method
+from ncem_bench.files import read_json, write_text
+
+FOLDER = Path(__file__).with_name("scores")
+CONFIG = load_config({})
+METHODS = list(CONFIG["method_definitions"])
+# Rounding on another processor moves a score by up to a third of this for NNet, and far less for the others.
+TOLERANCE = 1e-3
+
+_ROWS_KEPT = 6
+# Short runs, since a long one amplifies rounding. Each still passes the epochs at which training changes gear.
+_SHORTENED = {"max_epochs": 7, "pretrain_epochs": 6, "n_members": 2, "n_chains": 3, "boomer__max_rules": 20}
+# A line search amplifies it most, so NNet gets one epoch for its output layer and one for all layers.
+_SHORTEST = {"ncem_bench.NNet": {"max_epochs": 2}}
+
+
+def identity_of(name):
+    return identify(CONFIG, CONFIG, name, resolve_method(CONFIG, name)).identity
+
+
+def defaults_of(name):
+    method = resolve_method(CONFIG, name)
+    return describe_value(build_estimator(method["estimator"], method["params"]).get_params(deep=False))
+
+
+def small_method(name):
+    """It is recorded with the scores, since a new grid in the config changes a fit's key and needs no revision."""
+    method = resolve_method(CONFIG, name)
+    accepted = build_estimator(method["estimator"], method["params"]).get_params()
+    method["params"] = {key: value for key, value in _SHORTENED.items() if key in accepted} | method["params"]
+    method["params"] |= _SHORTEST.get(method["estimator"], {})
+    method["search"] = {key: values[:2] for key, values in list(method["search"].items())[:1]}
+    method["options"] |= {"validation_rows": 25} | (
+        {"first_rung": 4} if "first_rung" in method["options"] else {}
+    )
+    return method
+
+
+def _problems():
+    X, Y = make_problem(rows=150)
+    X[:, 0], X[::7, 1] = 50 * X[:, 0] + 300, np.nan
+    yield "dense", X, Y, {}
+    X, Y = make_documents(rows=150)
+    X[:, ::5] *= np.arange(1, 151)[:, None] % 4 + 1
+    yield "sparse", sp.csr_matrix(X), Y, {"top_features": 0.9}
+
+
+def replay(method):
+    found = {}
+    for problem, X, Y, preprocessing in _problems():
+        with threadpool_limits(1):
+            task = {"seed": 0, "preprocessing": preprocessing, "method": method}
+            arrays, record = run_fold(X, Y, np.arange(len(Y)) % 3, 0, task)
+        found[f"{problem} choice"] = record["chosen"]
+        for name in ("scores", "validation_scores", "informed"):
+            if name in arrays:
+                found[f"{problem} {name}"] = arrays[name][:_ROWS_KEPT].astype(float).round(5).tolist()
+    return found
+
+
+def differences(name, recorded):
+    found, now = replay(recorded["method"]), defaults_of(name)
+    changed = [
+        f"the default of {key}" for key, value in recorded["defaults"].items() if now.get(key) != value
+    ]
+    for key, then in recorded["results"].items():
+        if key not in found or (found[key] != then and key.endswith("choice")):
+            changed.append(f"the {key}")
+        elif not key.endswith("choice") and (gap := np.abs(np.subtract(found[key], then)).max()) > TOLERANCE:
+            changed.append(f"the {key} (by {gap:.2g})")
+    return changed
+
+
+def record_new_revisions():
+    """Scores are never rewritten under the revision that they were recorded for."""
+    for name in METHODS:
+        path = FOLDER / f"{name}.json"
+        if not path.exists() or read_json(path)["code"] != identity_of(name):
+            method = small_method(name)
+            head = {"code": identity_of(name), "defaults": defaults_of(name), "method": method}
+            lines = [f" {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
+            results = ",\n".join(
+                f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in replay(method).items()
+            )
+            write_text(path, "\n".join(["{", *lines, ' "results": {', results, " }", "}\n"]))
+            print(f"Recorded {name}.")
+
+
+if __name__ == "__main__":
+    record_new_revisions()
