@@ -25,7 +25,7 @@ reference: .venv/installed
 	$(BIN)/ncem reference rebuild
 
 .venv/installed: pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/python || { $(PYTHON) workflow/check_platform.py && $(PYTHON) -m venv .venv; }
 	$(INSTALL) .
 	touch $@
 

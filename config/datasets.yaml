@@ -41,7 +41,7 @@ dataset_definitions:
       sha256: ed40c92d7f613eed51714912cab10dddc4ce456262137d8fef230d44c7f4457b
     credit: UC Berkeley Enron Email Analysis Project; Klimt, Yang, ECML 2004
 
-  rcv1subset1:
+  rcv1subset1: &rcv1subset1
     url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset1.rar/download
     archive_member: rcv1subset1.arff
     sha256: 29988fee1ad13c947ceacbdc674705481d5b957364dbfde48f04a0b45629041e
@@ -54,7 +54,7 @@ dataset_definitions:
     family: rcv1
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
-  rcv1subset2:
+  rcv1subset2: &rcv1subset2
     url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset2.rar/download
     archive_member: rcv1subset2.arff
     sha256: 9feb6d24402f3443847b37eef88f57a61cfa3185a39ff81fe96fe1b0e806e947
@@ -67,7 +67,7 @@ dataset_definitions:
     family: rcv1
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
-  rcv1subset3:
+  rcv1subset3: &rcv1subset3
     url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset3.rar/download
     archive_member: rcv1subset3.arff
     sha256: 17f69a2f8291e49c2e9dab783120b3f66a66a5226a69604e6c8db4c80a26cdf9
@@ -80,7 +80,7 @@ dataset_definitions:
     family: rcv1
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
-  rcv1subset4:
+  rcv1subset4: &rcv1subset4
     url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset4.rar/download
     archive_member: rcv1subset4.arff
     sha256: 1270208428f521e4677025e890bb1eb2988702aa1614d76ffaed7fa3178c65ad
@@ -93,7 +93,7 @@ dataset_definitions:
     family: rcv1
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
-  rcv1subset5:
+  rcv1subset5: &rcv1subset5
     url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset5.rar/download
     archive_member: rcv1subset5.arff
     sha256: 8355c244ba5e792697d62a56bcdc5a1fc223be134d9e8f82898bcfa13fb417d8
@@ -148,6 +148,37 @@ dataset_definitions:
       sha256: a2cf73fd1a43c3bc92551fb0ad06ca611b58e955d20261a0968a0ae92d7d8fdc
     family: corel16k
     credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
+
+  # Mulan's five rcv1 files are corrupt: see docs/rcv1.md. These are the same downloads, put right.
+  rcv1subset1-repaired:
+    <<: *rcv1subset1
+    repair:
+      {first_row: 3001, last_row: 6000, columns: 1,
+       labels_sha256: aeb70d2a1dc16ddf0f5ab1f6d441c53c545cf26442248d870055d64a00f20fdd}
+
+  rcv1subset2-repaired:
+    <<: *rcv1subset2
+    repair:
+      {first_row: 3001, last_row: 6000, columns: 12,
+       labels_sha256: b2ac9fa2e4ca6021ee70b3233ffef3c77195534c6a034c84cdf704ca06aae175}
+
+  rcv1subset3-repaired:
+    <<: *rcv1subset3
+    repair:
+      {first_row: 3001, last_row: 6000, columns: 14,
+       labels_sha256: 034d3f76fb5edb95c10a386cef2eb6eb093274a5ef73f97604a9fd8810ba3c2c}
+
+  rcv1subset4-repaired:
+    <<: *rcv1subset4
+    repair:
+      {first_row: 3001, last_row: 6000, columns: 24,
+       labels_sha256: ec9cac6aeb484efe5a953b31b484b4e768ccdb1f90ecdc145e87722c64584083}
+
+  rcv1subset5-repaired:
+    <<: *rcv1subset5
+    repair:
+      {first_row: 1, last_row: 3000, columns: 11,
+       labels_sha256: 47a2acb61c7ae4027fec78cb2f34ea244fe7f1f73dec17ffff7dc3f83e1381f3}
 
   # The demo sets need no download.
   digits-segments:

@@ -1,4 +1,4 @@
-# The paper's experiment with our model and stronger baselines. It reuses the fits of the paper's run.
+# The paper's experiment with ExactNCEM and stronger baselines. It reuses the fits of the paper's run.
 # `boomer` needs `pip install ".[boomer]"`.
 name: extended
 methods: [ecc, lead, lift, crbm, nnet, ncem, br-logistic, kernel-ridge, boomer, mlp, ncem-exact]

@@ -1,7 +1,7 @@
 """Errors that a user can put right, and the wording they share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _MOST_CHOICES_LISTED = 20
 
@@ -19,3 +19,8 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     names = sorted(by_lower_case.values())
     more = ", ..." if len(names) > _MOST_CHOICES_LISTED else ""
     return f"Choose from: {', '.join(names[:_MOST_CHOICES_LISTED])}{more}."
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Name the first few, and count the rest."""
+    return ", ".join(names[:most]) + (f", and {len(names) - most} more" if len(names) > most else "")

@@ -1,5 +1,7 @@
 """`ncem inspect`, `train` and `predict`, and the model file."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,3 +88,21 @@ def test_slips_exit_with_2_and_lose_nothing(survey, capsys):
         assert main(command) == 2
         assert words in capsys.readouterr().err
     assert len(pd.read_csv("survey.csv")) == 300
+
+
+def test_a_row_with_no_values_keeps_its_place(survey, capsys):
+    assert train("--method", "br-logistic") == 0
+    new = survey[["depth", "shore"]].iloc[4:9].reset_index(drop=True)
+    whole = predict(new)
+    new.loc[[0, 2]] = np.nan
+    Path("new.csv").write_text(",\n" + new.to_csv(index=False).replace("\n", "\n\n") + ",\n,\n  \n")
+    assert main(["predict", "my model", "new.csv", "-o", "out.csv"]) == 0
+    holed = pd.read_csv("out.csv")
+    assert len(holed) == 5
+    pd.testing.assert_frame_equal(holed.loc[[1, 3, 4]], whole.loc[[1, 3, 4]])
+    assert "row 1 (new.csv, line 4), row 3 (new.csv, line 8)" in capsys.readouterr().err
+
+
+def test_an_empty_row_of_one_column_is_not_a_blank_line(survey):
+    assert train("--method", "br-logistic", "--ignore", "id,shore") == 0
+    assert len(predict(survey[["depth"]].iloc[:6])) == 6

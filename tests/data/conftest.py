@@ -103,9 +103,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.finished.wait()
         if reply in ("stall", "hang up"):
             return
+        reply, headers = reply if isinstance(reply, tuple) else (reply, {})
         body = b"@relation" if reply == "cut" else b"" if isinstance(reply, int) else reply
         self.send_response(reply if isinstance(reply, int) else 200)
         self.send_header("Content-Length", str(len(body) + 100 * (reply == "cut")))
+        for header in headers.items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(body)
 
@@ -115,7 +118,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server():
-    """A web server. `replies[path]` lists bodies, statuses, "cut", "stall" or "hang up"; the last repeats."""
+    """A web server. `replies[path]` lists bodies, statuses, "cut", "stall" or "hang up"; the last repeats.
+
+    A body or a status may come in a pair with its headers.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as httpd:
         httpd.replies, httpd.requested, httpd.finished = {}, [], threading.Event()
         httpd.url = f"http://127.0.0.1:{httpd.server_port}"
@@ -131,3 +137,17 @@ def closed_url():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture
+def offline(closed_url):
+    """Point a definition's addresses at a closed port, so that a gap in the mirror cannot reach the real hosts."""
+
+    def redirected(value):
+        if isinstance(value, dict):
+            return {key: redirected(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(redirected, value))
+        return f"{closed_url}/{value.split('/', 3)[3]}" if str(value).startswith("https://") else value
+
+    return redirected

@@ -36,12 +36,6 @@ TABLE_II = {
 }
 
 
-def offline(definition, closed_url):
-    """Point every address at a closed port, so that a gap in the mirror cannot reach the real hosts."""
-    changed = {k: offline(v, closed_url) if isinstance(v, dict) else v for k, v in definition.items()}
-    return changed | ({"url": f"{closed_url}/{changed['url'].split('/', 3)[3]}"} if "url" in changed else {})
-
-
 def test_schema_accepts_the_built_in_sets_and_knows_every_option(built_in, schema):
     jsonschema.Draft202012Validator.check_schema(schema)
     validator = jsonschema.Draft202012Validator(schema)
@@ -71,7 +65,7 @@ def test_addresses_and_checksums_are_those_of_the_mirror(built_in, mirror):
         pytest.skip("the mirror has no sources.csv")
     listed = csv.DictReader((mirror / "sources.csv").read_text().splitlines())
     parts = [
-        (name, part)
+        (name.removesuffix("-repaired"), part)
         for name, d in built_in.items()
         for part in (d, d.get("labels", {}), d.get("fallback", {}))
     ]
@@ -80,8 +74,8 @@ def test_addresses_and_checksums_are_those_of_the_mirror(built_in, mirror):
 
 
 @pytest.mark.parametrize("name", TABLE_II)
-def test_published_set_matches_table_ii(name, built_in, mirror, closed_url, tmp_path):
-    dataset = read_definition(obtain(offline(built_in[name], closed_url), tmp_path, str(mirror)))
+def test_published_set_matches_table_ii(name, built_in, mirror, offline, tmp_path):
+    dataset = read_definition(obtain(offline(built_in[name]), tmp_path, str(mirror)))
     rows, features, labels, cardinality = TABLE_II[name]
     assert dataset.Y.shape == (rows, labels)
     assert int(dataset.X.shape[1] * built_in[name].get("top_features", 1)) == features
@@ -89,9 +83,9 @@ def test_published_set_matches_table_ii(name, built_in, mirror, closed_url, tmp_
 
 
 @pytest.mark.skipif(not os.environ.get("NCEM_SLOW_TESTS"), reason="set NCEM_SLOW_TESTS=1 to unpack 2.3 GB")
-def test_real_rda_gives_the_same_data_set(built_in, mirror, closed_url, tmp_path):
+def test_real_rda_gives_the_same_data_set(built_in, mirror, offline, tmp_path):
     (tmp_path / "rcv1sub1.rda").symlink_to(mirror / "rcv1sub1.rda")
-    definition = offline(built_in["rcv1subset1"], closed_url)
+    definition = offline(built_in["rcv1subset1"])
     from_rda = read_definition(obtain(definition, tmp_path / "rda", str(tmp_path)))
     assert digest(from_rda) == digest(read_definition(obtain(definition, tmp_path / "arff", str(mirror))))
 

@@ -14,12 +14,15 @@ def test_scaling_matches_scikit_learn_and_spares_binary_columns(sparse):
     rng = np.random.default_rng(0)
     X = rng.normal(3, 5, (60, 4)) * (rng.random((60, 4)) < 0.6)
     X[:, 0], X[:40, 1] = X[:, 0] > 2, 0.1
+    X[::2, 3] = 0
     wrap = sp.csr_matrix if sparse else np.array
     ours = Preprocessor().fit(wrap(X[:40])).transform(wrap(X[40:]))
-    expected = StandardScaler(with_mean=not sparse).fit(X[:40]).transform(X[40:])
+    expected = StandardScaler().fit(X[:40]).transform(X[40:])
+    if sparse:
+        expected[:, 3] = X[40:, 3] / X[:40, 3].std()
     expected[:, 0] = X[40:, 0]
     assert sp.issparse(ours) == sparse
-    np.testing.assert_allclose(ours.toarray() if sparse else ours, expected)
+    np.testing.assert_allclose(ours.toarray() if sparse else ours, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("wrap", [np.array, sp.csr_matrix])

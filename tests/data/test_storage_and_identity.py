@@ -60,7 +60,7 @@ def test_identity_follows_contents_and_reading_but_not_place(small, tmp_path):
 
 def test_built_in_sets_have_no_local_files_and_differ(built_in):
     assert all(local_files(definition) == [] for definition in built_in.values())
-    assert len({repr(source_identity(definition)) for definition in built_in.values()}) == 18
+    assert len({repr(source_identity(definition)) for definition in built_in.values()}) == len(built_in)
 
 
 def test_faulty_definitions(small):

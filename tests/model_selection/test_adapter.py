@@ -114,3 +114,48 @@ def test_a_description_builds_the_same_estimator():
     built = build_estimator(*KINDS["pipeline"][:2])
     described = describe_value(built)
     assert describe_value(build_estimator(described["estimator"], described["params"])) == described
+
+
+class Buggy(BaseEstimator):
+    """It would run on one label, so a fallback would hide its bug."""
+
+    def __init__(self, bug="broadcast"):
+        self.bug = bug
+
+    def fit(self, X, Y):
+        if self.bug == "broadcast":
+            self.weights_ = X[:, 0] * Y
+        elif self.bug == "own words" and Y.ndim > 1:
+            raise ValueError("y should be a 1d array")
+        elif self.bug == "other target":
+            LogisticRegression().fit(X, Y[..., :2] if Y.ndim > 1 else Y)
+        elif self.bug == "index":
+            self.first_ = float(Y[0])
+
+    def decision_function(self, X):
+        return X[:, 0]
+
+
+@pytest.mark.parametrize("bug", ["broadcast", "own words", "other target", "index"])
+def test_a_bug_in_fit_is_shown_and_never_worked_around(bug):
+    X, Y = make_documents()
+    with pytest.raises((ValueError, TypeError), match="per_label: true"):
+        ValidationSearch(Buggy(bug)).fit(X, Y)
+    assert ValidationSearch(Buggy(bug), per_label=True).fit(X, Y).best_estimator_.per_label_
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "sklearn.svm.SVC",
+        "sklearn.naive_bayes.MultinomialNB",
+        "sklearn.ensemble.HistGradientBoostingClassifier",
+        "sklearn.ensemble.AdaBoostClassifier",
+        "sklearn.ensemble.BaggingClassifier",
+        "sklearn.calibration.CalibratedClassifierCV",
+        "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+        "sklearn.linear_model.SGDClassifier",
+    ],
+)
+def test_scikit_learns_binary_classifiers_get_a_copy_for_each_label(path):
+    assert Adapter(build_estimator(path, {})).fit(*make_documents(rows=60, labels=2)).per_label_

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from quick import QUICK
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import make_scorer
@@ -17,19 +18,6 @@ from toy import make_documents, make_problem
 import ncem_bench as nb
 from ncem_bench.metrics import average_precision
 from ncem_bench.model_selection.adapter import scores_of
-
-QUICK = [
-    nb.NCEM((16,), 8, max_epochs=20, pretrain_epochs=2, n_gibbs_steps=20),
-    nb.CRBM(8, max_epochs=20, n_gibbs_steps=20),
-    nb.NNet((16,), 8, max_epochs=20, pretrain_epochs=2),
-    nb.ECC(3),
-    nb.LEAD(),
-    nb.LIFT(),
-    nb.BRLogistic(),
-    nb.KernelRidge(),
-    nb.ExactNCEM((32,), n_members=2, input_dropout=0.1, stop_epoch=15),
-    nb.MLP((32,), n_members=2, input_dropout=0.1, stop_epoch=25, second_stage=False),
-]
 
 
 @pytest.fixture(params=QUICK, ids=lambda model: type(model).__name__)
@@ -116,7 +104,7 @@ def test_bad_input_raises_value_error(model):
     bad = [
         (X[1:], Y),
         (X, 2 * Y - 1),
-        (X, Y[:, 0]),
+        (X, Y.sum(1)),
         (X * np.nan, Y),
         (X * 1e300, Y),
         (X[:0], Y[:0]),

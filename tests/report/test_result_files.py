@@ -77,3 +77,18 @@ def test_the_report_loads_no_training_code():
     assert "ncem_bench.report.page" in loaded
     assert not loaded & {"torch", "numba", "snakemake"}
     assert not loaded & {"ncem_bench.models", "ncem_bench.data"}
+
+
+def test_floats_come_back_exactly_without_the_option_that_pandas_drops(tmp_path, monkeypatch):
+    read_csv = pd.read_csv
+
+    def without_the_option(*arguments, **options):
+        assert "float_precision" not in options
+        return read_csv(*arguments, **options)
+
+    monkeypatch.setattr(pd, "read_csv", without_the_option)
+    table = pd.DataFrame(
+        {"score": np.append(np.random.default_rng(0).lognormal(0, 9, 2000), np.nan), "fold": 1}
+    )
+    write_table(tmp_path / "a.csv", table)
+    pd.testing.assert_frame_equal(read_table(tmp_path / "a.csv"), table, check_exact=True)

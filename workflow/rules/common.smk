@@ -7,12 +7,16 @@ from ncem_bench.experiment.fits import slug
 from ncem_bench.experiment.plan import DERIVED_TABLES, Plan, Unwatched, parse_folds
 from ncem_bench.experiment.progress import Progress
 from ncem_bench.experiment.sources import our_source
+from ncem_bench.experiment.yaml_file import read_yaml
 from ncem_bench.files import key_of, sorted_keys
 
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = ROOT / "environment.yml"
 
 with run.one_line_errors():
+    if workflow.is_main_process:
+        for path in workflow.config_settings.configfiles:
+            read_yaml(Path(path))
     # `config` holds only what the user set. It is laid over the three default files in config/.
     plan = Plan(load_config(config, ROOT), ROOT, check_methods=workflow.is_main_process)
 
@@ -27,6 +31,7 @@ SCORING_CODE = our_source("metrics", "model_selection", "experiment")
 REPORT_CODE = our_source("metrics", "stats", "report", "replication")
 
 if workflow.is_main_process:
+    run.warn_of_corrupt_data(plan)
     for fit in plan.fit_by_id.values():
         store.drop_stale_receipts(fit, plan.scoring.needs_validation)
 
@@ -80,18 +85,21 @@ def stamp_and_receipts(wildcards):
 
 
 def per_fold_tables(wildcards):
-    names = ["folds.csv", "conditional.csv", "datasets.csv", "status.csv", "provenance.json"]
+    names = ["folds.csv", "conditional.csv", "datasets.csv", "audit.csv", "status.csv", "provenance.json"]
     return [f"{RESULTS}/{name}" for name in names + ["side_claims.csv"] * with_side_claims()]
 
 
 def start_run():
     global interrupted
     interrupted = run.watch_for_interruption()
+    training = [job for job in workflow.dag.needrun_jobs() if job.rule.name == "train_folds"]
     with run.one_line_errors():
         run.lock_folder()
+        if workflow.local_exec:
+            run.check_devices([fit_of(job.wildcards) for job in training])
         run.fetch_first_download(plan)
-    for job in workflow.dag.needrun_jobs():
-        if job.rule.name == "train_folds" and workflow.dag.reason(job).forced:
+    for job in training:
+        if workflow.dag.reason(job).forced:
             run.mark_for_retraining(fit_of(job.wildcards), parse_folds(job.wildcards.folds))
     if workflow.local_exec:
         run.drop_default_rate_limit(workflow.scheduler)

@@ -82,17 +82,22 @@ rule split_dataset:
 rule describe_datasets:
     input:
         data=[data.prepared for data in plan.datasets],
+        splits=[data.split_file for data in plan.datasets],
         stamp=STAMP,
     output:
         f"{RESULTS}/datasets.csv",
+        f"{RESULTS}/audit.csv",
     params:
+        datasets=Unwatched(plan.datasets),
         descriptions=[provenance.describe_dataset(plan, data) for data in plan.datasets],
-        code=SCORING_CODE,
+        code=SCORING_CODE + DATA_CODE,
     log:
         f"{RESULTS}/logs/datasets.log",
+    # A fault in the data should be seen before hours of training, not after.
+    priority: 10
     resources:
-        mem_mb=1000,
-        runtime=10,
+        mem_mb=2000,
+        runtime=30,
     conda:
         ENVIRONMENT
     script:

@@ -97,6 +97,16 @@ properties:
     description: The matrices of a .mat file that have one column per instance, where the shapes leave doubt.
     type: array
     items: {type: string}
+  repair:
+    description: Rows, counted from 1, whose labels lie some columns too far left and have spilled into the features.
+    type: object
+    additionalProperties: false
+    required: [first_row, last_row, columns]
+    properties:
+      first_row: {type: integer, minimum: 1}
+      last_row: {type: integer, minimum: 1}
+      columns: {type: integer, minimum: 1}
+      labels_sha256: {description: The checksum of the repaired labels as bytes., type: string, pattern: *checksum}
   top_features:
     description: Keep the features that are non-zero in most training rows. A float is a share, an integer a count.
     type: number

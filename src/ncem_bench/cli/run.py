@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from ncem_bench.errors import InputError, suggest
+from ncem_bench.files import cache_home, can_write_in
 
 EXAMPLES = """
   ncem run demo --cores 2
@@ -27,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def snakemake_command(experiment: str, cores: str, others: list[str]) -> list[str]:
-    from ncem_bench.experiment.config import read_yaml, workflow_root
+    from ncem_bench.experiment.config import workflow_root
+    from ncem_bench.experiment.yaml_file import read_yaml
 
     root = workflow_root()
     if experiment in _BUILT_IN:
@@ -60,5 +62,8 @@ def snakemake_command(experiment: str, cores: str, others: list[str]) -> list[st
 
 
 def execute(arguments: argparse.Namespace) -> None:
+    if not can_write_in(cache_home() / "snakemake"):
+        # Snakemake cannot start without its cache.
+        os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake/cache").resolve())
     # Becoming Snakemake leaves signals and the exit code to it.
     os.execv(sys.executable, snakemake_command(arguments.experiment, arguments.cores, arguments.others))

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import sys
 from pathlib import Path
 
 from ncem_bench.cli.arguments import (
@@ -43,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> None:
+    from ncem_bench.data.audit import audit
     from ncem_bench.data.load import load_dataset
     from ncem_bench.experiment.config import default_config, load_config, workflow_root
     from ncem_bench.experiment.methods import check_method, resolve_method
@@ -63,6 +65,9 @@ def execute(arguments: argparse.Namespace) -> None:
 
     reading = reader_arguments(arguments)
     data = load_dataset(arguments.files, **reading)
+    for finding in audit(data):
+        if finding.severity != "note":
+            print(f"{finding.severity.capitalize()}: {finding.detail}", file=sys.stderr)
     print(
         f"Training {name} on {data.X.shape[0]} rows, {data.X.shape[1]} features and {data.Y.shape[1]} labels.",
         flush=True,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +17,8 @@ from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, atomic_path
 
 _FILE_VERSION = 1
+
+Features: TypeAlias = np.ndarray | sparse.csr_matrix
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +46,11 @@ class Dataset:
     def __repr__(self) -> str:
         rows, features = self.X.shape
         return f"Dataset({rows} rows, {features} features, {self.Y.shape[1]} labels)"
+
+
+def dense_columns(X: Features, columns: Any) -> np.ndarray:
+    chosen = X[:, columns]
+    return chosen if isinstance(chosen, np.ndarray) else chosen.toarray()
 
 
 def digest(dataset: Dataset) -> str:

@@ -140,7 +140,7 @@ def source_identity(definition: Mapping[str, Any]) -> dict[str, Any]:
         identity["labels"] = _file_identity(label_file, {})
     elif "labels" in checked:
         identity["labels"] = checked["labels"]
-    return sorted_keys(identity | {key: checked[key] for key in OPTION_KEYS if key in checked})
+    return sorted_keys(identity | {key: checked[key] for key in (*OPTION_KEYS, "repair") if key in checked})
 
 
 def _file_identity(location: str, keys: Mapping[str, Any]) -> dict[str, Any]:

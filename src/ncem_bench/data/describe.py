@@ -1,7 +1,6 @@
 """The text that `ncem inspect` prints: what a file holds, and a config entry that reads it."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,18 +10,14 @@ import numpy as np
 import yaml
 from scipy import sparse
 
+from ncem_bench.data.audit.columns import RARE_BELOW
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.definitions import check_definition, path_list, without_compression
 from ncem_bench.data.load import Paths, build_dataset, opened_table
-from ncem_bench.data.options import ReadOptions, read_options
-from ncem_bench.data.readers.encode import feature_fault
-from ncem_bench.data.readers.labels import LABEL_FORMS, Labels, read_labels
-from ncem_bench.data.readers.table import Table
-from ncem_bench.data.readers.truth import is_yes_no
+from ncem_bench.data.options import read_options
+from ncem_bench.data.proposals import propose_labels, some, unusable_columns
+from ncem_bench.data.readers.labels import Labels
 
-# With fewer positive rows than folds, some test folds have none.
-_RARE_BELOW = 10
-_MOST_LISTED = 12
 _FORMAT_NAMES = {"arff": "ARFF", "csv": "CSV", "libsvm": "LIBSVM", "mat": "MATLAB"}
 
 
@@ -38,14 +33,12 @@ def describe_file(path: Paths, labels: Labels = None, ignore: Sequence[str] = ()
         sections = [[f"{table.source}: {_FORMAT_NAMES[table.format]}, {layout}"]]
         guessed = found is None and not table.declared_labels
         if guessed:
-            found, lines = _propose_labels(table, checked)
+            found, lines = propose_labels(table, checked)
             sections.append(lines)
             if found is None:
-                return _text(
-                    [*sections, [f"Rows: {table.values.shape[0]}", f"Columns: {_some(table.names)}"]]
-                )
+                return _text([*sections, [f"Rows: {table.values.shape[0]}", f"Columns: {some(table.names)}"]])
             labels = found
-        faults = _faults(table, found, checked)
+        faults = unusable_columns(table, found, checked)
         checked = replace(checked, ignore=[*checked.ignore, *faults])
         dataset = build_dataset(table, found, checked)
     sections += [_statistics(dataset), _column_types(dataset), _label_counts(dataset)]
@@ -57,75 +50,6 @@ def describe_file(path: Paths, labels: Labels = None, ignore: Sequence[str] = ()
 
 def _text(sections: list[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f", and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more
-
-
-def _label_like(table: Table) -> list[bool]:
-    """Mark the columns that hold nothing but yes and no."""
-    values = table.values
-    if isinstance(values, np.ndarray):
-        other = (~np.isin(values, (-1, 0, 1)) & ~np.isnan(values)).any(axis=0) | np.isnan(values).all(axis=0)
-    else:
-        odd = ~np.isin(values.data, (-1, 0, 1)) & ~np.isnan(values.data)
-        other = np.bincount(values.indices[odd], minlength=values.shape[1]) > 0
-    return [
-        not other[position] if column.categories is None else is_yes_no(column.categories)
-        for position, column in enumerate(table.columns)
-    ]
-
-
-def _propose_labels(table: Table, options: ReadOptions) -> tuple[Labels, list[str]]:
-    marked = [
-        like and name not in options.ignore
-        for name, like in zip(table.names, _label_like(table), strict=True)
-    ]
-    names = [name for name, like in zip(table.names, marked, strict=True) if like]
-    lines = ["The file does not say which columns are labels."]
-    if names:
-        lines.append(f"{len(names)} columns hold only 0/1 or yes/no: {_some(names)}")
-    proposal: Labels = None
-    if tags := _tag_proposal(table):
-        proposal = tags
-    elif names and not all(marked):
-        leading, trailing = marked.index(False), marked[::-1].index(False)
-        if max(leading, trailing) < 2:
-            proposal = names
-        elif trailing >= leading:
-            proposal = table.names[-trailing:] if trailing <= _MOST_LISTED else {"last": trailing}
-        else:
-            proposal = table.names[:leading] if leading <= _MOST_LISTED else {"first": leading}
-    if proposal is None:
-        return None, [*lines, f"Give `labels`: {LABEL_FORMS}."]
-    return proposal, [
-        *lines,
-        "What follows rests on a guess. Check it: a 0/1 feature looks just like a label.",
-    ]
-
-
-def _tag_proposal(table: Table) -> dict[str, str] | None:
-    """Find a column whose cells are lists drawn from a few words."""
-    for column in table.columns:
-        for separator in "|;,":
-            lists = [cell.split(separator) for cell in column.categories or ()]
-            uses = Counter(tag.strip() for tags in lists for tag in tags)
-            joined = [tag.strip() for tags in lists if len(tags) > 1 for tag in tags]
-            if joined and not column.fault and sum(uses[tag] > 1 for tag in joined) > 0.8 * len(joined):
-                return {"column": column.name, "separator": separator}
-    return None
-
-
-def _faults(table: Table, labels: Labels, options: ReadOptions) -> dict[str, str]:
-    label_positions = set(read_labels(table, labels, options)[0])
-    faults = {
-        name: feature_fault(table, position, name in options.types)
-        for position, name in enumerate(table.names)
-        if position not in label_positions and name not in options.ignore
-    }
-    return {name: fault for name, fault in faults.items() if fault}
 
 
 def _statistics(dataset: Dataset) -> list[str]:
@@ -156,17 +80,17 @@ def _column_types(dataset: Dataset) -> list[str]:
         else:
             kind, shown = "nominal, one-hot", f"{record['name']} ({len(record['categories'])} values)"
         groups.setdefault(kind, []).append(shown)
-    return ["Column types:", *(f"  {len(names)} {kind}: {_some(names)}" for kind, names in groups.items())]
+    return ["Column types:", *(f"  {len(names)} {kind}: {some(names)}" for kind, names in groups.items())]
 
 
 def _label_counts(dataset: Dataset) -> list[str]:
     counts = sorted(
         zip((dataset.Y == 1).sum(axis=0).tolist(), dataset.label_names, strict=True), key=lambda c: -c[0]
     )
-    rare = [f"{name} ({count})" for count, name in reversed(counts) if count < _RARE_BELOW]
+    rare = [f"{name} ({count})" for count, name in reversed(counts) if count < RARE_BELOW]
     return [
-        f"Labels (positive rows): {_some([f'{name} ({count})' for count, name in counts])}",
-        f"Rare labels (under {_RARE_BELOW} positive rows): {_some(rare) or 'none'}",
+        f"Labels (positive rows): {some([f'{name} ({count})' for count, name in counts])}",
+        f"Rare labels (under {RARE_BELOW} positive rows): {some(rare) or 'none'}",
     ]
 
 

@@ -14,6 +14,7 @@ from ncem_bench.data.readers.encode import column_record, encode, feature_fault,
 from ncem_bench.data.readers.formats import read_table
 from ncem_bench.data.readers.labels import Labels, read_labels
 from ncem_bench.data.readers.table import Table
+from ncem_bench.data.repair import repair
 from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, file_sha256
 
@@ -69,7 +70,8 @@ def read_definition(local_definition: Mapping[str, Any]) -> Dataset:
     if "path" not in definition:
         raise InputError("This definition has no `path` yet. Pass it through `fetch.obtain` first.")
     keys = [key for key in ("labels", "sha256", *OPTION_KEYS) if key in definition]
-    return load_dataset(definition["path"], **{key: definition[key] for key in keys})
+    data = load_dataset(definition["path"], **{key: definition[key] for key in keys})
+    return repair(data, definition["repair"]) if "repair" in definition else data
 
 
 @contextmanager

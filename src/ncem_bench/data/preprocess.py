@@ -7,14 +7,16 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ncem_bench.data.revisions import EXTREME
 from ncem_bench.data.sizes import features_kept
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Prepare features as the paper does.
 
-    Columns of 0 and 1 stay as they are. Other dense columns get zero mean and unit variance, and other sparse
-    ones unit variance. A missing value becomes the column's mean, or its commoner value if it holds 0 and 1.
+    Columns of 0 and 1 stay as they are. The others get unit variance, and zero mean unless X is sparse and
+    they are zero in at least half of the rows. A missing value becomes the column's mean, or its commoner value if
+    it holds 0 and 1.
 
     Parameters
     ----------
@@ -29,7 +31,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.top_features = top_features
         self.binarize = binarize
 
-    def fit(self, X: Any, Y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, Y: Any = None) -> Self:
         X = self._check(X, reset=True)
         frequency = np.asarray((abs(X) > 0).sum(axis=0)).ravel()
         self.kept_ = np.sort(
@@ -38,19 +40,25 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         columns = self._select(X)
         mean, spread, binary = _describe(columns)
         self.fill_ = np.where(binary, mean > 0.5, mean)
-        self.offset_ = np.where(binary | sp.issparse(X), 0.0, mean)
+        mostly_zero = (
+            2 * np.asarray((columns != 0).sum(axis=0)).ravel() <= X.shape[0] if sp.issparse(X) else False
+        )
+        self.offset_ = np.where(binary | mostly_zero, 0.0, mean)
         # A constant column's spread is rounding error, which must not be blown up to unit size.
-        self.scale_ = np.where(binary | (spread <= 1e-12 * np.abs(mean)), 1.0, spread)
+        for_constant = np.where(np.abs(mean) > EXTREME, np.abs(mean), 1.0)
+        self.scale_ = np.where(binary | (spread <= 1e-12 * np.abs(mean)), for_constant, spread)
         return self
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         X = self._select(self._check(X, reset=False))
-        if sp.issparse(X) and not self.offset_.any():
-            X.data = np.where(np.isnan(X.data), self.fill_[X.indices], X.data) / self.scale_[X.indices]
+        if sp.issparse(X):
+            X.data = np.where(np.isnan(X.data), self.fill_[X.indices], X.data)
+            X = X - sp.csr_matrix(np.ones((X.shape[0], 1))) @ sp.csr_matrix(self.offset_)
+            X.data /= self.scale_[X.indices]
+            X.sort_indices()
             X.eliminate_zeros()
             return X
-        X = X.toarray() if sp.issparse(X) else X
         return (np.where(np.isnan(X), self.fill_, X) - self.offset_) / self.scale_
 
     def _check(self, X: Any, reset: bool) -> Any:
@@ -80,7 +88,12 @@ def _describe(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         terms = np.where(np.isnan(values), 0, terms)
         return np.bincount(X.indices, terms, n_columns) if sp.issparse(X) else terms.sum(0)
 
+    def per_value(of_columns: np.ndarray) -> np.ndarray:
+        return of_columns[X.indices] if sp.issparse(X) else of_columns
+
     present = np.maximum(column_sums(np.ones_like(values)) + unstored, 1)
-    mean = column_sums(values) / present
-    squares = column_sums((values - (mean[X.indices] if sp.issparse(X) else mean)) ** 2) + unstored * mean**2
-    return mean, np.sqrt(squares / present), column_sums((values != 0) & (values != 1)) == 0
+    # Squares overflow long before values do. Dividing by a power of two changes no digit.
+    unit = np.ldexp(0.5, np.frexp(column_sums(np.abs(values) / n_rows))[1])
+    mean = column_sums(small := values / per_value(unit)) / present
+    squares = column_sums((small - per_value(mean)) ** 2) + unstored * mean**2
+    return mean * unit, np.sqrt(squares / present) * unit, column_sums((values != 0) & (values != 1)) == 0

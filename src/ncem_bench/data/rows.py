@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ncem_bench.data.dataset import Features
 from ncem_bench.data.load import Paths, opened_table
 from ncem_bench.data.options import read_options
 from ncem_bench.data.readers.encode import Record, encode
@@ -15,7 +16,7 @@ from ncem_bench.data.readers.labels import Labels, label_values, tag_column, tag
 from ncem_bench.data.readers.libsvm_file import FEATURE_NAME
 from ncem_bench.data.readers.table import Column, Table, recode, with_columns
 from ncem_bench.data.readers.truth import MISSING_WORDS, is_yes_no, truth_value
-from ncem_bench.errors import InputError, suggest
+from ncem_bench.errors import InputError, listed, suggest
 
 
 class UnseenValueWarning(UserWarning):
@@ -52,7 +53,19 @@ def load_rows(
             raise InputError(fault)
         if record["type"] == "nominal" and table.columns[position].categories != tuple(record["categories"]):
             recoded[position] = _training_codes(table, position, record["categories"])
-    return encode(replace(table, values=with_columns(table.values, recoded)), positions, columns), known
+    X = encode(replace(table, values=with_columns(table.values, recoded)), positions, columns)
+    _name_empty_rows(table, X)
+    return X, known
+
+
+def _name_empty_rows(table: Table, X: Features) -> None:
+    # NaN is the one value that differs from itself.
+    empty = np.flatnonzero(np.asarray((X != X).sum(axis=1)).ravel() == X.shape[1])
+    if len(empty):
+        _warn(
+            f"{len(empty)} of the rows have no feature values, so their predictions rest on the training averages "
+            f"alone: {listed([f'row {row + 1} ({table.place(row)})' for row in empty], 20)}."
+        )
 
 
 def _with_absent_features(table: Table, columns: list[Record]) -> Table:
@@ -102,9 +115,9 @@ def _training_codes(table: Table, position: int, trained: list[str]) -> np.ndarr
     lost = np.flatnonzero(np.isnan(result) & ~np.isnan(codes))
     unseen = [row for row in lost if words[int(codes[row])].casefold() not in MISSING_WORDS]
     if unseen:
-        listed = list(dict.fromkeys(f"'{words[int(codes[row])][:40]}'" for row in unseen))
+        shown = list(dict.fromkeys(f"'{words[int(codes[row])][:40]}'" for row in unseen))
         _warn(
-            f"{table.place(unseen[0])}: column '{column.name}' holds {', '.join(listed[:5])}, not seen in "
+            f"{table.place(unseen[0])}: column '{column.name}' holds {', '.join(shown[:5])}, not seen in "
             f"training, so it is read as missing in {len(unseen)} of {len(codes)} rows."
         )
     return result

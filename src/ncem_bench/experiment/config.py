@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-import yaml
 from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
 
 from ncem_bench.errors import InputError, suggest
+from ncem_bench.experiment.yaml_file import read_yaml
 from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.provenance import estimator_paths
 
@@ -54,6 +54,18 @@ _TEXT_KEYS |= {
     "types",
     "files",
 }
+# The built-in names of release 0.1.0. A user's definition of one of these is always merged with ours.
+_FIRST_BUILT_INS = {
+    "dataset_definitions": re.compile(
+        "scene|emotions|yeast|medical|enron|rcv1subset[1-5]|bibtex|corel5k|corel16k00[1-3]|digits-segments"
+        "|synthetic-(sparse|dense)"
+    ),
+    "method_definitions": re.compile(
+        "ecc(-votes)?|lead|lift|(crbm|nnet|ncem)(-letter)?|ncem-(exact|no-pretraining|3-layers)|mlp|kernel-ridge"
+        "|br-logistic|boomer"
+    ),
+}
+_SOURCES = ("path", "url", "generator", "estimator", "settings_from", "scores", "blend")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
@@ -61,18 +73,6 @@ def workflow_root() -> Path:
     """The folder with the Snakefile: inside the package when installed from a wheel, else the checkout."""
     package = Path(__file__).parents[1]
     return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
-
-
-def read_yaml(path: Path) -> Config:
-    try:
-        content = yaml.safe_load(path.read_bytes()) or {}
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path} must hold `key: value` lines, such as `name: mine`.")
-    return content
 
 
 def default_config(root: Path) -> Config:
@@ -85,7 +85,8 @@ def load_config(overlay: Config, root: Path | None = None) -> Config:
     """Return the complete, checked config of an experiment."""
     root = root or workflow_root()
     defaults = default_config(root)
-    config = merge(defaults, _typed(overlay))
+    overlay = _typed(overlay)
+    config = merge(_without_replaced(defaults, overlay), overlay)
     _check_schema(config, root / "workflow" / "schemas")
     _check_names(config)
     _check_folds(config)
@@ -103,18 +104,41 @@ def load_config(overlay: Config, root: Path | None = None) -> Config:
     return config
 
 
-def merge(base: Config, overlay: Config) -> Config:
-    """Mappings merge, anything else replaces, and null removes."""
+def merge(base: Config, overlay: Config, in_params: bool = False) -> Config:
+    """Mappings merge, anything else replaces, and null removes.
+
+    Under `params`, a null with nothing to remove is the value None, and `{literal: null}` always is.
+    """
     merged = copy.deepcopy(base)
     for key, value in overlay.items():
-        if value is None:
+        if value is None and (key in merged or not in_params):
             merged.pop(key, None)
+        elif in_params and isinstance(value, dict) and set(value) == {"literal"}:
+            merged[key] = copy.deepcopy(value["literal"])
         elif isinstance(value, dict):
             inherited = merged.get(key)
-            merged[key] = merge(inherited if isinstance(inherited, dict) else {}, value)
+            merged[key] = merge(
+                inherited if isinstance(inherited, dict) else {}, value, in_params or key == "params"
+            )
         else:
             merged[key] = copy.deepcopy(value)
     return merged
+
+
+def _without_replaced(defaults: Config, overlay: Config) -> Config:
+    """Configs older than a built-in name may use it for something of their own, which must inherit nothing."""
+    kept = dict(defaults)
+    for key, first_names in _FIRST_BUILT_INS.items():
+        given = overlay[key] if isinstance(overlay.get(key), dict) else {}
+        replaced = {
+            name
+            for name, definition in given.items()
+            if not first_names.fullmatch(name)
+            and isinstance(definition, dict)
+            and any(map(definition.get, _SOURCES))
+        }
+        kept[key] = {name: definition for name, definition in defaults[key].items() if name not in replaced}
+    return kept
 
 
 def _drop_inherited_revisions(config: Config, defaults: Config, given: Config) -> None:

@@ -64,7 +64,7 @@ def _status(fit: FitPlan, fold: int, outcome: Row) -> Row:
 class _Scorer:
     def __init__(self, data: DataPlan, scoring: Scoring) -> None:
         self.Y: np.ndarray = open_dataset(data.prepared).Y
-        self.scoring, self.digest = scoring, inputs_digest(data.prepared, data.split_file)
+        self.scoring, self.digest = scoring, inputs_digest(data)
         self.part: Part = {
             **{"dataset": data.name, "checksum": stored_digest(data.prepared), "fold_checksum": self.digest},
             **{"folds": [], "conditional": [], "status": [], "fits": {}, "environments": {}},
@@ -90,6 +90,7 @@ class _Scorer:
         if not any(run.items() <= earlier.items() for earlier in entry["trained"]):
             entry["trained"].append(run | {"created": record["created"]})
         notes = [f"Trained, since {fit.why_not_reused}."] if fit.why_not_reused else []
+        notes += ["Fitted once for each label."] * (record["params"].get("per_label") is True)
         notes += [f"Dropped {failure}" for failure in record["failures"]]
         return {"status": "done", "message": " ".join(notes), "log": record.get("log", "")}
 

@@ -12,6 +12,7 @@ from ncem_bench.experiment.identity import Code
 from ncem_bench.files import key_of
 
 STORE = Path("results/fits")
+DOWNLOADS = Path("data/raw")
 
 Row = dict[str, Any]
 
@@ -48,7 +49,7 @@ class DataPlan:
     @property
     def receipt(self) -> str | None:
         """The download rule's output, or None if the data are the user's own files."""
-        return None if is_local(self.definition) else f"data/raw/{self.id}/receipt.json"
+        return None if is_local(self.definition) else f"{DOWNLOADS}/{self.id}/receipt.json"
 
     @property
     def prepared(self) -> str:
@@ -103,6 +104,11 @@ class FitPlan:
     @property
     def neural(self) -> bool:
         return "first_rung" in self.task["method"]["options"]
+
+    @property
+    def device(self) -> str:
+        method = self.task["method"]
+        return str(method["params"].get("device", "cpu")) if self.neural else "cpu"
 
     def __str__(self) -> str:
         return f"method '{self.method}' on data set '{self.data.name}'"

@@ -8,7 +8,9 @@ import pandas as pd
 
 from ncem_bench.data.dataset import open_dataset
 from ncem_bench.data.sizes import features_kept
+from ncem_bench.experiment.auditing import audit_datasets
 from ncem_bench.experiment.evaluate import Part
+from ncem_bench.experiment.fits import DataPlan
 from ncem_bench.experiment.plan import DERIVED_TABLES
 from ncem_bench.experiment.provenance import complete_provenance
 from ncem_bench.files import StrPath, write_json
@@ -47,11 +49,11 @@ def write_record(experiment: dict[str, Any], parts: list[Part], folder: Path) ->
     write_json(folder / "provenance.json", complete_provenance(experiment, parts))
 
 
-def describe_datasets(prepared: list[str], descriptions: list[dict[str, Any]], output: StrPath) -> None:
-    """Write datasets.csv. `features` counts those that preprocessing keeps."""
+def describe_datasets(datasets: list[DataPlan], descriptions: list[dict[str, Any]], folder: Path) -> None:
+    """Write audit.csv and datasets.csv, where `features` counts those that preprocessing keeps."""
     rows = []
-    for path, about in zip(prepared, descriptions, strict=True):
-        data = open_dataset(path)
+    for plan, about in zip(datasets, descriptions, strict=True):
+        data = open_dataset(plan.prepared)
         rows.append(
             {
                 "dataset": about["name"],
@@ -64,4 +66,5 @@ def describe_datasets(prepared: list[str], descriptions: list[dict[str, Any]], o
                 "paper_dataset": about["paper_dataset"],
             }
         )
-    write_table(output, pd.DataFrame(rows))
+    write_table(folder / "datasets.csv", pd.DataFrame(rows))
+    audit_datasets(datasets, folder / "audit.csv")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.fits import DOWNLOADS, DataPlan
 from ncem_bench.files import StrPath, key_of, read_json, write_json
 
 logger = logging.getLogger(__name__)
@@ -37,7 +38,8 @@ def job(log: StrPath, what: str, threads: int = 1) -> Iterator[None]:
 
 
 def describe_error(error: Exception) -> str:
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    message = " ".join([str(error), *getattr(error, "__notes__", [])])
+    return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"
 
 
 def logged_error(log: Path) -> str:
@@ -56,7 +58,7 @@ def stamp(fits: list[str], output: StrPath) -> None:
 def download(definition: dict[str, Any], mirror: str | None, receipt: StrPath) -> None:
     from ncem_bench.data.download.fetch import obtain
 
-    write_json(receipt, obtain(definition, Path(receipt).parent, mirror))
+    write_json(receipt, obtain(definition, Path(receipt).parent, mirror, DOWNLOADS))
 
 
 def prepare(definition: dict[str, Any], receipt: StrPath | None, prepared: StrPath) -> None:
@@ -84,9 +86,18 @@ def folds_of(Y: Any, settings: dict[str, Any]) -> Any:
     return assign_folds(Y, settings["folds"], settings["split"], derive_seed(settings["seed"], "split"))
 
 
-def inputs_digest(prepared: StrPath, split_file: StrPath) -> str:
-    """Identify the very rows and folds that a fit was made from."""
-    from ncem_bench.data.dataset import stored_digest
+def inputs_digest(data: DataPlan) -> str:
+    """Identify the very rows and folds that a fit was made from, and the way in which they were prepared."""
+    from ncem_bench.data.dataset import open_dataset, stored_digest
+    from ncem_bench.data.revisions import preprocessing_revision
     from ncem_bench.data.split import open_folds
 
-    return hashlib.sha256(stored_digest(prepared).encode() + open_folds(split_file).tobytes()).hexdigest()
+    revision = (
+        1 if data.preprocessing.get("binarize") else preprocessing_revision(open_dataset(data.prepared).X)
+    )
+    parts = [
+        stored_digest(data.prepared).encode(),
+        open_folds(data.split_file).tobytes(),
+        b"+" * (revision - 1),
+    ]
+    return hashlib.sha256(b"".join(parts)).hexdigest()

@@ -54,7 +54,7 @@ def describe_dataset(plan: Plan, data: DataPlan) -> dict[str, Any]:
         "name": data.name,
         "top_features": data.definition.get("top_features"),
         "family": data.definition.get("family", data.name),
-        "paper_dataset": plan.is_built_in(data) and "generator" not in data.definition,
+        "paper_dataset": plan.is_built_in(data) and data.name in plan.defaults["datasets"],
     }
 
 

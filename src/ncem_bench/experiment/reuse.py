@@ -33,7 +33,7 @@ def find_reusable(
     for fit in fits:
         data = fit.data
         if data.name not in digests and data.is_ready:
-            digests[data.name] = inputs_digest(data.prepared, data.split_file)
+            digests[data.name] = inputs_digest(data)
         for donor in (donor for donor in donors if (data.name, fit.method) in donor.rows):
             if not (objection := donor.objection(fit, digests.get(data.name))):
                 fit.reused, fit.why_not_reused = donor.offer(fit), ""

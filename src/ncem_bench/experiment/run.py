@@ -1,6 +1,6 @@
 """What happens as a run starts and ends."""
 
-import fcntl
+import errno
 import signal
 import sys
 import threading
@@ -8,18 +8,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+
+import filelock
 
 from ncem_bench.errors import InputError
 from ncem_bench.experiment import store
-from ncem_bench.experiment.fits import FitPlan
+from ncem_bench.experiment.fits import DOWNLOADS, FitPlan
 from ncem_bench.experiment.jobs import describe_error
 from ncem_bench.experiment.plan import Plan
+from ncem_bench.report.known_faults import corruption_notice
 
 BAD_INPUT = 2
 _DEFAULT_JOBS_PER_SECOND = 100
 
-_held_locks: list[IO[str]] = []
+_held_locks: list[filelock.BaseFileLock] = []
 
 
 @contextmanager
@@ -36,20 +39,45 @@ def lock_folder() -> None:
     """Refuse a second run in this folder. Unlike Snakemake's own lock, this one ends with its process."""
     path = Path(".snakemake/ncem-bench.lock")
     path.parent.mkdir(exist_ok=True)
-    lock = path.open("w")
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        lock.close()
+        _held_locks.append(_acquire(path))
+    except filelock.Timeout:
         raise InputError(
             f"Another run is already working in {Path.cwd()}. Wait for it to end, or stop it."
         ) from None
-    _held_locks.append(lock)
     for folder in ("data", "results"):
         # Left by a run that was killed while writing.
         for leftover in Path(folder).rglob(".partial-*"):
             if leftover.is_file():
                 leftover.unlink(missing_ok=True)
+
+
+def _acquire(path: Path) -> filelock.BaseFileLock:
+    lock: filelock.BaseFileLock = filelock.FileLock(path)
+    try:
+        lock.acquire(timeout=0)
+    except OSError as error:
+        # The library does without flock where that is not implemented, but not where it has no locks to give.
+        if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        (lock := filelock.SoftFileLock(path.with_suffix(".soft-lock"))).acquire(timeout=1)
+    return lock
+
+
+def check_devices(fits: list[FitPlan]) -> None:
+    """For a run on this machine. A cluster's login node need not have the device that its jobs use."""
+    for device in {fit.device for fit in fits if not fit.reused} - {"cpu", "auto"}:
+        from ncem_bench.models._nn.ops import resolve_device
+
+        try:
+            resolve_device(device)
+        except ValueError as error:
+            raise InputError(f"Config: {error}") from error
+
+
+def warn_of_corrupt_data(plan: Plan) -> None:
+    if notice := corruption_notice({data.name: data.definition for data in plan.datasets}):
+        _say(f"Warning: {notice}")
 
 
 def drop_default_rate_limit(scheduler: Any) -> None:
@@ -73,7 +101,7 @@ def fetch_first_download(plan: Plan) -> None:
         ):
             from ncem_bench.data.download.fetch import obtain
 
-            obtain(data.definition, Path(data.receipt).parent, plan.mirror)
+            obtain(data.definition, Path(data.receipt).parent, plan.mirror, DOWNLOADS)
             return
 
 

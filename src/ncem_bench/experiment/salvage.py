@@ -31,7 +31,7 @@ def write_what_finished(plan: Plan, with_side_claims: bool, with_report: bool) -
     gather.gather(parts["folds"], "conditional", folder / "conditional.csv")
     ready = [data for data in plan.datasets if data.is_ready]
     descriptions = [provenance.describe_dataset(plan, data) for data in ready]
-    gather.describe_datasets([data.prepared for data in ready], descriptions, folder / "datasets.csv")
+    gather.describe_datasets(ready, descriptions, folder)
     if with_report and any(part["folds"] for part in parts["folds"]):
         from ncem_bench.experiment.reporting import rebuild
 

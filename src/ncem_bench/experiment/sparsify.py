@@ -11,7 +11,7 @@ from ncem_bench.models.inputs import is_mostly_zero
 class Sparsify(TransformerMixin, BaseEstimator):
     """Store mostly zero features as a sparse matrix. No value changes."""
 
-    def fit(self, X: Any, Y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, Y: Any = None) -> Self:
         self.sparse_ = is_mostly_zero(X)
         return self
 

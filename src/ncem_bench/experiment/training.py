@@ -25,7 +25,7 @@ def train(
     fit: FitPlan, folds: list[int], needs_validation: bool, minutes: float | None, receipt: str, log: str
 ) -> None:
     """Each fold is saved as it ends. One that fails is noted, the others go on, and the job then exits with 1."""
-    digest = inputs_digest(fit.data.prepared, fit.data.split_file)
+    digest = inputs_digest(fit.data)
     pending = [fold for fold in folds if not _is_stored(fit, fold, digest, needs_validation)]
     for fold in pending:
         store.note_failure(fit.folder, fold, "Its job was stopped from outside before this fold ended.", log)

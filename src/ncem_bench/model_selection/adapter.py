@@ -4,6 +4,7 @@ import logging
 import random
 import re
 import sys
+import traceback
 from typing import Any, Self
 
 import numpy as np
@@ -19,8 +20,9 @@ _SMALL_DENSE_BYTES = 1 << 28
 _LARGEST_DENSE_BYTES = 1 << 33
 _BEYOND_ANY_MARGIN = 1e30
 _ABOUT_THE_TARGET = re.compile(
-    r"\b1-?d\b|shape|dimension|multi-?(label|output)|binary|label type", re.IGNORECASE
+    r"\b1-?d\b|multi-?(label|output)|label type|only binary|shape of y", re.IGNORECASE
 )
+_HINT = "(If it takes one label at a time, set `per_label: true`.)"
 
 
 def seed_estimator(estimator: Any, seed: int) -> Any:
@@ -43,6 +45,27 @@ def _declares(estimator: Any, group: str, tag: str) -> bool:
     return hasattr(estimator, "__sklearn_tags__") and getattr(getattr(get_tags(estimator), group), tag, False)
 
 
+def _is_refusal_of(Y: np.ndarray, error: Exception) -> bool:
+    """Whether scikit-learn's own validation turned down this very matrix as a target. A bug can sound the same."""
+    frame = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][-1]
+    target = frame.f_locals.get("y")
+    return (
+        isinstance(error, ValueError)
+        and frame.f_globals.get("__name__", "").startswith("sklearn.")
+        and bool(_ABOUT_THE_TARGET.search(str(error)))
+        and isinstance(target, np.ndarray)
+        and np.array_equal(target, Y, equal_nan=True)
+    )
+
+
+def _with_hint(error: Exception) -> Exception:
+    if len(error.args) <= 1 and all(isinstance(each, str) for each in error.args):
+        error.args = (" ".join([*error.args, _HINT]),)
+    else:
+        error.add_note(_HINT)
+    return error
+
+
 def adapt(estimator: Any, seed: int, per_label: bool | None = None) -> Any:
     """Return something with `fit` and scores of rows x labels. Our own models need no help."""
     if isinstance(estimator, MultiLabelClassifier):
@@ -62,8 +85,8 @@ def gives_probabilities(model: Any) -> bool:
 class Adapter(BaseEstimator):
     """Fits copies of `estimator` on copies of the data, and returns its scores as rows x labels.
 
-    Labels that are constant in training are kept from the estimator. With `per_label=None`, an estimator that
-    refuses a label matrix gets one copy for each label.
+    Labels that are constant in training are kept from the estimator. With `per_label=None`, an estimator gets one
+    copy for each label if scikit-learn's validation refuses it a label matrix.
     """
 
     def __init__(self, estimator: Any, seed: int = 0, per_label: bool | None = None) -> None:
@@ -124,12 +147,11 @@ class Adapter(BaseEstimator):
             try:
                 self.models_ = [self._fit_one(X, Y)]
                 return
-            except ValueError as error:
-                takes_matrix = self.per_label is False or _declares(
-                    self.estimator, "target_tags", "multi_output"
-                )
-                if takes_matrix or not _ABOUT_THE_TARGET.search(str(error)):
+            except Exception as error:
+                if self.per_label is False or _declares(self.estimator, "target_tags", "multi_output"):
                     raise
+                if not _is_refusal_of(Y, error):
+                    raise _with_hint(error) from error.__cause__
                 logger.info("%s refused a label matrix (%s), so each label gets its own.", self._name, error)
                 self.per_label_ = True
         self.models_ = [self._fit_one(X[~np.isnan(column)], column[~np.isnan(column)]) for column in Y.T]

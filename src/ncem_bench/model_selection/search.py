@@ -9,7 +9,7 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils.metaestimators import available_if
 
 from ncem_bench.model_selection.adapter import adapt, gives_probabilities, scores_of, seed_estimator
-from ncem_bench.models.base import Matrix, MultiLabelClassifier, draw_seed
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, draw_seed, with_both_classes
 from ncem_bench.models.halving import Budget, describe_failure, select, validation_splits
 
 logger = logging.getLogger(__name__)
@@ -82,9 +82,7 @@ class ValidationSearch(MultiLabelClassifier):
         self.missing_labels = missing_labels
         self.random_state = random_state
 
-    def fit(self, X: Any, Y: Any) -> Self:
-        """Search and refit on X (rows x features) and Y (rows x labels of 0, 1 and NaN)."""
-        X, Y = self._begin_fit(X, Y)
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         seed = draw_seed(self.random_state)
         usable = self._usable_rows(Y)
         splits = [
@@ -160,6 +158,7 @@ class ValidationSearch(MultiLabelClassifier):
         return hasattr(self.estimator, "predict_proba")
 
     @available_if(_is_probabilistic)
+    @with_both_classes
     def predict_proba(self, X: Any, **options: Any) -> np.ndarray:
         """The best estimator's probabilities. `known=` is passed on to an energy model."""
         X = self._check_features(X)
@@ -168,9 +167,10 @@ class ValidationSearch(MultiLabelClassifier):
     def decision_function(self, X: Any) -> np.ndarray:
         """The best estimator's scores, on whatever scale it uses, as rows x labels."""
         X = self._check_features(X)
-        return scores_of(self.best_estimator_, X)
+        at_zero = getattr(self.best_estimator_, "scoring_method_", "") == "decision_function"
+        return self._as_margins(scores_of(self.best_estimator_, X), 0.0 if at_zero else 0.5)
 
     def predict(self, X: Any) -> np.ndarray:
         """The best estimator's own decisions. `TunedThreshold` makes better ones."""
         X = self._check_features(X)
-        return self.best_estimator_.predict(X)
+        return self._as_decisions(self.best_estimator_.predict(X))

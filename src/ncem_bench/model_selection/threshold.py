@@ -8,7 +8,7 @@ from sklearn.utils.metaestimators import available_if
 
 from ncem_bench.model_selection.cuts import best_threshold
 from ncem_bench.model_selection.search import ValidationSearch
-from ncem_bench.models.base import MultiLabelClassifier
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, with_both_classes
 
 
 class TunedThreshold(MultiLabelClassifier):
@@ -28,8 +28,7 @@ class TunedThreshold(MultiLabelClassifier):
         self.estimator = estimator
         self.random_state = random_state
 
-    def fit(self, X: Any, Y: Any) -> Self:
-        X, Y = self._begin_fit(X, Y)
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         search = clone(self.estimator)
         if not isinstance(search, ValidationSearch):
             search = ValidationSearch(search, choose_epoch=getattr(search, "early_stopping", False))
@@ -40,6 +39,7 @@ class TunedThreshold(MultiLabelClassifier):
         return self
 
     @available_if(lambda self: hasattr(getattr(self, "search_", self.estimator), "predict_proba"))
+    @with_both_classes
     def predict_proba(self, X: Any, **options: Any) -> np.ndarray:
         X = self._check_features(X)
         return self.search_.predict_proba(X, **options)
@@ -47,7 +47,8 @@ class TunedThreshold(MultiLabelClassifier):
     def decision_function(self, X: Any) -> np.ndarray:
         """The scores to compare with `threshold_`."""
         X = self._check_features(X)
-        return self.search_.decision_function(X)
+        return self._as_margins(self.search_.decision_function(X), self.threshold_)
 
     def predict(self, X: Any) -> np.ndarray:
-        return (self.decision_function(X) >= self.threshold_).astype(np.int64)
+        X = self._check_features(X)
+        return self._as_decisions(self.search_.decision_function(X) >= self.threshold_)

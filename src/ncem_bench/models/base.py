@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import wraps
 from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 Matrix = Any  # a numpy array or a scipy sparse matrix
+_Method = TypeVar("_Method", bound=Callable[..., np.ndarray])
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+_SMALLEST_SCALE = 1e-33
 
 
 class DivergedError(ValueError):
@@ -75,6 +79,34 @@ def check_labels(Y: Any, n_rows: int, name: str = "Y", allow_missing: bool = Fal
     return labels
 
 
+def _as_one_label(y: Any) -> tuple[np.ndarray | None, Any]:
+    """The classes of a vector, and a column that marks the second. A matrix is returned as it is."""
+    try:
+        vector = np.asarray(y)
+    except ValueError:
+        return None, y
+    if vector.ndim != 1:
+        return None, y
+    if (kind := type_of_target(vector, "y", raise_unknown=True)) != "binary":
+        raise ValueError(
+            f"Only binary classification is supported for a vector y, and this one is {kind}. "
+            "Give a rows x labels matrix of 0 and 1."
+        )
+    classes, place = np.unique(vector, return_inverse=True)
+    return classes, place[:, None]
+
+
+def with_both_classes(predict_proba: _Method) -> _Method:
+    """After a fit on a vector, give a column to each class."""
+
+    @wraps(predict_proba)
+    def shaped(self: Any, X: Any, *arguments: Any, **options: Any) -> np.ndarray:
+        probabilities = predict_proba(self, X, *arguments, **options)
+        return np.hstack([1 - probabilities, probabilities]) if self._is_binary else probabilities
+
+    return cast(_Method, shaped)
+
+
 def prior_logits(Y: np.ndarray) -> np.ndarray:
     """Each label's log-odds, finite even if it is constant or always missing."""
     return np.log(((Y == 1).sum(0) + 0.5) / ((Y == 0).sum(0) + 0.5)).astype(np.float32)
@@ -102,7 +134,7 @@ def row_blocks(n_rows: int, size: int) -> list[np.ndarray]:
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
-    """Subclasses supply `fit` and `predict_proba`, and list the rules for their settings."""
+    """Subclasses supply `_fit` and `predict_proba`, and list the rules for their settings."""
 
     supports_missing_labels: ClassVar[bool] = False
     _rules: ClassVar[dict[str, Rule]] = {}
@@ -115,15 +147,44 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
                     f"{type(self).__name__}: {name} must be {self._rules[name].wording}, not {value!r}."
                 )
 
+    def fit(self, X: Any, y: Any = None, *, Y: Any = None) -> Self:
+        """Train on X (rows x features, dense or sparse) and y, which may also be called Y.
+
+        y is rows x labels of 0 and 1, with NaN for an unknown label if `supports_missing_labels`. A vector of
+        two classes is one label, and the outputs then have the shapes of scikit-learn's binary classifiers.
+        """
+        if y is not None and Y is not None:
+            raise TypeError("fit was given the labels twice, as y and as Y.")
+        return self._fit(*self._begin_fit(X, Y if y is None else y))
+
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
+        raise NotImplementedError
+
     def _begin_fit(self, X: Any, Y: Any) -> tuple[Matrix, np.ndarray]:
         self.check_settings()
+        if Y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         X = self._check_matrix(X, reset=True)
+        classes, Y = _as_one_label(Y)
         Y = check_labels(Y, X.shape[0], allow_missing=self.supports_missing_labels)
         if np.isnan(Y).all():
             raise ValueError("Every label in Y is missing, so there is nothing to learn from.")
         self.n_labels_ = Y.shape[1]
-        self.classes_ = [np.array([0, 1])] * self.n_labels_
+        self.classes_ = [np.array([0, 1])] * self.n_labels_ if classes is None else classes
         return X, Y
+
+    @property
+    def _is_binary(self) -> bool:
+        return isinstance(self.classes_, np.ndarray)
+
+    def _as_decisions(self, chosen: np.ndarray) -> np.ndarray:
+        """A rows x labels matrix of decisions, in the form that y had."""
+        chosen = chosen.astype(np.int64)
+        return np.take(self.classes_, chosen[:, 0], mode="clip") if self._is_binary else chosen
+
+    def _as_margins(self, scores: np.ndarray, cut: float) -> np.ndarray:
+        """scikit-learn expects a binary classifier's scores to be a vector that is positive for a yes."""
+        return scores[:, 0] - cut if self._is_binary else scores
 
     def _check_features(self, X: Any) -> Matrix:
         check_is_fitted(self)
@@ -132,8 +193,10 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _check_matrix(self, X: Any, reset: bool) -> Matrix:
         X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=(np.float64, np.float32))
         values = X.data if sp.issparse(X) else X
-        if values.size and max(values.max(), -values.min()) > _LARGEST_FLOAT32:
-            raise ValueError("X has values too large for float32. Scale the features first.")
+        reach = max(values.max(initial=0), -values.min(initial=0))
+        if reach > _LARGEST_FLOAT32 or (reset and 0 < reach < _SMALLEST_SCALE):
+            size = "large" if reach > 1 else "small"
+            raise ValueError(f"X has values too {size} for float32 ({reach:.1g}). Scale the features first.")
         if sp.issparse(X):
             # The kernels trust the indices.
             X = sp.csr_matrix(X)
@@ -145,7 +208,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return a rows x labels matrix of 0 and 1: the labels whose probability is at least a half."""
-        return (self.predict_proba(X) >= 0.5).astype(np.int64)
+        return self._as_decisions(self.predict_proba(X)[:, -self.n_labels_ :] >= 0.5)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -153,5 +216,4 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = True
         tags.classifier_tags.multi_class = False
         tags.target_tags.multi_output = True
-        tags.target_tags.single_output = False
         return tags

@@ -23,7 +23,7 @@ _INNER_FOLDS = 5
 def validation_splits(n_rows: int, seed: int, enough_rows: int = 500) -> list[Split]:
     """(training rows, validation rows) for a fifth of the rows, and for more fifths until there are enough."""
     if n_rows < 2:
-        raise ValueError(f"Choosing settings needs at least 2 training rows, but there are {n_rows}.")
+        raise ValueError(f"Choosing settings needs at least 2 training rows, but n_samples = {n_rows}.")
     parts = np.array_split(np.random.default_rng(seed).permutation(n_rows), min(_INNER_FOLDS, n_rows))
     used = parts[: max(1, math.ceil(enough_rows / len(parts[0])))]
     return [(np.setdiff1d(np.arange(n_rows), held), np.sort(held)) for held in used]

@@ -1,5 +1,6 @@
 """Bring features into the form and range that the models train well on."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +10,8 @@ import scipy.sparse as sp
 from ncem_bench.models.base import Matrix, as_csr
 
 _DENSE_FROM = 0.25
+_SAFE_SCALES = (1e-6, 1e11)
+_DOMINANT = 10_000
 
 
 def is_mostly_zero(X: Matrix) -> bool:
@@ -22,7 +25,29 @@ def choose_origin(X: Matrix) -> np.ndarray | None:
 
     Far from the origin, a penalised intercept distorts a linear model and distances lose their precision.
     """
-    return None if is_mostly_zero(X) else np.ascontiguousarray(X.toarray() if sp.issparse(X) else X).mean(0)
+    origin = None if is_mostly_zero(X) else np.ascontiguousarray(X.toarray() if sp.issparse(X) else X).mean(0)
+    _check_scales(X if origin is None else np.asarray(X - origin), origin)
+    return origin
+
+
+def _check_scales(centred: Matrix, origin: np.ndarray | None) -> None:
+    """These models take the features' scales as given, and work in float32."""
+    reach = abs(centred).max(axis=0)
+    reach = reach.toarray().ravel() if sp.issparse(reach) else reach
+    varying = reach > (0 if origin is None else 1e-9 * np.abs(origin))
+    if not varying.any():
+        return
+    cure = "Scale the features first, as with scikit-learn's StandardScaler or MaxAbsScaler."
+    if not _SAFE_SCALES[0] <= reach.max() <= _SAFE_SCALES[1]:
+        raise ValueError(
+            f"X varies by up to {reach.max():.1g}, a scale at which this model loses its precision. {cure}"
+        )
+    if reach.max() > _DOMINANT * np.median(reach[varying]):
+        warnings.warn(
+            f"Column {reach.argmax()} of X varies over {_DOMINANT:,} times as much as most, so this model will all "
+            f"but ignore the others. {cure}",
+            stacklevel=5,
+        )
 
 
 def shifted_rows(X: Matrix, origin: np.ndarray | None) -> sp.csr_matrix:

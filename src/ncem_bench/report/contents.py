@@ -42,6 +42,7 @@ class Report:
         return [
             replace(
                 table,
+                maths=results.maths,
                 notes=list(
                     dict.fromkeys(filter(None, [results.caution, *table.notes, results.mixed_versions]))
                 ),

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +15,7 @@ from ncem_bench.files import StrPath, write_text
 # These hold names or hashes, which may look like numbers ("001", "12e4") and must stay text.
 _TEXT_COLUMNS = (
     *("dataset", "method", "opponent", "family", "params", "fit_key", "note", "threshold_rule"),
-    *("message", "log"),
+    *("message", "log", "check", "severity", "detail"),
 )
 
 # A spreadsheet runs a cell that starts like this. Counting apostrophes in keeps the guard reversible.
@@ -30,15 +31,12 @@ def write_table(path: StrPath, frame: pd.DataFrame) -> None:
 
 def read_table(path: StrPath) -> pd.DataFrame:
     """Read what `write_table` wrote. An empty cell is NaN among numbers and "" among text."""
+    read = partial(pd.read_csv, path, keep_default_na=False, na_values=[""], low_memory=False)
     try:
-        frame = pd.read_csv(
-            path,
-            dtype=dict.fromkeys(_TEXT_COLUMNS, str),
-            keep_default_na=False,
-            na_values=[""],
-            float_precision="round_trip",
-            low_memory=False,
-        )
+        frame = read(dtype=dict.fromkeys(_TEXT_COLUMNS, str))
+        # pandas' own parser can be off in the last digit, and Python's never is.
+        if floats := list(frame.select_dtypes(float)):
+            frame[floats] = read(dtype=object)[floats].astype(float)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist.") from None
     except (pd.errors.ParserError, pd.errors.EmptyDataError, UnicodeDecodeError) as error:

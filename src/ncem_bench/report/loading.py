@@ -60,7 +60,8 @@ def load_results(folder: Path) -> Results:
     variants = _with_rule(
         path, complete_rows(path, variants, _variant_pairs(path, variants, provenance)), provenance
     )
-    return Results(provenance, dataset_table, folds, conditional, variants, unfinished)
+    audit = _read_if_present(folder / "audit.csv", ["dataset", "check", "severity", "detail"])
+    return Results(provenance, dataset_table, folds, conditional, variants, unfinished, audit)
 
 
 def _pairs(table: pd.DataFrame) -> list[tuple[str, str]]:

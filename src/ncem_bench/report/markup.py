@@ -1,4 +1,4 @@
-"""A table of plain text, and its Markdown and LaTeX. Escaping happens here and nowhere earlier."""
+"""A table of plain text, and its Markdown. Escaping happens as a table is written, and nowhere earlier."""
 
 import math
 import re
@@ -6,30 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 
+from ncem_bench.report.maths import typeset
+
 MISSING = "n/a"
 ARROWS = {"better": "▲", "worse": "▼"}
 _LONGEST_STEM = 60
 _MOST_COLUMNS_ON_ONE_LINE = 8
 
-_LATEX = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "&%$#_{}"},
-        # A row that starts with one of these would be read as an argument of the line break before it.
-        **{character: f"{{{character}}}" for character in "[]*"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "±": r"$\pm$",
-        "→": r"$\rightarrow$",
-        "†": r"\dag{}",
-        "▲": r"$\uparrow$",
-        "▼": r"$\downarrow$",
-    }
-)
 _MARKDOWN = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", **{character: f"\\{character}" for character in "\\`*[]|~$"}}
 )
@@ -69,6 +52,7 @@ class Table:
     text_columns: int = 1
     supplementary: bool = False
     aside: str = ""
+    maths: frozenset[str] = frozenset()  # the spans of its text that are LaTeX maths
 
     @property
     def wide(self) -> bool:
@@ -116,65 +100,32 @@ def file_stems(prefix: str, names: Iterable[str]) -> dict[str, str]:
 
 def to_markdown(table: Table) -> str:
     """Columns are padded, so that the source reads as a table in a terminal too."""
-    rows = [[_markdown_cell(cell) for cell in row] for row in (table.header, *table.rows, *table.footer)]
+    rows = [
+        [_markdown_cell(table, cell) for cell in row] for row in (table.header, *table.rows, *table.footer)
+    ]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     flush_left = [index < table.text_columns for index in range(len(widths))]
     columns = list(zip(widths, flush_left, strict=True))
     rows.insert(1, [":".ljust(width, "-") if left else ":".rjust(width, "-") for width, left in columns])
-    lines = [f"### {_markdown(table.heading)}", ""]
+    lines = [f"### {_markdown(table, table.heading)}", ""]
     for row in rows:
         cells = zip(row, columns, strict=True)
         padded = [text.ljust(width) if left else text.rjust(width) for text, (width, left) in cells]
         lines.append(f"| {' | '.join(padded)} |")
     for note in table.notes:
-        lines += ["", _markdown(note)]
+        lines += ["", _markdown(table, note)]
     return "\n".join(lines) + "\n"
 
 
-def to_latex(table: Table) -> str:
-    """A float that needs the packages booktabs and graphicx, and shrinks if it is wider than the line."""
-    alignment = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
-    caption = " ".join([f"{table.title}.", *table.notes])
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{_latex(caption)}}}",
-        rf"\label{{tab:{table.name.replace('_', '-')}}}",
-        r"\smallskip",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        _latex_row(table.header),
-    ]
-    for block in filter(None, (table.rows, table.footer)):
-        lines += [r"\midrule", *map(_stacked_latex_row if table.wide else _latex_row, block)]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]) + "\n"
+def _markdown(table: Table, text: str) -> str:
+    return typeset(
+        " ".join(text.split()),
+        table.maths,
+        lambda plain: _UNDERSCORE_AT_WORD_EDGE.sub(r"\\_", plain.translate(_MARKDOWN)),
+        lambda formula: formula.replace("|", r"\vert ").replace("<", r"\lt ").replace(">", r"\gt "),
+    )
 
 
-def _markdown(text: str) -> str:
-    return _UNDERSCORE_AT_WORD_EDGE.sub(r"\\_", " ".join(text.split()).translate(_MARKDOWN))
-
-
-def _markdown_cell(value: Cell | str) -> str:
-    text = _markdown(str(value))
+def _markdown_cell(table: Table, value: Cell | str) -> str:
+    text = _markdown(table, str(value))
     return f"**{text}**" if as_cell(value).bold else text
-
-
-def _latex(text: str) -> str:
-    # Two hyphens in a name would otherwise become a dash.
-    return re.sub(r"-(?=-)", "-{}", " ".join(text.split()).translate(_LATEX))
-
-
-def _latex_row(row: Row) -> str:
-    cells = [rf"\textbf{{{_latex(str(cell))}}}" if as_cell(cell).bold else _latex(str(cell)) for cell in row]
-    return " & ".join(cells) + r" \\"
-
-
-def _stacked_latex_row(row: Row) -> str:
-    cells = list(map(as_cell, row))
-    upper = _latex_row([Cell(cell.text, bold=cell.bold) for cell in cells])
-    if not any(cell.detail for cell in cells):
-        return upper
-    lower = " & ".join(rf"{{\scriptsize {_latex(cell.detail)}}}" for cell in cells)
-    return f"{upper}[-3pt]\n{lower} \\\\"

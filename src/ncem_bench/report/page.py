@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from ncem_bench.files import write_text
 from ncem_bench.report.contents import Report
 from ncem_bench.report.figures.style import Chart, render
 from ncem_bench.report.findings import findings
 from ncem_bench.report.markup import as_cell, counted
+from ncem_bench.report.maths import to_mathml, typeset
 from ncem_bench.report.results import Results
 
 
@@ -26,7 +28,12 @@ def write_page(report: Report, folder: Path) -> None:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(cell=as_cell, counted=counted, uri=lambda chart: _data_uri(chart, results))
+    environment.filters.update(
+        cell=as_cell,
+        counted=counted,
+        uri=lambda chart: _data_uri(chart, results),
+        typeset=lambda text: Markup(typeset(str(text), results.maths, escape, to_mathml)),
+    )
     page = environment.get_template("report.html").render(
         results=results,
         findings=findings(report.comparison),
@@ -39,7 +46,7 @@ def write_page(report: Report, folder: Path) -> None:
 
 
 def _data_uri(chart: Chart, results: Results) -> str:
-    image = render(chart, ["svg"], results.caution)["svg"]
+    image = render(chart, ["svg"], results.caution, results.maths)["svg"]
     return f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"
 
 

@@ -12,7 +12,9 @@ import pandas as pd
 
 from ncem_bench.files import key_of
 from ncem_bench.metrics.registry import METRICS
+from ncem_bench.report.known_faults import corrupt_datasets, corruption_notice
 from ncem_bench.report.markup import counted
+from ncem_bench.report.maths import maths_in
 from ncem_bench.stats import Floats, rank
 
 KEY = ["dataset", "method", "fold"]
@@ -48,6 +50,7 @@ class Results:
     conditional: pd.DataFrame
     side_claims: pd.DataFrame
     unfinished: pd.DataFrame  # the rows of status.csv for fits that have no scores
+    audit: pd.DataFrame
 
     @property
     def datasets(self) -> list[str]:
@@ -105,10 +108,26 @@ class Results:
         mixed += [f"the source of {self.title(method)}" for method in _several(sources)]
         return f"The fits were made with several versions of: {'; '.join(mixed)}." if mixed else ""
 
+    @property
+    def faults(self) -> pd.DataFrame:
+        return self.audit[self.audit["severity"] == "fault"]
+
+    @cached_property
+    def per_label_note(self) -> str:
+        once_each = self.folds.loc[self.folds["params"].str.contains('"per_label": true'), "method"].unique()
+        return (
+            f"Fitted once for each label: {', '.join(map(self.title, once_each))}." if len(once_each) else ""
+        )
+
     @cached_property
     def caution(self) -> str:
-        """The warning that every table and figure carries; empty for a full run of one version."""
-        warnings = []
+        """The warning that every table and figure carries; empty for a full run of one version on sound data."""
+        definitions = self.provenance.get("dataset_definitions", {})
+        warnings = [notice] if (notice := corruption_notice(definitions)) else []
+        if faulty := [
+            name for name in self.faults["dataset"].unique() if name not in corrupt_datasets(definitions)
+        ]:
+            warnings.append(f"The audit found a fault in {', '.join(faulty)}: see audit.csv.")
         if self.partial:
             warnings.append(f"Partial run: {len(self.fold_numbers)} of {self.provenance['folds']} folds.")
         if lacking := self._lacking():
@@ -149,6 +168,12 @@ class Results:
         """Return the method's title, or its name if it has none or shares it with another method."""
         title = self.definition(method).get("title")
         return str(title) if title and self._title_counts[title] == 1 else method
+
+    @cached_property
+    def maths(self) -> frozenset[str]:
+        return maths_in(
+            str(entry.get("title", "")) for entry in self.provenance.get("method_definitions", {}).values()
+        )
 
     def per_fold(self, column: str, dataset: str, method: str) -> Floats:
         """Return a column's values for a method or a side-claim variant, in fold order. NaN if it lacks a fold."""

@@ -6,7 +6,8 @@ from ncem_bench.files import atomic_path, write_text
 from ncem_bench.report.contents import Report
 from ncem_bench.report.figures.style import render
 from ncem_bench.report.files import remove_other_files, write_table
-from ncem_bench.report.markup import to_latex, to_markdown
+from ncem_bench.report.latex import to_latex
+from ncem_bench.report.markup import to_markdown
 
 _TABLE_FORMATS = {".md": to_markdown, ".tex": to_latex}
 _FIGURE_FORMATS = ("png", "pdf")
@@ -34,11 +35,11 @@ def write_tables(report: Report, folder: Path) -> None:
 
 def write_figures(report: Report, folder: Path) -> None:
     """Write `folder`/figures, and delete the figures there that these results no longer have."""
-    target = folder / "figures"
+    results, target = report.comparison.results, folder / "figures"
     target.mkdir(exist_ok=True)
     written = []
     for chart in report.charts:
-        for extension, image in render(chart, _FIGURE_FORMATS, report.comparison.results.caution).items():
+        for extension, image in render(chart, _FIGURE_FORMATS, results.caution, results.maths).items():
             written.append(f"{chart.name}.{extension}")
             with atomic_path(target / written[-1]) as partial:
                 partial.write_bytes(image)

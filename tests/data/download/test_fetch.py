@@ -5,6 +5,7 @@ import struct
 import sys
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -175,3 +176,29 @@ def test_local_definition_is_returned_untouched(small, tmp_path):
     local = {"path": str(small / "plain.csv"), "labels": ["sea"], "top_features": 1}
     assert obtain(local, tmp_path / "unused", None) == local
     assert not (tmp_path / "unused").exists()
+
+
+@pytest.mark.parametrize("checked", ["packed", "plain", None])
+def test_a_body_marked_as_gzip_is_kept_or_unpacked_as_its_checksum_asks(server, tmp_path, holds, checked):
+    packed = gzip.compress(ARFF)
+    server.replies["/a.arff.gz"] = [(packed, {"Content-Encoding": "gzip"})]
+    checksum = checked and hashlib.sha256(packed if checked == "packed" else ARFF).hexdigest()
+    holds(read_definition(obtain(definition(f"{server.url}/a.arff.gz", sha256=checksum), tmp_path)), X, Y)
+
+
+def test_retry_after_is_obeyed_up_to_a_limit(server, tmp_path, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(transfer, "time", SimpleNamespace(sleep=pauses.append, monotonic=lambda: 0))
+    server.replies["/a.arff"] = [(429, {"Retry-After": "7"}), (503, {"Retry-After": "soon"}), ARFF]
+    obtain(definition(f"{server.url}/a.arff"), tmp_path)
+    assert pauses == [7, 0]
+    server.replies["/b.arff"] = [(429, {"Retry-After": "3600"}), ARFF]
+    with pytest.raises(InputError, match="again in 3600 s"):
+        obtain(definition(f"{server.url}/b.arff"), tmp_path)
+
+
+def test_two_data_sets_share_a_download(server, tmp_path):
+    server.replies["/a.arff"] = [ARFF]
+    for name in ("published", "repaired"):
+        obtain(definition(f"{server.url}/a.arff"), tmp_path / name, earlier=tmp_path)
+    assert server.requested == ["/a.arff"] and (tmp_path / "repaired" / "a.arff").read_bytes() == ARFF

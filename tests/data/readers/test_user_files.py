@@ -20,7 +20,7 @@ def test_small_file_reads_as_expected(case, small, holds, refused):
         return
     dataset = load_dataset(small / case["file"], labels)
     holds(dataset, case["X"], case["Y"])
-    assert dataset.label_names == case["label_names"]
+    assert dataset.label_names == case.get("label_names", ["y1", "y2"])
     assert dataset.Y.dtype.kind == "i"
 
 

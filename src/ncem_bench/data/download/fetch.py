@@ -1,5 +1,6 @@
 """Put the files that a definition needs on disk: from a mirror, from upstream, or from a generator."""
 
+import glob
 import hashlib
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -36,10 +37,13 @@ class _Source:
     rda_sha256: str | None = None
 
 
-def obtain(definition: Mapping[str, Any], folder: StrPath, mirror: str | None = None) -> dict[str, Any]:
+def obtain(
+    definition: Mapping[str, Any], folder: StrPath, mirror: str | None = None, earlier: Path | None = None
+) -> dict[str, Any]:
     """Download or generate a definition's files into `folder`, and return a definition that reads them.
 
-    `mirror` is a folder or base URL that is tried before the definition's own addresses.
+    `mirror` is a folder or base URL that is tried before the definition's own addresses. Before that, a file with
+    the right checksum is taken from any folder in `earlier`, since several data sets may share a download.
     """
     checked = check_definition(definition)
     if is_local(checked):
@@ -59,11 +63,13 @@ def obtain(definition: Mapping[str, Any], folder: StrPath, mirror: str | None = 
     for (url, remote), name in zip(remotes.items(), names, strict=True):
         # A mirror has one file per name, so it cannot tell train/data.csv from test/data.csv.
         own_mirror = mirror if names.count(name) == 1 else None
-        fetched[url] = _fetch(remote, _target(remote, folder, "labels" in checked), own_mirror, downloader)
+        fetched[url] = _fetch(
+            remote, _target(remote, folder, "labels" in checked), own_mirror, earlier, downloader
+        )
     paths = [fetched.get(path, path) for path in path_list(checked)]
     local["path"] = paths[0] if len(paths) == 1 else paths
     if labels := remote_labels(checked):
-        local["labels"] = _fetch(labels, _target(labels, folder, True), mirror, downloader)
+        local["labels"] = _fetch(labels, _target(labels, folder, True), mirror, earlier, downloader)
     return local
 
 
@@ -105,18 +111,24 @@ def _mirror_sources(mirror: str, name: str, **kind: Any) -> Iterator[_Source]:
     yield _Source(location + ".gz", gzipped=True, **kind)
 
 
-def _fetch(remote: Mapping[str, Any], target: Path, mirror: str | None, downloader: Downloader) -> str:
-    sha256 = remote.get("sha256")
-    if target.is_file() and (not sha256 or file_sha256(target) == sha256.lower()):
+def _fetch(
+    remote: Mapping[str, Any], target: Path, mirror: str | None, earlier: Path | None, downloader: Downloader
+) -> str:
+    sha256 = remote.get("sha256", "").lower()
+    if target.is_file() and (not sha256 or file_sha256(target) == sha256):
         return str(target)
     failures = []
-    for source in _sources(remote, mirror):
+    copies = earlier.glob(f"*/{glob.escape(target.name)}") if earlier and sha256 else []
+    at_hand = [_Source(str(copy)) for copy in copies if file_sha256(copy) == sha256]
+    for source in [*at_hand, *_sources(remote, mirror)]:
         try:
             with (
                 atomic_path(target) as partial,
                 tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch,
             ):
-                result = _unpacked(source, target.stem, Path(scratch), downloader)
+                result = _unpacked(
+                    source, target.stem, source.rda_sha256 or sha256, Path(scratch), downloader
+                )
                 _verify(result, sha256)
                 result.replace(partial)
         except SourceError as error:
@@ -132,11 +144,14 @@ def _fetch(remote: Mapping[str, Any], target: Path, mirror: str | None, download
     )
 
 
-def _unpacked(source: _Source, stem: str, scratch: Path, downloader: Downloader) -> Path:
+def _unpacked(source: _Source, stem: str, sha256: str | None, scratch: Path, downloader: Downloader) -> Path:
     """Bring a source into `scratch`, and return the wanted file as made from it."""
     current = scratch / "received"
     if is_url(source.location):
-        downloader.download(source.location, current)
+        # Some servers compress what they send, and others only say so of a file that is a .gz already.
+        if downloader.download(source.location, current) and file_sha256(current) != sha256:
+            write_chunks(shown(source.location), file_chunks(current, decompress=True), scratch / "decoded")
+            current = scratch / "decoded"
     else:
         write_chunks(source.location, file_chunks(Path(source.location)), current)
     _verify(current, None)

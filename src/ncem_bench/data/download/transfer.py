@@ -3,10 +3,12 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import requests
+import urllib3
 
 from ncem_bench.data import limits
 from ncem_bench.data.readers.source import CHUNK_BYTES, DECOMPRESSION_ERRORS, open_decompressed
@@ -14,6 +16,7 @@ from ncem_bench.data.readers.source import CHUNK_BYTES, DECOMPRESSION_ERRORS, op
 CONNECT_SECONDS = 3.1
 READ_SECONDS = 30.0
 RETRY_PAUSES = (0.5, 2.0)
+LONGEST_WAIT_SECONDS = 120
 _PROGRESS_SECONDS = 2.0
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
@@ -23,7 +26,9 @@ class SourceError(Exception):
 
 
 class _PassingError(SourceError):
-    """The same source may work if asked again."""
+    """The same source may work if asked again, after `seconds` if it has named a time."""
+
+    seconds = 0.0
 
 
 def report(message: str) -> None:
@@ -45,21 +50,24 @@ class Downloader:
     def __init__(self) -> None:
         self._unreachable: set[str] = set()
 
-    def download(self, url: str, target: Path) -> None:
-        """Write the body at `url` to `target`, or raise SourceError."""
+    def download(self, url: str, target: Path) -> bool:
+        """Write the body at `url` to `target` as it was sent, and say whether it was marked as gzip-encoded."""
         if urlsplit(url).netloc in self._unreachable:
             raise SourceError("no connection")
         for pause in RETRY_PAUSES:
             try:
                 return self._attempt(url, target)
             except _PassingError as error:
-                report(f"{shown(url)}: {error}; trying again")
-                time.sleep(pause)
+                if error.seconds > LONGEST_WAIT_SECONDS:
+                    raise SourceError(
+                        f"{error}; it asks to be tried again in {error.seconds:.0f} s"
+                    ) from error
+                report(f"{shown(url)}: {error}; trying again in {max(pause, error.seconds):g} s")
+                time.sleep(max(pause, error.seconds))
         return self._attempt(url, target)
 
-    def _attempt(self, url: str, target: Path) -> None:
+    def _attempt(self, url: str, target: Path) -> bool:
         try:
-            # Some servers label a .gz file as gzip-encoded when allowed to, and its checksum then fails.
             headers = {"Accept-Encoding": "identity"}
             response = requests.get(
                 url, headers=headers, stream=True, timeout=(CONNECT_SECONDS, READ_SECONDS)
@@ -78,25 +86,36 @@ class Downloader:
             raise SourceError(type(error).__name__) from error
         with response:
             if response.status_code != 200:
-                kind = _PassingError if response.status_code in _PASSING_STATUSES else SourceError
-                raise kind(f"HTTP {response.status_code}")
+                raise _refusal(response)
             length = response.headers.get("Content-Length", "")
             total = int(length) if length.isdigit() else 0
             limits.check_file_size(shown(url), total)
-            write_chunks(shown(url), _with_progress(url, response, total), target)
+            gzipped = response.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip")
+            chunks = response.raw.stream(2**16, decode_content=not gzipped)
+            write_chunks(shown(url), _with_progress(url, chunks, total), target)
+            return gzipped
 
 
-def _with_progress(url: str, response: requests.Response, total: int) -> Iterator[bytes]:
+def _refusal(response: requests.Response) -> SourceError:
+    if response.status_code not in _PASSING_STATUSES:
+        return SourceError(f"HTTP {response.status_code}")
+    error = _PassingError(f"HTTP {response.status_code}")
+    with suppress(urllib3.exceptions.InvalidHeader):
+        error.seconds = urllib3.Retry().get_retry_after(response.raw) or 0.0
+    return error
+
+
+def _with_progress(url: str, chunks: Iterable[bytes], total: int) -> Iterator[bytes]:
     report(f"Downloading {shown(url)}")
     done, last_report = 0, time.monotonic()
     try:
-        for chunk in response.iter_content(2**16):
+        for chunk in chunks:
             done += len(chunk)
             if time.monotonic() - last_report > _PROGRESS_SECONDS:
                 report(f"  {done / 1e6:.1f} MB" + (f" of {total / 1e6:.1f} MB" if total else ""))
                 last_report = time.monotonic()
             yield chunk
-    except requests.RequestException as error:
+    except urllib3.exceptions.HTTPError as error:
         raise _PassingError("the download was cut short") from error
     if done < total:
         raise _PassingError("the download was cut short")

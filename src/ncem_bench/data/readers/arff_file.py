@@ -28,6 +28,10 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNOREC
 _CATEGORY = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
 _SPACED_VALUE = re.compile(rf"{_QUOTED}|\S+")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
+_CODE_POINTS = re.compile(r"\\\\|((?:\\u[0-9a-fA-F]{4})+)")
+_WEIGHT = re.compile(r"(?<=\})\s*\{[-+.\deE\s]+\}$")
+_MOVE_ANY_COLUMN = "Remove-|Reorder|AddID|PrincipalComponents|RandomProjection|RandomSubset"
+_APPEND_COLUMNS = "StringToWordVector|Add-|AddCluster|AddClassification|AddExpression|AddUserFields|Copy"
 _TYPES = ("numeric", "real", "integer", "string", "date")
 
 _Line = tuple[int, str]
@@ -69,7 +73,7 @@ def read_arff(source: str, text: str, options: ReadOptions) -> Table:
             row[:] = cells
     columns = [_column(source, attribute, options) for attribute in attributes]
     table = Table(source, "arff", columns, values, [(source, [number for number, _ in rows])])
-    return replace(table, declared_labels=_meka_labels(relation, table.names))
+    return _with_meka_labels(table, relation)
 
 
 def _tidy_lines(text: str) -> Iterator[_Line]:
@@ -78,8 +82,18 @@ def _tidy_lines(text: str) -> Iterator[_Line]:
         code = _BEFORE_COMMENT.match(line) if "%" in line else None
         if code and (not code[0] or code[0][-1] in " \t}"):
             line = code[0]
+        if "\\u" in line:
+            line = re.sub(_QUOTED, lambda quoted: _CODE_POINTS.sub(_characters, quoted[0]), line)
         if line := line.strip():
             yield number, line
+
+
+def _characters(escape: re.Match[str]) -> str:
+    """Java writes UTF-16 code units, so an emoji takes two."""
+    if not escape[1]:
+        return escape[0]
+    text = bytes.fromhex(escape[1].replace("\\u", "")).decode("utf-16-be", "replace")
+    return re.sub(r"""['"\\]""", r"\\\g<0>", text)
 
 
 def _read_header(source: str, lines: Iterator[_Line]) -> tuple[str, list[_Attribute]]:
@@ -109,11 +123,12 @@ def _read_attribute(place: str, line: str) -> _Attribute:
     match = _ATTRIBUTE.fullmatch(line)
     if not match or not match[2]:
         raise InputError(f"{place}: an attribute needs a name and a type, as in `@attribute width numeric`.")
-    name, declared = _unquote(match[1]), match[2]
+    name, declared = _unquote(match[1]), _WEIGHT.sub("", match[2])
     if declared.startswith("{") and declared.endswith("}"):
-        words = [_unquote(word) for word in _CATEGORY.findall(declared[1:-1]) if word]
+        splitter = _CATEGORY if "," in re.sub(_QUOTED, "", declared) else _SPACED_VALUE
+        words = [_unquote(word) for word in splitter.findall(declared[1:-1]) if word]
         return _Attribute(name, "nominal", {word: code for code, word in enumerate(dict.fromkeys(words))})
-    kind = declared.split()[0].lower()
+    kind = declared.replace("{", " {").split()[0].lower()
     if kind not in _TYPES:
         raise InputError(
             f"{place}: attribute '{name}' has the type '{declared[:40]}'. The types are "
@@ -243,13 +258,14 @@ def _column(source: str, attribute: _Attribute, options: ReadOptions) -> Column:
     return Column(name, tuple(attribute.codes), fault)
 
 
-def _meka_labels(relation: str, names: list[str]) -> list[str]:
-    """Return the labels that MEKA's `-C n` names: the first n attributes, or the last if n is negative."""
+def _with_meka_labels(table: Table, relation: str) -> Table:
+    """MEKA's `-C n` names the first n attributes, or the last if n is negative."""
     match = re.search(r"[\s:]-[Cc]\s+(-?\d+)", relation)
+    if not match or abs(count := int(match[1])) >= len(table.names):
+        return table
     # Weka's filters keep the old relation name. Mulan's medical.arff says -C 45 with its labels last.
-    if not match or re.search(r"attribute\.(Remove-|Reorder)", relation[match.end() :]):
-        return []
-    count = int(match[1])
-    if abs(count) >= len(names):
-        return []
-    return names[:count] if count >= 0 else names[count:]
+    moving = _MOVE_ANY_COLUMN + (f"|{_APPEND_COLUMNS}" if count < 0 else "")
+    if applied := re.search(rf"attribute\.({moving})", relation[match.end() :]):
+        doubt = f"says -C {count}, but Weka's filter {applied[1].rstrip('-')} has since moved its columns"
+        return replace(table, doubt=doubt)
+    return replace(table, declared_labels=table.names[:count] if count >= 0 else table.names[count:])

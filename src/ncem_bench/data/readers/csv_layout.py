@@ -38,7 +38,8 @@ def find_layout(source: str, text: str, options: ReadOptions) -> Layout:
         delimiter, text = delimiter or hint[1], text[hint.end() :]
     delimiter = delimiter or max(_DELIMITERS, key=lambda candidate: _fit(source, text, candidate))
     rows = []
-    for row in _rows(source, text, delimiter):
+    empty_rows: list[int] = []
+    for row in _rows(source, text, delimiter, empty_rows=empty_rows):
         rows.append(row)
         limits.check_columns(source, len(row[1]))
         if len(rows) == _SAMPLE_ROWS:
@@ -48,7 +49,7 @@ def find_layout(source: str, text: str, options: ReadOptions) -> Layout:
 
     if options.header is False:
         names = [f"column{n + 1}" for n in range(len(rows[0][1]))]
-        body = _rectangle(source, rows, len(names), "the first row")
+        line, body = 0, _rectangle(source, rows, len(names), "the first row")
     else:
         start = _header_index(source, rows, options.header)
         line, names = rows[start]
@@ -60,6 +61,9 @@ def find_layout(source: str, text: str, options: ReadOptions) -> Layout:
         body = [row for row in body if row[1] != names or all(map(is_number, names))]
     if not body:
         raise InputError(f"{source} has a header but no rows.")
+    if options.labels_optional:
+        # Predictions are matched to their rows by position, so a row with nothing in it must keep its place.
+        body = sorted(body + [(each, [""] * len(names)) for each in empty_rows if line < each < body[-1][0]])
     kept = [p for p, name in enumerate(names) if name or any(cells[p] for _, cells in body)]
     if len(kept) < len(names):
         body = [(line, [cells[p] for p in kept]) for line, cells in body]
@@ -73,15 +77,28 @@ def find_layout(source: str, text: str, options: ReadOptions) -> Layout:
     return Layout(delimiter, names, [line for line, _ in body], [cells for _, cells in body])
 
 
-def _rows(source: str, text: str, delimiter: str, strict: bool = True) -> Iterator[_Row]:
-    """Yield each row that has any content, with the line on which it starts."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _rows(
+    source: str, text: str, delimiter: str, strict: bool = True, empty_rows: list[int] | None = None
+) -> Iterator[_Row]:
+    """Yield each row that has any content, with the line on which it starts.
+
+    The lines of rows that have cells but no content, unlike blank lines, are added to `empty_rows`.
+    """
+    latest = ""
+    reader = csv.reader(
+        ((latest := each) for each in io.StringIO(text)),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=strict,
+    )
     line = 1
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
             if any(cells):
                 yield line, cells
+            elif empty_rows is not None and (len(cells) > 1 or latest.strip()):
+                empty_rows.append(line)
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:

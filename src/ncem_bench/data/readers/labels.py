@@ -3,21 +3,23 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from ncem_bench.data import limits
 from ncem_bench.data.options import ReadOptions, name_list
+from ncem_bench.data.readers.printed_lists import are_indicators, indicator_row, printed_items
 from ncem_bench.data.readers.source import read_text
-from ncem_bench.data.readers.table import Table, recode, spelling_fault
+from ncem_bench.data.readers.table import Table, numbers_first, recode, spelling_fault
 from ncem_bench.data.readers.truth import MISSING_WORDS, truth_value
 from ncem_bench.errors import InputError
 
 Labels = str | os.PathLike[str] | Iterable[str] | Mapping[str, Any] | None
+_Refuse = Callable[[int, str], NoReturn]
 
 LABEL_FORMS = (
     'a Mulan XML file, a list of column names, {first: N}, {last: N}, {column: NAME, separator: "|"}, '
@@ -94,7 +96,7 @@ def _label_positions(table: Table, labels: Labels) -> list[int]:
         raise InputError(f"{table.source}: `labels` cannot be {labels!r}. It is {LABEL_FORMS}.")
     if not names:
         raise InputError(
-            f"{table.source} does not say which columns are labels. Give `labels`: {LABEL_FORMS}. "
+            f"{table.source} {table.doubt or 'does not say which columns are labels'}. Give `labels`: {LABEL_FORMS}. "
             "`ncem inspect` proposes some."
         )
     name, count = Counter(names).most_common(1)[0]
@@ -136,17 +138,31 @@ def _signed_truth(word: str) -> float:
 
 
 def tag_values(table: Table, position: int, separator: str) -> tuple[list[str], np.ndarray]:
-    """Spread a column such as "sea|sky" over one column per label. An empty cell has no label."""
+    """Spread a column such as "sea|sky" or "['sea', 'sky']" over one column per label. An empty cell has no label."""
     column = table.columns[position]
     if not isinstance(separator, str) or not separator:
         raise InputError(f'{table.source}: the `separator` of `labels` must be text, such as "|".')
     if column.categories is None:
         raise InputError(f"{table.source}: column '{column.name}' is numeric, so it cannot list labels.")
     codes = table.dense([position])[:, 0]
-    used = np.unique(codes[~np.isnan(codes)]).astype(int)
-    tags = {code: {tag.strip() for tag in column.categories[code].split(separator)} - {""} for code in used}
-    names = sorted(set().union(*tags.values()))
-    _check_separator(table, column.name, separator, names, any(len(listed) > 1 for listed in tags.values()))
+    cells = {
+        int(code): column.categories[int(code)].strip() for code in dict.fromkeys(codes[~np.isnan(codes)])
+    }
+
+    def refuse(code: int, problem: str) -> NoReturn:
+        place = table.place(int(np.argmax(codes == code)))
+        raise InputError(f"{place}: '{cells[code][:40]}' in column '{column.name}' {problem}")
+
+    lists = _printed_lists(cells, separator, refuse)
+    if lists and are_indicators(list(lists.values())):
+        return _indicators(lists, codes, refuse)
+    tags = {
+        code: set(lists.get(code, [])) if lists else {tag.strip() for tag in cell.split(separator)} - {""}
+        for code, cell in cells.items()
+    }
+    names = sorted(set().union(*tags.values()), key=numbers_first if lists else None)
+    if not any(quote in cells[code] for code in lists for quote in "'\""):
+        _check_separator(table, column.name, separator, names, any(len(each) > 1 for each in tags.values()))
     limits.check_dense(table.source, len(codes), len(names), "labels")
     index = {name: label for label, name in enumerate(names)}
     Y = np.zeros((len(codes), len(names)))
@@ -158,14 +174,43 @@ def tag_values(table: Table, position: int, separator: str) -> tuple[list[str], 
     return names, Y
 
 
+def _printed_lists(cells: dict[int, str], separator: str, refuse: _Refuse) -> dict[int, list[str]]:
+    """The items of each filled cell, or nothing if the column does not hold printed lists."""
+    read = {code: printed_items(cell, separator) for code, cell in cells.items() if cell}
+    lists = {code: items for code, items in read.items() if items is not None}
+    if others := [code for code in read if code not in lists]:
+        # One word in brackets, such as (none), may be a label's name.
+        plain_lists = any(len(items) != 1 or cells[code][1] in "'\"" for code, items in lists.items())
+        if plain_lists or any(cells[code].startswith(("['", '["', "[[", "[{")) for code in others):
+            refuse(
+                others[0],
+                "is not a list like ['sea', 'sky'], though the column holds such lists. Correct it.",
+            )
+        return {}
+    for code in (code for code, items in lists.items() if "..." in items):
+        refuse(code, "was cut short when it was printed. Save each array with .tolist().")
+    return {code: [unicodedata.normalize("NFC", item) for item in items] for code, items in lists.items()}
+
+
+def _indicators(
+    lists: dict[int, list[str]], codes: np.ndarray, refuse: _Refuse
+) -> tuple[list[str], np.ndarray]:
+    """Labels are named by their places, from 0. A row without a list is unknown."""
+    width = Counter(map(len, lists.values())).most_common(1)[0][0]
+    rows = {code: indicator_row(items) for code, items in lists.items()}
+    for code in (code for code, row in rows.items() if len(row) != width):
+        refuse(
+            code, f"has {len(rows[code])} entries, but the other lists of 0 and 1 have {width}. Correct it."
+        )
+    unknown = np.full(width, np.nan)
+    return [str(label) for label in range(width)], np.array(
+        [rows.get(code, unknown) for code in codes.tolist()]
+    )
+
+
 def _check_separator(table: Table, column: str, separator: str, names: list[str], splits: bool) -> None:
     """Catch lists that were split wrongly, which would turn each combination into a label of its own."""
     for name in names:
-        if name.startswith(("['", '["')) or name == "[]":
-            raise InputError(
-                f"{table.source}: column '{column}' holds printed lists, such as {name[:40]}. "
-                f"Write them without brackets and quotes, as in sea{separator}sky."
-            )
         for other in "|;, ":
             parts = [part.strip() for part in name.split(other)]
             if not splits and len(parts) > 1 and (other != " " or set(parts) <= set(names)):

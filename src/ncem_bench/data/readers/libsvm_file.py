@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ncem_bench.data import limits
-from ncem_bench.data.readers.table import Column, Table
+from ncem_bench.data.readers.table import Column, Table, numbers_first
 from ncem_bench.errors import InputError
 
 FEATURE_NAME = re.compile(r"f\d+")
@@ -50,7 +50,7 @@ def read_libsvm(texts: dict[str, str]) -> Table:
         raise InputError(f"{source}: the first lines disagree on the number of features or labels.")
     indices = np.array(rows.indices)
     lowest, highest = (int(indices.min()), int(indices.max())) if len(indices) else (1, 0)
-    label_names = sorted(set().union(*rows.labels), key=_numbers_first)
+    label_names = sorted(set().union(*rows.labels), key=numbers_first)
     if rows.counts:
         ((width, label_count),) = rows.counts
         limits.check_columns(source, width + label_count)
@@ -150,10 +150,6 @@ def _label_name(word: str) -> str:
     """Make 3, +3, 03 and 3.0 one label."""
     whole = re.fullmatch(r"([-+]?\d{1,18})(\.0*)?", word)
     return str(int(whole[1])) if whole else word
-
-
-def _numbers_first(name: str) -> tuple[float, str]:
-    return (int(name), "") if re.fullmatch(r"-?\d{1,18}", name) else (np.inf, name)
 
 
 def _base(source: str, what: str, lowest: int, highest: int, count: int) -> int:

@@ -29,6 +29,14 @@ def read_mat(source: str, data: bytes, label_matrices: Sequence[str] | None, opt
         raise InputError(f"{source} is an HDF5 (version 7.3) file. Save it again with save(..., '-v7').")
     listing = _guarded(source, lambda: matlab.whosmat(io.BytesIO(data)))
     shapes = {n: shape for n, shape, kind in listing if len(shape) == 2 and kind.startswith(_NUMERIC_CLASSES)}
+    cells = [name for name, _, kind in listing if kind == "cell"]
+    wanted = options.features or [name for name in cells if name.lower() in _USUAL_NAMES["features"]]
+    joined = {
+        name: _joined_views(source, data, name, shapes, options)
+        for name in wanted
+        if name in cells and (options.features or _USUAL_NAMES["features"].isdisjoint(map(str.lower, shapes)))
+    }
+    shapes |= {name: matrix.shape for name, matrix in joined.items()}
     feature_names = _chosen(source, shapes, options.features, "features")
     if options.labels_optional:
         # New rows need no labels, even if the training file's matrix is named.
@@ -49,7 +57,25 @@ def read_mat(source: str, data: bytes, label_matrices: Sequence[str] | None, opt
             if kind != "sparse" or name in label_names:
                 limits.check_dense(f"{source}, matrix '{name}'", *shape)
     pairs = zip(feature_names) if unlabelled else zip(feature_names, label_names, strict=True)
-    return join([_read_pair(source, data, pair, shapes, options) for pair in pairs])
+    return join([_read_pair(source, data, pair, shapes, joined, options) for pair in pairs])
+
+
+def _joined_views(source: str, data: bytes, name: str, shapes: _Shapes, options: ReadOptions) -> Any:
+    """Multi-view data keep a matrix for each view in a cell array. Their features are put side by side."""
+    views = list(_guarded(source, lambda: matlab.loadmat(io.BytesIO(data), variable_names=[name]))[name].flat)
+    numeric = all(view.ndim == 2 and view.dtype.kind in "biufc" for view in views)
+    axes = [axis for axis in (0, 1) if numeric and len({view.shape[axis] for view in views}) == 1]
+    if not axes:
+        raise InputError(
+            f"{source}: the cells of '{name}' are not matrices with one number of instances. Join them."
+        )
+    sizes = {size for shape in shapes.values() for size in shape}
+    axis = max(axes, key=lambda axis: (views[0].shape[axis] in sizes, views[0].shape[axis] * bool(sizes)))
+    if options.transposed is not None and len(axes) == 2:
+        axis = int(name in options.transposed)
+    if any(map(sparse.issparse, views)):
+        return (sparse.vstack if axis else sparse.hstack)(list(map(sparse.csr_matrix, views)), format="csr")
+    return np.concatenate(views, axis=1 - axis)
 
 
 def _guarded(source: str, read: Callable[[], Any]) -> Any:
@@ -99,11 +125,18 @@ def _orientation(source: str, pair: Sequence[str], shapes: _Shapes, options: Rea
     raise InputError(f"{described}, so their instances do not match. Check the names, and any `transposed`.")
 
 
-def _read_pair(source: str, data: bytes, pair: Sequence[str], shapes: _Shapes, options: ReadOptions) -> Table:
+def _read_pair(
+    source: str,
+    data: bytes,
+    pair: Sequence[str],
+    shapes: _Shapes,
+    joined: dict[str, Any],
+    options: ReadOptions,
+) -> Table:
     axes = _orientation(source, pair, shapes, options)
     widths = [shapes[name][1 - axis] for name, axis in zip(pair, axes, strict=True)]
     limits.check_columns(source, sum(widths))
-    stored = _guarded(source, lambda: matlab.loadmat(io.BytesIO(data), variable_names=pair))
+    stored = _guarded(source, lambda: matlab.loadmat(io.BytesIO(data), variable_names=pair)) | joined
     for name in pair:
         if np.iscomplexobj(stored[name]):
             raise InputError(f"{source}: matrix '{name}' is complex. Save its real part.")

@@ -1,5 +1,6 @@
 """What every reader returns: named columns, before labels are told from features."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,6 +35,8 @@ class Table:
     origins: list[tuple[str, Sequence[int]]]
     # The label columns, where the file itself says which they are.
     declared_labels: list[str] = field(default_factory=list)
+    # Why what the file says of its labels is not believed.
+    doubt: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -117,7 +120,7 @@ def join(tables: list[Table]) -> Table:
         values = np.vstack(blocks)
     origins = [origin for table in tables for origin in table.origins]
     agreed = all(set(table.declared_labels) == set(first.declared_labels) for table in tables)
-    return Table(source, first.format, columns, values, origins, first.declared_labels if agreed else [])
+    return Table(source, first.format, columns, values, origins, first.declared_labels * agreed, first.doubt)
 
 
 def _in_order_of(first: Table, table: Table) -> Table:
@@ -152,3 +155,7 @@ def _recoded(table: Table, columns: list[Column]) -> np.ndarray | sparse.csr_mat
             codes = {category: code for code, category in enumerate(joint.categories)}
             replacements[position] = recode(table.dense([position])[:, 0], [codes[c] for c in own.categories])
     return with_columns(table.values, replacements)
+
+
+def numbers_first(name: str) -> tuple[float, str]:
+    return (int(name), "") if re.fullmatch(r"-?\d{1,18}", name) else (np.inf, name)

@@ -24,6 +24,7 @@ from ncem_bench.report.results import Results
 
 _INPUT_TABLES = {
     "datasets.csv": "dataset_table",
+    "audit.csv": "audit",
     "folds.csv": "folds",
     "conditional.csv": "conditional",
     "side_claims.csv": "side_claims",

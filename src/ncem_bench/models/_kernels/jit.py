@@ -8,15 +8,22 @@ from typing import Any
 
 import numba
 
+from ncem_bench.files import cache_home, can_write_in
+
 # numba notices an edit to a kernel's own file, but not to a file that it calls into. Naming the cache
 # after those files keeps a stale build from running under a new code version.
 _CALLED_FROM_OTHER_FILES = ("jit.py", "lanes.py", "functions.py", "products.py")
 
 
-def _cache_folder() -> str:
+def _cache_folder() -> str | None:
+    """None if it cannot be written, as in a read-only container. Each process then compiles for itself."""
     sources = b"".join(Path(__file__).with_name(name).read_bytes() for name in _CALLED_FROM_OTHER_FILES)
-    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    return os.path.expanduser(Path(base, "ncem-bench", hashlib.sha256(sources).hexdigest()[:12]))  # noqa: PTH111
+    folder = Path(
+        os.environ.get("NUMBA_CACHE_DIR") or cache_home(),
+        "ncem-bench",
+        hashlib.sha256(sources).hexdigest()[:12],
+    )
+    return str(folder) if can_write_in(folder) else None
 
 
 _CACHE_FOLDER = _cache_folder()
@@ -24,9 +31,9 @@ _CACHE_FOLDER = _cache_folder()
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use, single-threaded."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER or ""
     try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+        return numba.njit(cache=bool(_CACHE_FOLDER), nogil=True, error_model="numpy")(function)
     finally:
         numba.config.CACHE_DIR = usual
 

@@ -50,9 +50,7 @@ class EpochClassifier(MultiLabelClassifier):
                 f"stop_epoch ({self.stop_epoch}) must not exceed max_epochs ({self.max_epochs})."
             )
 
-    def fit(self, X: Any, Y: Any) -> Self:
-        """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0 and 1)."""
-        X, Y = self._begin_fit(X, Y)
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         self.seed_ = draw_seed(self.random_state)
         self.chosen_: dict[str, Any] = {}
         if self.early_stopping and self.stop_epoch is None and len(Y) >= _FEWEST_ROWS_TO_VALIDATE:

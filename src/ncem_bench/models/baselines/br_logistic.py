@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from ncem_bench.models import base
 from ncem_bench.models._solvers.links import fit_logistic_links, inverse_penalty
-from ncem_bench.models.base import MultiLabelClassifier, Rule, draw_seed
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule, draw_seed, with_both_classes
 from ncem_bench.models.inputs import choose_origin, shifted_rows
 
 
@@ -25,15 +25,14 @@ class BRLogistic(MultiLabelClassifier):
         self.C = C
         self.random_state = random_state
 
-    def fit(self, X: Any, Y: Any) -> Self:
-        """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0, 1 and NaN)."""
-        X, Y = self._begin_fit(X, Y)
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         self.origin_ = choose_origin(X)
         X = shifted_rows(X, self.origin_)
         self.C_ = inverse_penalty(X, self.C, self.relative_C)
         self.links_ = fit_logistic_links(X, Y, self.C_, np.random.default_rng(draw_seed(self.random_state)))
         return self
 
+    @with_both_classes
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each label's probability, as rows x labels."""
         X = self._check_features(X)

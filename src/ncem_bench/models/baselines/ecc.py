@@ -10,7 +10,7 @@ from sklearn.base import clone
 from ncem_bench.models import base
 from ncem_bench.models._kernels.logistic import follow_chain
 from ncem_bench.models._solvers.links import Links, fit_logistic_links, inverse_penalty
-from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule, draw_seed
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule, draw_seed, with_both_classes
 from ncem_bench.models.inputs import choose_origin, shifted_rows
 
 
@@ -66,9 +66,7 @@ class ECC(MultiLabelClassifier):
         self.score_by = score_by
         self.random_state = random_state
 
-    def fit(self, X: Any, Y: Any) -> Self:
-        """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0 and 1)."""
-        X, Y = self._begin_fit(X, Y)
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         if self.estimator is None:
             self.origin_ = choose_origin(X)
             X = shifted_rows(X, self.origin_)
@@ -86,6 +84,7 @@ class ECC(MultiLabelClassifier):
                 self.chains_.append(_fit_links_in_turn(self.estimator, X[sample], Y[sample][:, order], rng))
         return self
 
+    @with_both_classes
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each label's score from 0 to 1, as rows x labels."""
         X = self._check_features(X)

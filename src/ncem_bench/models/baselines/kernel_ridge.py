@@ -69,9 +69,7 @@ class KernelRidge(MultiLabelClassifier):
         self.n_landmarks = n_landmarks
         self.random_state = random_state
 
-    def fit(self, X: Any, Y: Any) -> Self:
-        """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0 and 1)."""
-        X, Y = self._begin_fit(X, Y)
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         self.origin_, self.intercepts_ = choose_origin(X), Y.mean(0)
         X, targets = shifted_rows(X, self.origin_), Y - self.intercepts_
         variance = (
@@ -89,13 +87,16 @@ class KernelRidge(MultiLabelClassifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each label's score, as rows x labels."""
-        X = shifted_rows(self._check_features(X), self.origin_)
-        blocks = [block @ self.coefs_ for _, block in self._kernel_blocks(X)]
-        return np.concatenate(blocks, dtype=np.float64) + self.intercepts_
+        return self._as_margins(self._scores(X), 0.5)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return a rows x labels matrix of 0 and 1: the labels whose score is at least a half."""
-        return (self.decision_function(X) >= 0.5).astype(np.int64)
+        return self._as_decisions(self._scores(X) >= 0.5)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        X = shifted_rows(self._check_features(X), self.origin_)
+        blocks = [block @ self.coefs_ for _, block in self._kernel_blocks(X)]
+        return np.concatenate(blocks, dtype=np.float64) + self.intercepts_
 
     @property
     def predict_proba(self) -> Any:  # type: ignore[override]
@@ -131,4 +132,6 @@ def _solve_ridge(gram: np.ndarray, targets: np.ndarray, alpha: float) -> np.ndar
             cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), targets, check_finite=False
         )
     except np.linalg.LinAlgError as error:
-        raise base.DivergedError(f"The kernel matrix is singular at alpha={alpha}. Raise alpha.") from error
+        raise base.DivergedError(
+            f"The kernel is singular at alpha={alpha}. Scale the features, or raise alpha."
+        ) from error

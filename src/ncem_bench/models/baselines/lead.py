@@ -13,7 +13,15 @@ from ncem_bench.models import base
 from ncem_bench.models._solvers.links import Links, fit_logistic_links, inverse_penalty
 from ncem_bench.models._solvers.platt import fit_platt
 from ncem_bench.models._solvers.structure import ancestors, learn_dag, topological_order
-from ncem_bench.models.base import MultiLabelClassifier, Rule, draw_seed, prior_logits, row_blocks
+from ncem_bench.models.base import (
+    Matrix,
+    MultiLabelClassifier,
+    Rule,
+    draw_seed,
+    prior_logits,
+    row_blocks,
+    with_both_classes,
+)
 from ncem_bench.models.inputs import choose_origin, shifted_rows
 
 _ERROR_FOLDS = 3
@@ -72,9 +80,7 @@ class LEAD(MultiLabelClassifier):
         self.max_exact_ancestors = max_exact_ancestors
         self.random_state = random_state
 
-    def fit(self, X: Any, Y: Any) -> Self:
-        """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0 and 1)."""
-        X, Y = self._begin_fit(X, Y)
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         self.origin_ = choose_origin(X)
         X, rng = shifted_rows(X, self.origin_), np.random.default_rng(draw_seed(self.random_state))
         self.C_ = inverse_penalty(X, self.C, self.relative_C)
@@ -82,6 +88,7 @@ class LEAD(MultiLabelClassifier):
         self.links_ = self._fit_links(X, Y, rng, self.graph_)
         return self
 
+    @with_both_classes
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each label's probability, as rows x labels."""
         X = self._check_features(X)

@@ -13,7 +13,14 @@ from ncem_bench.models._kernels.kmeans import lloyd
 from ncem_bench.models._kernels.products import add_sparse_product
 from ncem_bench.models._solvers.platt import fit_platt
 from ncem_bench.models._solvers.svm import fit_linear_svm
-from ncem_bench.models.base import MultiLabelClassifier, Rule, draw_seed, row_blocks
+from ncem_bench.models.base import (
+    Matrix,
+    MultiLabelClassifier,
+    Rule,
+    draw_seed,
+    row_blocks,
+    with_both_classes,
+)
 from ncem_bench.models.inputs import choose_origin, shifted_rows
 
 logger = logging.getLogger(__name__)
@@ -73,9 +80,7 @@ class LIFT(MultiLabelClassifier):
         self.loss = loss
         self.random_state = random_state
 
-    def fit(self, X: Any, Y: Any) -> Self:
-        """Train on X (rows x features, dense or sparse) and Y (rows x labels of 0 and 1)."""
-        X, Y = self._begin_fit(X, Y)
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         self.origin_ = choose_origin(X)
         X = shifted_rows(X, self.origin_)
         row_squares, seed = squared_norms(X), draw_seed(self.random_state)
@@ -88,6 +93,7 @@ class LIFT(MultiLabelClassifier):
         self.intercepts_ = np.array(intercepts)
         return self
 
+    @with_both_classes
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each label's probability, as rows x labels."""
         X = shifted_rows(self._check_features(X), self.origin_)

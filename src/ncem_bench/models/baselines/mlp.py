@@ -12,7 +12,7 @@ from ncem_bench.models import base
 from ncem_bench.models._nn.ensemble import EnsembleClassifier
 from ncem_bench.models._nn.network import ReLU, Weights, forward
 from ncem_bench.models._nn.ops import Ops
-from ncem_bench.models.base import Matrix, Rule, row_blocks
+from ncem_bench.models.base import Matrix, Rule, row_blocks, with_both_classes
 from ncem_bench.models.baselines.second_stage import SecondStage
 from ncem_bench.models.joint import check_known, with_known
 
@@ -86,6 +86,7 @@ class MLP(EnsembleClassifier):
         n_stages = min(len(self.members_), _MOST_SECOND_STAGES)
         self.second_stage_ = SecondStage.fit(self._ops(), logits, Y, n_stages, rng) if stacked else None
 
+    @with_both_classes
     def predict_proba(self, X: Any, known: Any = None) -> np.ndarray:
         """Return each label's probability, as rows x labels.
 

@@ -1,4 +1,8 @@
-"""ExactNCEM: the paper's energy function with a hidden layer that can be summed over. This model is ours."""
+"""ExactNCEM: the paper's energy function with a hidden layer that can be summed over.
+
+That makes it a conditional Bernoulli mixture (Li, Wang, Pavlu and Aslam, ICML 2016), here with a neural encoder
+and components that share their weights.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
@@ -13,7 +17,7 @@ from ncem_bench.models._kernels.mixture import LARGEST_COUPLING
 from ncem_bench.models._nn.ensemble import EnsembleClassifier
 from ncem_bench.models._nn.network import ReLU, Weights, forward
 from ncem_bench.models._nn.ops import Ops
-from ncem_bench.models.base import Rule, draw_seed, prior_logits, row_blocks
+from ncem_bench.models.base import Rule, draw_seed, prior_logits, row_blocks, with_both_classes
 from ncem_bench.models.exact.label_sets import likeliest_sets, sample_sets
 from ncem_bench.models.exact.mixture import Mixture, mixture
 from ncem_bench.models.joint import check_count, check_known, check_label_matrix, with_known
@@ -140,6 +144,7 @@ class ExactNCEM(EnsembleClassifier):
     def _constrain_(self, weights: Weights) -> None:
         weights.coupling.clamp_(-LARGEST_COUPLING, LARGEST_COUPLING)
 
+    @with_both_classes
     def predict_proba(self, X: Any, known: Any = None) -> np.ndarray:
         """Return each label's exact probability, as rows x labels.
 

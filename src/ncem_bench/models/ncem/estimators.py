@@ -11,7 +11,7 @@ from torch import Tensor
 from ncem_bench.models import base
 from ncem_bench.models._nn.network import RunningAverage, Weights, forward
 from ncem_bench.models._nn.ops import Ops
-from ncem_bench.models.base import Matrix, Rule, draw_seed, prior_logits, row_blocks
+from ncem_bench.models.base import Matrix, Rule, draw_seed, prior_logits, row_blocks, with_both_classes
 from ncem_bench.models.joint import check_count, check_known, with_known
 from ncem_bench.models.ncem.csbp import csbp
 from ncem_bench.models.ncem.energy import LabelRBM
@@ -75,6 +75,7 @@ class _EnergyClassifier(PretrainedClassifier):
             if not left:
                 yield average.weights if self.average_weights else weights
 
+    @with_both_classes
     def predict_proba(self, X: Any, known: Any = None) -> np.ndarray:
         """Estimate each label's probability by Gibbs sampling.
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from ncem_bench.models._nn.network import RunningAverage, Weights, backpropagate, forward, shuffled_batches
 from ncem_bench.models._nn.ops import Batch, Ops
 from ncem_bench.models._solvers.conjugate_gradient import ConjugateGradient
-from ncem_bench.models.base import Matrix, prior_logits, row_blocks
+from ncem_bench.models.base import Matrix, prior_logits, row_blocks, with_both_classes
 from ncem_bench.models.ncem.pretrained import PretrainedClassifier
 
 _OUTPUT_ONLY_EPOCHS = 5
@@ -104,6 +104,7 @@ class NNet(PretrainedClassifier):
                     average.update()
                 yield average.weights if self.average_weights else weights
 
+    @with_both_classes
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each label's probability, as rows x labels."""
         X = self._check_features(X)

@@ -3,13 +3,16 @@
 import io
 import math
 import textwrap
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from ncem_bench.report.figures.lettering import set_lettering
 
 INK, GREY, FAINT = "#1c2430", "#66707e", "#e4e7ec"
 BLUE, ORANGE = "#0072B2", "#D55E00"
@@ -59,20 +62,27 @@ class Chart:
     draw: Callable[[Figure], None]
 
 
-def render(chart: Chart, formats: Sequence[str], caution: str) -> dict[str, bytes]:
-    """Return the chart in each format, whatever the user's matplotlibrc says."""
-    with matplotlib.style.context(["default", _SETTINGS]):
-        figure = Figure(layout="constrained")
-        chart.draw(figure)
-        lines = textwrap.wrap(caution, int(_CAUTION_CHARACTERS_PER_INCH * figure.get_figwidth()))
-        figure.suptitle("\n".join([chart.title, *lines]))
-        # Laying out costs more than drawing, so do it once for all formats.
-        layout = figure.get_layout_engine()
-        assert layout is not None
-        layout.execute(figure)
-        figure.set_layout_engine(None)
-        images = {}
-        for extension in formats:
+def render(
+    chart: Chart, formats: Sequence[str], caution: str, maths: Collection[str] = ()
+) -> dict[str, bytes]:
+    """Return the chart in each format, whatever the user's matplotlibrc says.
+
+    A PDF is for print, where a caption takes the place of its title. A caution is never left off.
+    """
+    images = {}
+    for extension in formats:
+        with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+            if extension == "svg":
+                warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            figure = Figure(layout="constrained")
+            chart.draw(figure)
+            width = int(_CAUTION_CHARACTERS_PER_INCH * figure.get_figwidth())
+            heading = [chart.title] * (extension != "pdf") + textwrap.wrap(
+                caution, width, break_on_hyphens=False
+            )
+            if heading:
+                figure.suptitle("\n".join(heading), size=9 if caution else 11)
+            set_lettering(figure, maths, for_browser=extension == "svg")
             buffer = io.BytesIO()
             figure.savefig(buffer, format=extension, metadata=_NO_TIMESTAMP[extension])
             images[extension] = buffer.getvalue()
@@ -99,7 +109,9 @@ def name_rows(axes: Axes, names: Sequence[str], *, labelled: bool = True) -> Non
 def label(name: str) -> str:
     """Shorten a long name in the middle, since names in a series differ at their ends."""
     name, half = " ".join(name.split()), _LONGEST_LABEL // 2
-    return name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
+    return (
+        name if len(name) <= _LONGEST_LABEL or name.count("$") > 1 else f"{name[: half - 1]}…{name[-half:]}"
+    )
 
 
 def look(index: int) -> dict[str, Any]:

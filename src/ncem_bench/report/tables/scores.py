@@ -39,6 +39,13 @@ def dataset_tables(comparison: Comparison) -> Iterator[Table]:
         "with every label, which ranking loss, coverage and average precision leave out."
     )
     yield Table("datasets", "Data sets", header, rows, [note], text_columns=2)
+    if len(results.audit):
+        findings = results.audit[["dataset", "check", "severity", "detail"]].to_numpy().tolist()
+        note = "A fault makes results wrong, a warning may, and a note is worth knowing. The audit changes no data."
+        header = ["Data set", "Check", "Severity", "Detail"]
+        yield Table(
+            "audit", "What the audit found", header, findings, [note], text_columns=4, supplementary=True
+        )
 
 
 def rank_tables(comparison: Comparison) -> Iterator[Table]:
@@ -79,6 +86,7 @@ def _means(comparison: Comparison, metric: str) -> Table:
         f"{shown}. {direction(metric)}; the best before rounding is in bold.",
         _threshold_note(results, metric) if METRICS[metric].takes == "labels" else METRICS[metric].note,
         results.scores(metric).omission,
+        results.per_label_note,
     ]
     footer: list[Cell | str] = ["Average rank", *_rank_cells(comparison, metric).values()]
     header = ["Data set", *map(results.title, results.methods)]

@@ -1,0 +1,57 @@
+"""Checks of a data set that need only its contents. They report, and change nothing."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ncem_bench.data.audit import columns, leaks, rows
+from ncem_bench.data.audit.shifts import Shift, find_shifts
+from ncem_bench.data.dataset import Dataset
+
+Severity = Literal["fault", "warning", "note"]
+
+_FATES = {
+    "spilled": "The labels pushed over the edge are in the {end} features, where they give away the answer. ",
+    "dropped": "The labels pushed over the edge are lost. ",
+    "wrapped": "The labels pushed over the edge have wrapped round to the other end. ",
+}
+
+
+class Finding(NamedTuple):
+    """A fault makes results wrong, a warning may, and a note is worth knowing."""
+
+    check: str
+    severity: Severity
+    detail: str
+
+
+def audit(data: Dataset, splits: Iterable[tuple[np.ndarray, np.ndarray]] = ()) -> list[Finding]:
+    """Return what the checks find, gravest first. `splits` gives the training and test rows of each fold."""
+    shifts, Y = find_shifts(data.X, data.Y == 1)
+    twins = rows.twin_groups(data.X)
+    checks: list[tuple[str, Severity, Iterator[str]]] = [
+        ("shifted_labels", "fault", map(_describe_shift, shifts)),
+        ("leaking_feature", "warning", leaks.leaking_features(data)),
+        ("row_number", "warning", columns.row_numbers(data)),
+        ("duplicate_rows", "warning", rows.duplicates(twins, data.Y)),
+        ("train_test_overlap", "warning", rows.overlap(twins, splits)),
+        ("garbled_text", "warning", columns.garbled_text(data)),
+        ("sorted_rows", "note", rows.sortedness(Y, data.label_names)),
+        ("rare_labels", "note", columns.rare_labels(data)),
+        ("duplicate_labels", "note", columns.duplicate_labels(data)),
+        ("unlabelled_rows", "note", rows.unlabelled(data.Y)),
+        ("constant_features", "note", columns.constant_features(data)),
+        ("missing_values", "note", columns.missing_values(data)),
+    ]
+    return [Finding(check, severity, detail) for check, severity, details in checks for detail in details]
+
+
+def _describe_shift(shift: Shift) -> str:
+    columns_moved = f"{abs(shift.by)} column{'s' * (abs(shift.by) > 1)}"
+    return (
+        f"In rows {shift.start + 1} to {shift.stop} (counted from one), the labels lie {columns_moved} too far to "
+        f"the {'left' if shift.by < 0 else 'right'}, compared with the other rows. "
+        + _FATES.get(shift.fate, "").format(end="last" if shift.by < 0 else "first")
+        + "A label column therefore means different things in different rows. Restore the file before using it."
+    )

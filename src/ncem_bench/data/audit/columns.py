@@ -1,0 +1,96 @@
+"""Checks of single feature and label columns, and of their names."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ncem_bench.data.audit.rows import twin_groups
+from ncem_bench.data.dataset import Dataset, dense_columns
+from ncem_bench.errors import listed
+
+# With fewer positive rows than folds, some test folds have none.
+RARE_BELOW = 10
+_FEWEST_ROWS_TO_COUNT = 8
+# What UTF-8 looks like when it is read as Windows-1252, and the mark of a character that was lost.
+_TRAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
+_GARBLED = re.compile(f"[\xc2-\xc5\xce-\xd1\xd7-\xd9]{_TRAIL}|[\xe0-\xf4]{_TRAIL}{{2}}|\ufffd")
+
+
+def row_numbers(data: Dataset) -> Iterator[str]:
+    n_rows = data.X.shape[0]
+    filled = np.asarray((data.X != 0).sum(0)).ravel()
+    for column in np.flatnonzero(filled >= 0.9 * n_rows - 1) if n_rows >= _FEWEST_ROWS_TO_COUNT else []:
+        if _counts_rows(dense_columns(data.X, [column])[:, 0]):
+            name = data.feature_names[column]
+            yield (
+                f"The column '{name}' counts the rows. It is used as a feature, so wherever the order of the rows "
+                f"follows their labels it gives those away. List '{name}' under `ignore`."
+            )
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    """A count may start anywhere, restart where files were joined, skip deleted rows, or have been shuffled."""
+    steps = np.diff(values)
+    if np.isnan(values).any():
+        return False
+    if (
+        (values == values.round()).all()
+        and len(steps) >= 2 * _FEWEST_ROWS_TO_COUNT
+        and abs(np.sign(steps).mean()) == 1
+    ):
+        return True
+    return any(
+        (usual := np.median(each)) != 0 and np.isclose(each, usual, rtol=1e-6, atol=0).mean() >= 0.95
+        for each in (steps, np.diff(np.sort(values)))
+    )
+
+
+def garbled_text(data: Dataset) -> Iterator[str]:
+    words = [*data.label_names, *data.feature_names]
+    words += [category for record in data.columns for category in record.get("categories", ())]
+    if garbled := list(dict.fromkeys(filter(_GARBLED.search, words))):
+        yield (
+            f"Some names or categories look garbled: {listed(garbled)}. The file probably mixes encodings, so one "
+            "word may be read as two. Save all of it as UTF-8."
+        )
+
+
+def rare_labels(data: Dataset) -> Iterator[str]:
+    counts = (data.Y == 1).sum(0)
+    rare = [
+        f"{data.label_names[label]} ({counts[label]})"
+        for label in counts.argsort()
+        if counts[label] < RARE_BELOW
+    ]
+    if rare:
+        yield (
+            f"{len(rare)} of {len(counts)} labels have fewer than {RARE_BELOW} positive rows: {listed(rare)}. "
+            "Some test folds have none, so averages over labels are noisy."
+        )
+
+
+def duplicate_labels(data: Dataset) -> Iterator[str]:
+    names, first, counts = data.label_names, twin_groups(data.Y.T), (data.Y == 1).sum(0)
+    pairs = [
+        f"{names[twin]} = {names[label]}"
+        for label, twin in enumerate(first)
+        if twin != label and counts[label] >= RARE_BELOW
+    ]
+    if pairs:
+        yield f"Some labels are equal on every row, and so count twice in each metric: {listed(pairs)}."
+
+
+def constant_features(data: Dataset) -> Iterator[str]:
+    spread = data.X.max(axis=0) - data.X.min(axis=0)
+    constant = np.flatnonzero((spread if isinstance(spread, np.ndarray) else spread.toarray()) == 0)
+    if len(constant):
+        names = [data.feature_names[column] for column in constant]
+        yield f"{len(names)} of {data.X.shape[1]} features have one value on every row: {listed(names)}."
+
+
+def missing_values(data: Dataset) -> Iterator[str]:
+    if count := np.isnan(data.X if isinstance(data.X, np.ndarray) else data.X.data).sum():
+        yield f"{count} feature values are missing. They are filled in from each fold's training rows."
+    if count := np.isnan(data.Y).sum():
+        yield f"{count} label values are missing. Metrics skip them, and some methods skip their rows."

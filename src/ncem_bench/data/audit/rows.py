@@ -1,0 +1,92 @@
+"""Checks of a data set's rows: twins, their spread over folds, and their order."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from scipy import sparse, stats
+from scipy.special import xlogy
+
+from ncem_bench.data.dataset import Features
+from ncem_bench.errors import listed
+
+_MOST_STRETCHES, _FEWEST_ROWS = 10, 10
+_CHANCE_OF_FALSE_ALARM = 1e-4
+# The share of a label's entropy that a row's place in the file must explain.
+_LEAST_SORTEDNESS = 0.1
+
+
+def twin_groups(matrix: Features) -> np.ndarray:
+    """Give each row the number of the first row that equals it. Missing values count as equal."""
+    if isinstance(matrix, np.ndarray):
+        contents = (_bytes(row) for row in matrix)
+    else:
+        matrix = sparse.csr_matrix(matrix, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        spans = map(slice, matrix.indptr[:-1], matrix.indptr[1:])
+        contents = (matrix.indices[span].tobytes() + _bytes(matrix.data[span]) for span in spans)
+    first: dict[bytes, int] = {}
+    return np.array(
+        [first.setdefault(hashlib.sha256(each).digest(), row) for row, each in enumerate(contents)]
+    )
+
+
+def _bytes(values: np.ndarray) -> bytes:
+    return np.where(np.isnan(values), np.inf, values + 0.0).tobytes()
+
+
+def duplicates(twins: np.ndarray, Y: np.ndarray) -> Iterator[str]:
+    has_twin = np.bincount(twins)[twins] > 1
+    if has_twin.any():
+        says_yes, says_no = np.zeros((2, len(groups := np.unique(twins[has_twin])), Y.shape[1]), bool)
+        group = np.searchsorted(groups, twins[has_twin])
+        np.logical_or.at(says_yes, group, Y[has_twin] == 1)
+        np.logical_or.at(says_no, group, Y[has_twin] == 0)
+        first, second = np.flatnonzero(twins == groups[0])[:2] + 1
+        yield (
+            f"{has_twin.sum()} rows have the same features as another row, and "
+            f"{(says_yes & says_no).any(1)[group].sum()} of them disagree with such a twin on their labels. "
+            f"Rows {first} and {second} (counted from one) are an example."
+        )
+
+
+def overlap(twins: np.ndarray, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[str]:
+    seen = np.concatenate(
+        [np.zeros(0, bool), *(np.isin(twins[test], twins[train]) for train, test in splits)]
+    )
+    if seen.any():
+        yield (
+            f"{seen.sum()} of {len(seen)} test rows ({seen.mean():.1%}) have the same features as one of their "
+            "fold's training rows, which favours methods that memorise. Remove the copies, or keep them together "
+            "with `group_column`."
+        )
+
+
+def sortedness(Y: np.ndarray, names: list[str]) -> Iterator[str]:
+    """A G-test of each label against stretches of the file."""
+    stretches = min(_MOST_STRETCHES, len(Y) // _FEWEST_ROWS)
+    if stretches < 2:
+        return
+
+    def entropy(positives: np.ndarray, rows: np.ndarray | int) -> np.ndarray:
+        return -xlogy(positives, positives / rows) - xlogy(rows - positives, 1 - positives / rows)
+
+    edges = np.linspace(0, len(Y), stretches + 1).astype(int)
+    counts = np.add.reduceat(Y, edges[:-1], dtype=np.int64)
+    whole = entropy(counts.sum(0), len(Y))
+    explained = whole - entropy(counts, np.diff(edges)[:, None]).sum(0)
+    uneven = (stats.chi2.sf(2 * explained, stretches - 1) < _CHANCE_OF_FALSE_ALARM / len(names)) & (
+        explained > _LEAST_SORTEDNESS * whole
+    )
+    if uneven.any():
+        yield (
+            f"The rows are not in random order: {uneven.sum()} of {len(names)} labels cluster in parts of the file "
+            f"({listed([names[label] for label in np.argsort(-explained) if uneven[label]])}). Random folds are not "
+            "affected, but a split by position would be."
+        )
+
+
+def unlabelled(Y: np.ndarray) -> Iterator[str]:
+    if count := (Y == 0).all(1).sum():
+        yield f"{count} of {len(Y)} rows have no label. Ranking loss, coverage and average precision skip them."

@@ -1,0 +1,57 @@
+"""Lists of labels as Python, NumPy, JSON and databases print them: ['sea', 'sky'], [3 7], {sea,sky}."""
+
+import ast
+import json
+import re
+import warnings
+from contextlib import suppress
+
+import numpy as np
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_CONSTRUCTOR = re.compile(
+    r"(?:array|list|tensor|(?:frozen)?set)\((.*?)(?:,\s*(?:shape|dtype)=.*)?\)", re.DOTALL
+)
+_NUMPY_SCALAR = re.compile(rf"({_QUOTED})|np\.\w+\(({_QUOTED}|[^()]*)\)|np\.(True|False)_")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?|true|false", re.IGNORECASE)
+_INDICATORS = {"0": 0, "1": 1, "false": 0, "true": 1}
+
+
+def printed_items(cell: str, separator: str) -> list[str] | None:
+    """The items of a printed list, or None if the cell is not one."""
+    if made := _CONSTRUCTOR.fullmatch(cell):
+        cell = made[1] or "[]"
+    if cell[:1] + cell[-1:] not in ("[]", "{}", "()"):
+        return None
+    inside = _NUMPY_SCALAR.sub(lambda scalar: scalar[1] or scalar[2] or scalar[3], cell[1:-1])
+    items = []
+    # A quote opens a string only at the start of an item, so that {Swainson's Thrush} keeps its apostrophe.
+    for quoted, bare in re.findall(rf"\s*(?:({_QUOTED})|([^,]+))", inside):
+        if re.search(r"[][{}]", bare) or (cell[0] == "(" and re.search(r"[()]", bare)):
+            return None
+        if quoted:
+            items.append(_unquoted(quoted))
+        elif all(_NUMBER.fullmatch(word) or word == "..." for word in bare.split()):
+            items += [re.sub(r"\.0*$", "", word) if word != "..." else word for word in bare.split()]
+        else:
+            items += bare.split(separator)
+    return [item.strip() for item in items if item.strip()]
+
+
+def _unquoted(quoted: str) -> str:
+    for read in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+            return read(quoted)
+    return quoted[1:-1]
+
+
+def are_indicators(lists: list[list[str]]) -> bool:
+    """Tell rows such as [1, 0, 0] from lists of the labels 0 and 1, which name neither twice and in one order."""
+    words = {item.lower() for items in lists for item in items}
+    repeats = any(len(set(items)) < len(items) for items in lists)
+    pairs = {len(items) for items in lists} == {2}
+    return words <= set(_INDICATORS) and (repeats or pairs)
+
+
+def indicator_row(items: list[str]) -> np.ndarray:
+    return np.array([_INDICATORS[item.lower()] for item in items], dtype=float)

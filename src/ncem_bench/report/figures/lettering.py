@@ -1,0 +1,59 @@
+"""Make a drawn figure's text printable: maths is set, and no character becomes an empty box."""
+
+from collections.abc import Collection
+from functools import cache
+
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from ncem_bench.report.maths import typeset
+
+_MAIN_FONT = "DejaVu Sans"
+# For the scripts that it lacks. These are TrueType, which a PDF can embed in the form that publishers ask for.
+_OTHER_FONTS = (
+    *("Noto Sans SC", "Noto Sans JP", "Noto Sans KR", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
+    *("Droid Sans Fallback", "Arial Unicode MS", "Heiti TC", "Noto Sans CJK SC", "Noto Sans CJK JP"),
+)
+
+
+@cache
+def _characters(font: str) -> frozenset[int]:
+    if font not in font_manager.get_font_names():
+        return frozenset()
+    return frozenset(font_manager.get_font(font_manager.findfont(font)).get_charmap())
+
+
+def set_lettering(figure: Figure, maths: Collection[str], for_browser: bool) -> None:
+    """A browser has fonts of its own. Elsewhere a character that no font has is shown as its code point."""
+
+    def font_for(character: str) -> str | None:
+        fonts = (_MAIN_FONT, *_OTHER_FONTS)
+        return next(
+            (font for font in fonts if character == "\n" or ord(character) in _characters(font)), None
+        )
+
+    def lettered(text: str) -> tuple[str, dict]:
+        has_maths = any(span in text for span in maths)
+        fonts = dict.fromkeys(map(font_for, text))
+        if not for_browser:
+            text = "".join(each if font_for(each) else f"[U+{ord(each):04X}]" for each in text)
+        if has_maths:
+            text = typeset(text, maths, lambda plain: plain.replace("$", r"\$"))
+        others = [font for font in fonts if font not in (_MAIN_FONT, None)]
+        return text, {"parse_math": has_maths} | ({"family": ["sans-serif", *others]} if others else {})
+
+    ticks: set[Text] = set()
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        labels = axis.get_ticklabels()
+        ticks.update(labels)
+        if not all(label.get_text().isascii() and "$" not in label.get_text() for label in labels):
+            # An axis rewrites its labels each time it is drawn, so they must be changed at their source.
+            changed = [lettered(label.get_text()) for label in labels]
+            if changed != [(label.get_text(), {"parse_math": False}) for label in labels]:
+                axis.set_ticks(axis.get_ticklocs(), [text for text, _ in changed])
+                for label, (_, style) in zip(axis.get_ticklabels(), changed, strict=True):
+                    label.set(**style)
+    for label in set(figure.findobj(Text)) - ticks:
+        text, style = lettered(label.get_text())
+        label.set(text=text, **style)

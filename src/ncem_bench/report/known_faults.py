@@ -1,0 +1,31 @@
+"""Published files that are known to be corrupt. Standard library only: the Snakefile imports this."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# By the file's SHA-256, so that it is recognised under any name and in the results of any release.
+_REPAIRED_AS = {
+    "29988fee1ad13c947ceacbdc674705481d5b957364dbfde48f04a0b45629041e": "rcv1subset1-repaired",
+    "9feb6d24402f3443847b37eef88f57a61cfa3185a39ff81fe96fe1b0e806e947": "rcv1subset2-repaired",
+    "17f69a2f8291e49c2e9dab783120b3f66a66a5226a69604e6c8db4c80a26cdf9": "rcv1subset3-repaired",
+    "1270208428f521e4677025e890bb1eb2988702aa1614d76ffaed7fa3178c65ad": "rcv1subset4-repaired",
+    "8355c244ba5e792697d62a56bcdc5a1fc223be134d9e8f82898bcfa13fb417d8": "rcv1subset5-repaired",
+}
+
+
+def corrupt_datasets(definitions: Mapping[str, Mapping[str, Any] | None]) -> dict[str, str]:
+    """Each of these data sets that is a corrupt file left as it is, with the name of its repaired form."""
+    return {
+        name: _REPAIRED_AS[definition["sha256"]]
+        for name, definition in definitions.items()
+        if definition and definition.get("sha256") in _REPAIRED_AS and "repair" not in definition
+    }
+
+
+def corruption_notice(definitions: Mapping[str, Mapping[str, Any] | None]) -> str:
+    if not (corrupt := corrupt_datasets(definitions)):
+        return ""
+    return (
+        f"{', '.join(corrupt)} {'is' if len(corrupt) == 1 else 'are'} corrupt as published: half of the rows have "
+        f"their labels in the wrong columns. For sound data use {', '.join(dict.fromkeys(corrupt.values()))}."
+    )

@@ -1,0 +1,47 @@
+"""LaTeX maths in titles, such as "$\\beta$-VAE". Any other dollar sign is text."""
+
+import html
+import re
+from collections.abc import Callable, Collection, Iterable
+from xml.etree import ElementTree
+
+# As in Pandoc, so that "$5 or $6" is not maths.
+_SPAN = re.compile(r"(?<![\\$])\$(?![\s$])[ -#%-~]+?(?<![\s\\])\$(?!\d)")
+_UNSAFE = re.compile(r"(?<!\\)[%#&]|\^\^")
+
+
+def maths_in(titles: Iterable[str]) -> frozenset[str]:
+    """The spans that matplotlib can set. It knows no command that reads, writes or defines, so they are harmless."""
+    spans = {span for title in titles for span in _SPAN.findall(title) if not _UNSAFE.search(span)}
+    return frozenset(filter(_can_be_set, spans))
+
+
+def _can_be_set(span: str) -> bool:
+    from matplotlib.mathtext import MathTextParser
+
+    try:
+        MathTextParser("path").parse(span)
+    except ValueError:
+        return False
+    return True
+
+
+def typeset(
+    text: str, maths: Collection[str], plain: Callable[[str], str], formula: Callable[[str], str] = str
+) -> str:
+    """Apply `formula` to each of the spans `maths` in the text, and `plain` to the rest."""
+    if not maths:
+        return plain(text)
+    parts = re.split(f"({'|'.join(map(re.escape, sorted(maths)))})", text)
+    return "".join(formula(part) if place % 2 else plain(part) for place, part in enumerate(parts))
+
+
+def to_mathml(span: str) -> str:
+    from latex2mathml.converter import convert_to_element
+
+    formula = convert_to_element(span[1:-1])
+    formula.attrib.clear()
+    # The library writes entities into the text, which would be escaped a second time.
+    for node in formula.iter():
+        node.text = node.text and html.unescape(node.text)
+    return ElementTree.tostring(formula, encoding="unicode", short_empty_elements=False)

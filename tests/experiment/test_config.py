@@ -1,0 +1,64 @@
+"""What a user's YAML means, and what is refused."""
+
+import pytest
+
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.estimators import build_estimator
+from ncem_bench.experiment.methods import resolve_method
+from ncem_bench.experiment.yaml_file import read_yaml
+
+
+def config_from(tmp_path, text):
+    (tmp_path / "a.yaml").write_text(text)
+    return load_config(read_yaml(tmp_path / "a.yaml"))
+
+
+def test_null_is_none_unless_it_removes_an_inherited_parameter(tmp_path):
+    config = config_from(
+        tmp_path,
+        """
+name: mine
+method_definitions:
+  trees: {estimator: sklearn.ensemble.RandomForestClassifier, params: {max_features: null}, title: null}
+  bag:
+    estimator: sklearn.ensemble.BaggingClassifier
+    params: {estimator: {estimator: sklearn.tree.ExtraTreeClassifier, params: {max_features: ~}}}
+  ecc-votes: {params: {score_by: null}}
+  nnet-letter: {params: {average_weights: {literal: null}}}
+""",
+    )
+    trees, bag = (resolve_method(config, name) for name in ("trees", "bag"))
+    assert build_estimator(trees["estimator"], trees["params"]).max_features is None
+    assert build_estimator(bag["estimator"], bag["params"]).estimator.max_features is None
+    assert config["method_definitions"]["ecc-votes"]["params"] == {}
+    assert config["method_definitions"]["nnet-letter"]["params"] == {"average_weights": None}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("name: a\nseed: 1\nname: b\n", "line 3: `name` was already given on line 1"),
+        (
+            "name: a\nhalving:\n  patience: 1\n  'patience': 2\n",
+            "line 4: `patience` was already given on line 3",
+        ),
+        ("name: a\nx: [{a: 1, a: 2}]\n", "line 2: `a`"),
+        *((text, "is empty") for text in ("", "# name: a\n", "---\n", "{}")),
+    ],
+)
+def test_a_repeated_key_and_an_empty_file_are_errors(tmp_path, text, words):
+    with pytest.raises(InputError, match=words):
+        config_from(tmp_path, text)
+
+
+def test_a_key_may_override_one_that_an_anchor_brings(tmp_path):
+    text = "name: a\nmethod_definitions:\n  a: &a {estimator: a.A, title: A}\n  b: {<<: *a, title: B}\n"
+    assert config_from(tmp_path, text)["method_definitions"]["b"] == {"estimator": "a.A", "title": "B"}
+
+
+def test_a_name_that_we_took_later_is_the_users_if_they_give_its_source():
+    own = {"rcv1subset1-repaired": {"path": "mine.csv"}, "rcv1subset2-repaired": {"top_features": 9}}
+    definitions = load_config({"name": "a", "dataset_definitions": own})["dataset_definitions"]
+    assert definitions["rcv1subset1-repaired"] == {"path": "mine.csv"}
+    assert {"url", "repair"} < set(definitions["rcv1subset2-repaired"])

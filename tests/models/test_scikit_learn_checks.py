@@ -1,0 +1,41 @@
+"""scikit-learn's own checks, and the reason for each exception."""
+
+import numpy as np
+import pytest
+from quick import QUICK
+from sklearn.base import clone
+from sklearn.utils.estimator_checks import check_estimator
+from toy import make_problem
+
+import ncem_bench as nb
+from ncem_bench.model_selection.adapter import scores_of
+
+ESTIMATORS = [*QUICK, nb.ValidationSearch(nb.BRLogistic()), nb.TunedThreshold(nb.BRLogistic())]
+NOT_CUT_AT_ZERO = {"check_classifier_multioutput": "decision_function of a label matrix is not cut at zero"}
+EXCEPTIONS = {
+    nb.KernelRidge: NOT_CUT_AT_ZERO,
+    nb.ValidationSearch: NOT_CUT_AT_ZERO,
+    nb.TunedThreshold: NOT_CUT_AT_ZERO | {"check_classifiers_train": "its purpose is not to cut at a half"},
+}
+
+
+@pytest.fixture(params=ESTIMATORS, ids=lambda model: type(model).__name__)
+def model(request):
+    return clone(request.param).set_params(random_state=0)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_checks_pass(model):
+    results = check_estimator(model, expected_failed_checks=EXCEPTIONS.get(type(model)), on_fail=None)
+    assert [(each["check_name"], each["exception"]) for each in results if each["status"] == "failed"] == []
+    assert sum(each["status"] == "passed" for each in results) > 50
+
+
+def test_the_labels_may_be_called_y_or_Y_or_be_one_vector(model):
+    X, Y = make_problem()
+    expected = scores_of(model.fit(X, Y), X)
+    np.testing.assert_array_equal(scores_of(model.fit(X, y=Y), X), expected)
+    np.testing.assert_array_equal(scores_of(model.fit(X=X, Y=Y), X), expected)
+    names = np.array(["no", "yes"])
+    expected = names[model.fit(X, Y[:, :1]).predict(X)[:, 0]]
+    np.testing.assert_array_equal(model.fit(X, names[Y[:, 0]]).predict(X), expected)

@@ -1,0 +1,16 @@
+"""Every estimator, small enough to be fitted in a moment."""
+
+import ncem_bench as nb
+
+QUICK = [
+    nb.NCEM((16,), 8, max_epochs=20, pretrain_epochs=2, n_gibbs_steps=20),
+    nb.CRBM(8, max_epochs=20, n_gibbs_steps=20),
+    nb.NNet((16,), 8, max_epochs=20, pretrain_epochs=2),
+    nb.ECC(3),
+    nb.LEAD(),
+    nb.LIFT(),
+    nb.BRLogistic(),
+    nb.KernelRidge(),
+    nb.ExactNCEM((32,), n_members=2, input_dropout=0.1, stop_epoch=15),
+    nb.MLP((32,), n_members=2, input_dropout=0.1, stop_epoch=25, second_stage=False),
+]

@@ -1,0 +1,79 @@
+"""Names in any script, maths in titles, and the warnings that travel with tables."""
+
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+from report.synthetic import edit_provenance, tables_of, write_experiment
+
+from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.reporting import rebuild
+from ncem_bench.report.figures import lettering
+from ncem_bench.report.files import write_table
+from ncem_bench.report.maths import maths_in
+
+TITLES = {"m1": r"$\beta$-VAE ($k_{2} < 5$)", "m2": "αΩς-Δίκτυο 海洋 Ёж", "m3": r"$5 or $6, $\input{x}$"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_experiment(tmp_path, ["λ", "数据"], metrics=["coverage"], name="研究")
+    edit_provenance(
+        tmp_path,
+        lambda old: [old["method_definitions"][name].update(title=title) for name, title in TITLES.items()],
+    )
+    return tmp_path
+
+
+def test_only_harmless_maths_is_maths():
+    assert maths_in([*TITLES.values(), "$a % b$", "$^^5c$"]) == {r"$\beta$", "$k_{2} < 5$"}
+
+
+def test_maths_is_set_and_all_else_stays_text(folder):
+    rebuild(folder, "tables", "page")
+    latex, page = (folder / "tables" / "ranks.tex").read_text(), (folder / "report.html").read_text()
+    assert TITLES["m1"] in latex and r"$\alpha$$\Omega$$\varsigma$" in latex
+    assert r"\$5 or \$6, \$\textbackslash{}input" in latex
+    assert "<mi>β</mi>" in page and "<mo>&lt;</mo>" in page
+
+
+@pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
+def test_the_tables_compile_and_lose_no_character(folder, engine):
+    if not shutil.which(engine):
+        pytest.skip(f"{engine} is not installed")
+    rebuild(folder, "tables")
+    inputs = "".join(rf"\input{{tables/{path.name}}}\clearpage" for path in (folder / "tables").glob("*.tex"))
+    (folder / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}\listoftables{inputs}\end{{document}}"
+    )
+    for _ in range(2):
+        done = subprocess.run([engine, "-halt-on-error", "paper"], cwd=folder, capture_output=True, input=b"")
+        assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
+    assert b"Missing character" not in (folder / "paper.log").read_bytes()
+
+
+@pytest.mark.parametrize("other_fonts", [(), lettering._OTHER_FONTS], ids=["no font", "this machine's fonts"])
+@pytest.mark.filterwarnings("error:Glyph")
+def test_figures_have_no_empty_boxes(folder, monkeypatch, other_fonts):
+    monkeypatch.setattr(lettering, "_OTHER_FONTS", other_fonts)
+    rebuild(folder, "figures")
+    assert len(list((folder / "figures").glob("*.pdf"))) == 3
+
+
+def test_corrupt_sets_and_faults_are_named_on_the_page_and_under_every_table(tmp_path):
+    built_in = load_config({})["dataset_definitions"]
+    definitions = {
+        "a": built_in["rcv1subset2"],
+        "b": built_in["rcv1subset3-repaired"],
+        "c": {"path": "c.csv"},
+    }
+    write_experiment(tmp_path, list(definitions), metrics=["coverage"], dataset_definitions=definitions)
+    finding = {"dataset": "c", "check": "shifted_labels", "severity": "fault", "detail": "Rows <1> to 9."}
+    write_table(tmp_path / "audit.csv", pd.DataFrame([finding]))
+    for table in tables_of(tmp_path).values():
+        assert table.notes[0].startswith("a is corrupt") and "a fault in c" in table.notes[0]
+        assert "rcv1subset2-repaired" in table.notes[0] and "rcv1subset3" not in table.notes[0]
+    rebuild(tmp_path, "page")
+    top = (tmp_path / "report.html").read_text().partition("<nav")[0]
+    assert "Rows &lt;1&gt; to 9." in top and "rcv1subset2-repaired" in top
