@@ -23,7 +23,7 @@ def prepare(dataset: str) -> DataPlan:
     plan = Plan(load_config({"name": "benchmark", "datasets": [dataset]}), workflow_root())
     (data,) = plan.datasets
     if data.receipt and not Path(data.prepared).exists():
-        jobs.download(data.definition, plan.mirror, data.receipt)
+        jobs.download(data.definition, data.mirror, data.receipt)
         jobs.prepare(data.definition, data.receipt, data.prepared)
     return data
 

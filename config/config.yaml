@@ -4,6 +4,7 @@ name: paper
 seed: 0
 folds: 10
 split: random
+repeats: 1
 
 datasets:
   [scene, emotions, yeast, medical, enron,
@@ -11,9 +12,13 @@ datasets:
    bibtex, corel5k, corel16k001, corel16k002, corel16k003]
 methods: [ecc, lead, lift, crbm, nnet, ncem]
 
-# The metrics that get tables, tests and figures. folds.csv has all of them regardless.
+# The metrics that get tables, tests and figures. folds.csv has most others too.
 metrics: [ranking_loss, coverage, average_precision, micro_f1, micro_f1_at_half]
 alpha: 0.05
+# The difference in a metric that the Bayesian tests treat as none.
+rope: 0.01
+# The metric that chooses hyper-parameters and epochs, on validation rows.
+tune_for: average_precision
 # The metric for which scores are cut into labels, on validation rows.
 decide_for: micro_f1
 

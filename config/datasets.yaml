@@ -180,6 +180,109 @@ dataset_definitions:
       {first_row: 1, last_row: 3000, columns: 11,
        labels_sha256: 47a2acb61c7ae4027fec78cb2f34ea244fe7f1f73dec17ffff7dc3f83e1381f3}
 
+  # Further collections.
+  birds:
+    path:
+      - url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/birds/birds-train.arff
+        sha256: 8f215db6ee163149901e753977f631ba8bea0e0e8e1abc42b234414822f8ae36
+      - url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/birds/birds-test.arff
+        sha256: 51ba6326d65ccdd7c755b6461280eb6d2769c7f59d8e12fd4250f91e6ca28326
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/birds/birds.xml
+      sha256: 0f4ea547b2b3d538c8402662daf689e0d4520cc8b4f5ba113c2e7c01700f010f
+    credit: Briggs et al., MLSP 2013
+
+  cal500:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/cal500/cal500.arff
+    sha256: cfe6097ba5fd6e8584e54911ab9783dcab34e898446b7c9370c71d477eae56d3
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/cal500/cal500.xml
+      sha256: 877e128531268d7661faa3e44f7bb43cbcda829c0895e49879168775b192728c
+    credit: Turnbull, Barrington, Torres, Lanckriet, IEEE TASLP 16(2), 2008
+
+  flags:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/flags/flags.arff
+    sha256: d3ed8b5683f1b27e68069aad2c29388bb57d4caa5041b559e646cc3854a0cd1e
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/flags/flags.xml
+      sha256: 7c9ed21a91b716b91f811323e20ee5a260ea2da62a5edcfeb1b91ec855a48f17
+    credit: Goncalves, Plastino, Freitas, ICTAI 2013
+
+  foodtruck:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/foodtruck/foodtruck.arff
+    sha256: f69e028cd3427b009a2b3147d78e6c955bc43c9dc1434d23e589a206fa332be3
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/foodtruck/foodtruck.xml
+      sha256: a018e2a20480ef0c90c588ecc0bc4912f272a091fc26b00482377338e48b0c0d
+    credit: Rivolli, Parker, de Carvalho, EPIA 2017
+
+  slashdot:
+    url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/data/slashdot.rda
+    sha256: e0a45893e58646306504ac5e767391e7a466991abacbdeb368150f283abe8df0
+    credit: Read, Pfahringer, Holmes, Frank, Machine Learning 85, 2011
+
+  langlog:
+    url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/data/langlog.rda
+    sha256: 5eda4f98a454749f15fa6a196a962a4850ef460b162f867d1f6c3908db3c9e62
+    credit: Read, PhD thesis, Waikato, 2010
+
+  ohsumed:
+    url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/additional-data/ohsumed.rda
+    sha256: 5cc43e853635eac5aad6371310710e60aa126c24c46ef19946e90797dd8886f6
+    credit: Joachims, ECML 1998
+
+  stackex-chess:
+    url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/data/stackex_chess.rda
+    sha256: 4bce3c3c8f7999ab426c6854d385d8385d4cdf7fe3d259a04e1dc7d78d477e0b
+    credit: Charte, Rivera, del Jesus, Herrera, EUROCON 2015
+
+  # With the split that Mulan publishes.
+  bibtex-official:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex-train.arff
+    sha256: 8dcc9de6e0b2cebaec8c1f4fac78431adeeb73cfd3ab879b530a66d366e59174
+    test_path:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex-test.arff
+      sha256: 9b03329cde64d3f994bdf7fbbac3f3b10fe185c311cb9ae725475f59c7f3f922
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex.xml
+      sha256: 08fe20013c1e75dcf1888c185f5187c95e76495b8518ce289b4d3afce38d1232
+    family: bibtex
+    credit: Katakis, Tsoumakas, Vlahavas, ECML/PKDD Discovery Challenge 2008
+
+  delicious-official:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/delicious/delicious-train.arff
+    sha256: 030186cdb542ebdd32052fcdbb1ebe30115b3a22518c1b4b198c45eb827aebe1
+    test_path:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/delicious/delicious-test.arff
+      sha256: 2dfb01723a819914b0ca83361177ed413ce3f2169851d9f228d4692915d63944
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/delicious/delicious.xml
+      sha256: 4e0c0f93c7d86a39b9fca4aaefaa00e9428f2c80277732dfbf03ca48e2c14da2
+    credit: Tsoumakas, Katakis, Vlahavas, MMD 2008
+
+  tmc2007-official:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/tmc2007/tmc2007-500-train.arff
+    sha256: edfe7b7615c6f80e54c92a214437610d1ae36560c5cc6c4253b51c434d258273
+    test_path:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/tmc2007/tmc2007-500-test.arff
+      sha256: b24f9c3f1eba77c9da0bbaff093ba41d331b7351be0167a8e1e3852c62e25e38
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/tmc2007/tmc2007-500.xml
+      sha256: cb6a67c8ae72fd9b47d89f77aa5b7f6cafb4ba9c20b1124c65a95a3f2caec38d
+    credit: Srivastava, Zane-Ulman, IEEE Aerospace 2005
+
+  birds-official:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/birds/birds-train.arff
+    sha256: 8f215db6ee163149901e753977f631ba8bea0e0e8e1abc42b234414822f8ae36
+    test_path:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/birds/birds-test.arff
+      sha256: 51ba6326d65ccdd7c755b6461280eb6d2769c7f59d8e12fd4250f91e6ca28326
+    labels:
+      url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/birds/birds.xml
+      sha256: 0f4ea547b2b3d538c8402662daf689e0d4520cc8b4f5ba113c2e7c01700f010f
+    family: birds
+    credit: Briggs et al., MLSP 2013
+
   # The demo sets need no download.
   digits-segments:
     generator: digits-segments

@@ -1,6 +1,14 @@
 """Every estimator, small enough to be fitted in a moment."""
 
+from torch import nn
+
 import ncem_bench as nb
+
+
+class Net(nn.Sequential):
+    def __init__(self, n_features, n_labels, width=32):
+        super().__init__(nn.Linear(n_features, width), nn.ReLU(), nn.Dropout(0.1), nn.Linear(width, n_labels))
+
 
 QUICK = [
     nb.NCEM((16,), 8, max_epochs=20, pretrain_epochs=2, n_gibbs_steps=20),

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ncem_bench.models.exact.estimator import ExactNCEM
     from ncem_bench.models.ncem.estimators import CRBM, NCEM
     from ncem_bench.models.ncem.nnet import NNet
+    from ncem_bench.models.torch_classifier import TorchClassifier
     from ncem_bench.saving.model_file import load_model, save_model
 
 __version__ = "0.2.0"
@@ -34,6 +35,7 @@ __all__ = [
     "ExactNCEM",
     "KernelRidge",
     "NNet",
+    "TorchClassifier",
     "TunedThreshold",
     "ValidationSearch",
     "load_dataset",
@@ -58,6 +60,7 @@ _HOMES = {
     "NCEM": "models.ncem.estimators",
     "NNet": "models.ncem.nnet",
     "BRLogistic": "models.baselines.br_logistic",
+    "TorchClassifier": "models.torch_classifier",
     "TunedThreshold": "model_selection.threshold",
     "ValidationSearch": "model_selection.search",
     "load_dataset": "data.load",

@@ -60,17 +60,44 @@ def test_schema_rejects(schema, wrong):
     assert not jsonschema.Draft202012Validator(schema).is_valid({"path": "a.csv", **wrong})
 
 
+def addresses(value):
+    if isinstance(value, dict) and "url" in value:
+        yield value["url"], value["sha256"]
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else []:
+        yield from addresses(item)
+
+
 def test_addresses_and_checksums_are_those_of_the_mirror(built_in, mirror):
-    if not (mirror / "sources.csv").is_file():
+    if not (lists := list(mirror.glob("sources*.csv"))):
         pytest.skip("the mirror has no sources.csv")
-    listed = csv.DictReader((mirror / "sources.csv").read_text().splitlines())
-    parts = [
-        (name.removesuffix("-repaired"), part)
-        for name, d in built_in.items()
-        for part in (d, d.get("labels", {}), d.get("fallback", {}))
-    ]
-    ours = {(name, part["url"], part["sha256"]) for name, part in parts if "url" in part}
-    assert ours == {(row["dataset"], row["url"], row["sha256"]) for row in listed}
+    listed = [row for path in lists for row in csv.DictReader(path.read_text().splitlines())]
+    assert set(addresses(built_in)) == {(row["url"], row["sha256"]) for row in listed}
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "features", "labels", "cardinality"),
+    [
+        ("birds", [645], 260, 19, 1.014),
+        ("cal500", [502], 68, 174, 26.044),
+        ("flags", [194], 19, 7, 3.392),
+        ("foodtruck", [407], 21, 12, 2.290),
+        ("slashdot", [3782], 1079, 22, 1.181),
+        ("langlog", [1460], 1004, 75, 1.180),
+        ("ohsumed", [13929], 1002, 23, 1.663),
+        ("stackex-chess", [1675], 585, 227, 2.411),
+        ("bibtex-official", [4880, 0, 2515], 1836, 159, 2.402),
+        ("delicious-official", [12920, 0, 3185], 500, 983, 19.020),
+        ("tmc2007-official", [21519, 0, 7077], 500, 22, 2.158),
+        ("birds-official", [322, 0, 323], 260, 19, 1.014),
+    ],
+)
+def test_a_further_set_has_its_published_size(
+    built_in, mirror, offline, tmp_path, name, rows, features, labels, cardinality
+):
+    data = read_definition(obtain(offline(built_in[name]), tmp_path, str(mirror)))
+    assert ([len(data.Y)] if data.parts is None else np.bincount(data.parts).tolist()) == rows
+    assert (len(data.columns), len(data.label_names)) == (features, labels)
+    assert data.Y.sum(axis=1).mean() == pytest.approx(cardinality, abs=0.001)
 
 
 @pytest.mark.parametrize("name", TABLE_II)

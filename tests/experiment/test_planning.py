@@ -137,5 +137,7 @@ def test_names_of_files():
 
 def test_time_left_scales_a_methods_pace_by_the_size_of_the_data():
     seconds = {("small", "a"): [2.0, 2.0], ("large", "a"): [], ("small", "b"): [8.0]}
-    assert seconds_left(seconds, 2, {"small": 10, "large": 100}) == pytest.approx(2 * 20 + 8)
-    assert seconds_left({("small", "a"): []}, 2, {"small": 10}) is None
+    assert seconds_left(seconds, dict.fromkeys(seconds, 2), {"small": 10, "large": 100}) == pytest.approx(
+        2 * 20 + 8
+    )
+    assert seconds_left({("small", "a"): []}, {("small", "a"): 2}, {"small": 10}) is None

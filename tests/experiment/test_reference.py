@@ -29,7 +29,7 @@ def test_a_first_refresh_copies_the_rows_and_builds_the_report(tmp_path):
     source = write_experiment(tmp_path / "run", ["NA"], ["=1+1"], metrics=["coverage"])
     refresh(source, tmp_path / "kept")
     files = contents(tmp_path / "kept")
-    rows = read_table(source / "folds.csv").assign(decide_for="micro_f1")
+    rows = read_table(source / "folds.csv").assign(repeat=0, threshold_rule="tuned", decide_for="micro_f1")
     pd.testing.assert_frame_equal(read_table(tmp_path / "kept/folds.csv"), rows, check_exact=True)
     assert {"summary.csv", "tables/ranks.md", "figures/folds_coverage.pdf", "report.html"} <= set(files)
     assert {path.name for path in tmp_path.iterdir()} == {"run", "kept"}

@@ -1,5 +1,7 @@
 """The metrics against scikit-learn, with ties."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn import metrics as sk
@@ -53,11 +55,12 @@ def test_score_metrics(case):
     )
 
 
-@pytest.mark.parametrize("name", sorted(set(metrics.__all__) - {"unranked_rows"}))
+@pytest.mark.parametrize("name", sorted(set(metrics.__all__) - {"unranked_rows", "psp_at_k"}))
 def test_a_missing_label_counts_as_if_it_were_not_there(case, name):
     Y, scores = case
-    decisions = name.endswith(("f1", "accuracy")) or name == "hamming_loss"
+    decisions = name.endswith(("f1", "accuracy")) or name in ("hamming_loss", "jaccard")
     metric, given = getattr(metrics, name), scores > 0.6 if decisions else scores
+    metric = partial(metric, k=2) if name.endswith("at_k") else metric
     holed = Y.astype(float)
     holed[:, 3] = holed[5] = np.nan
     without = [np.delete(np.delete(matrix, 3, axis=1), 5, axis=0) for matrix in (Y, given)]

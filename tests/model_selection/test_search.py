@@ -7,12 +7,13 @@ from sklearn.metrics import f1_score
 from toy import make_problem
 
 import ncem_bench as nb
+from ncem_bench.data.split import validation_splits
 from ncem_bench.experiment.config import load_config
 from ncem_bench.experiment.fold import run_fold
+from ncem_bench.experiment.fold_rows import FoldRows
 from ncem_bench.experiment.methods import resolve_method
 from ncem_bench.metrics import average_precision
 from ncem_bench.models.base import DivergedError
-from ncem_bench.models.halving import validation_splits
 
 SMALL = {"hidden_layer_sizes": [8], "max_epochs": 7}
 QUICK = {
@@ -42,10 +43,10 @@ def task_for(method):
 def test_nothing_about_the_test_rows_reaches_the_model(method):
     X, Y = make_problem(rows=150)
     folds = np.arange(150) % 3
-    arrays, record = run_fold(X, Y, folds, 0, task_for(method))
+    arrays, record = run_fold(X, Y, FoldRows.of(folds, 0), task_for(method))
     Y[folds == 0] = 1 - Y[folds == 0]
     X[3::3] = 100 * X[3::3] * (np.arange(12) > 5)
-    other_arrays, other_record = run_fold(X, Y, folds, 0, task_for(method))
+    other_arrays, other_record = run_fold(X, Y, FoldRows.of(folds, 0), task_for(method))
     np.testing.assert_array_equal(other_arrays["scores"][0], arrays["scores"][0])
     np.testing.assert_array_equal(other_arrays["validation_scores"], arrays["validation_scores"])
     assert (folds[arrays["validation_rows"]] != 0).all()
@@ -58,16 +59,16 @@ def test_nothing_about_the_test_rows_reaches_the_model(method):
 def test_informed_scores_see_the_revealed_half_and_no_more(method):
     X, Y = make_problem(rows=150)
     folds = np.arange(150) % 3
-    arrays, _ = run_fold(X, Y, folds, 0, task_for(method))
+    arrays, _ = run_fold(X, Y, FoldRows.of(folds, 0), task_for(method))
     Y[folds == 0] ^= ~arrays["revealed"]
-    changed, _ = run_fold(X, Y, folds, 0, task_for(method))
+    changed, _ = run_fold(X, Y, FoldRows.of(folds, 0), task_for(method))
     np.testing.assert_array_equal(changed["informed"], arrays["informed"])
     np.testing.assert_array_equal(changed["scores"], arrays["scores"])
 
 
 def test_each_row_reveals_half_of_its_labels_at_random():
     X, Y = make_problem(rows=4060, labels=7)
-    revealed = run_fold(X, Y, np.arange(4060) // 4000, 0, task_for("crbm"))[0]["revealed"]
+    revealed = run_fold(X, Y, FoldRows.of(np.arange(4060) // 4000, 0), task_for("crbm"))[0]["revealed"]
     assert (revealed.sum(1) == 3).all()
     np.testing.assert_allclose(revealed.mean(0), 3 / 7, atol=0.03)
 
@@ -76,7 +77,7 @@ def test_a_variant_starts_from_what_its_base_chose():
     X, Y = make_problem(rows=90)
     chosen = {"learning_rate": 0.005, "weight_decay": 0.005}
     deep, letter = (
-        run_fold(X, Y, np.arange(90) % 3, 0, task_for(name), chosen)[1]
+        run_fold(X, Y, FoldRows.of(np.arange(90) % 3, 0), task_for(name), chosen)[1]
         for name in ("ncem-3-layers", "ncem-letter")
     )
     assert deep["params"]["hidden_layer_sizes"] == [8, 8] and deep["params"]["learning_rate"] == 0.005

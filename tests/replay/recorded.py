@@ -14,6 +14,7 @@ from toy import make_documents, make_problem
 from ncem_bench.experiment.config import load_config
 from ncem_bench.experiment.estimators import build_estimator, describe_value
 from ncem_bench.experiment.fold import run_fold
+from ncem_bench.experiment.fold_rows import FoldRows
 from ncem_bench.experiment.identity import identify
 from ncem_bench.experiment.methods import resolve_method
 from ncem_bench.files import read_json, write_text
@@ -67,7 +68,7 @@ def replay(method):
     for problem, X, Y, preprocessing in _problems():
         with threadpool_limits(1):
             task = {"seed": 0, "preprocessing": preprocessing, "method": method}
-            arrays, record = run_fold(X, Y, np.arange(len(Y)) % 3, 0, task)
+            arrays, record = run_fold(X, Y, FoldRows.of(np.arange(len(Y)) % 3, 0), task)
         found[f"{problem} choice"] = record["chosen"]
         for name in ("scores", "validation_scores", "informed"):
             if name in arrays:

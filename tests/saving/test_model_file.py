@@ -58,7 +58,9 @@ def test_a_model_file_runs_no_code_and_damage_is_named(tmp_path, monkeypatch):
     assert not (tmp_path / "sprung").exists()
 
 
-@pytest.mark.parametrize("name", [name for name in nb.__all__ if name[0].isupper()])
+@pytest.mark.parametrize(
+    "name", [name for name in nb.__all__ if name[0].isupper() and name != "TorchClassifier"]
+)
 def test_the_listed_state_is_all_that_fitting_leaves(name, tmp_path):
     model = getattr(nb, name)(*[nb.BRLogistic()] * (name in ("TunedThreshold", "ValidationSearch")))
     model.set_params(**{key: 2 for key in ("max_epochs", "pretrain_epochs") if key in model.get_params()})

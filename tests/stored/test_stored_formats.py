@@ -33,7 +33,8 @@ def test_a_version_1_fit_can_be_scored():
     Y = np.zeros((arrays["rows"].max() + 1, 2), dtype=int)
     Y[arrays["rows"]] = arrays["revealed"]
     expected = f1_score(arrays["revealed"], arrays["scores"] >= record["threshold"], average="micro")
-    assert Scoring("micro_f1", ()).row(Y, arrays, record)["micro_f1"] == pytest.approx(expected)
+    scoring = Scoring("micro_f1", ())
+    assert scoring.row(scoring.scored(Y, Y, arrays, record), record)["micro_f1"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,9 @@ RESULTS = plan.results
 EXPERIMENT = sorted_keys(provenance.describe_experiment(plan))
 REUSED_ROWS = [fit.reused.rows for fit in plan.fit_by_id.values() if fit.reused]
 STAMP = f"{RESULTS}/parts/plan-{key_of([EXPERIMENT, sorted(plan.fit_by_id), REUSED_ROWS])}.json"
-TABLES = {"folds": plan.fits, "side_claims": plan.side_fits}
+GATHERED = [f"{RESULTS}/{name}" for name in ("folds.csv", "conditional.csv", "labels.csv", "status.csv", "provenance.json")]
+GATHERED += [f"{RESULTS}/variants.csv"] * bool(plan.tables["variants"])
+PER_FOLD_FILES = [*GATHERED, f"{RESULTS}/datasets.csv", f"{RESULTS}/audit.csv"]
 # An edit to these reruns the cheap steps that use them. It retrains nothing unless the rows or folds change.
 DATA_CODE = our_source("data")
 SCORING_CODE = our_source("metrics", "model_selection", "experiment")
@@ -41,7 +43,7 @@ wildcard_constraints:
     dataset=r"[\w-]+",
     fit=r"[\w-]+/[\w-]+/\w+",
     folds=r"\d[\dto_]*",
-    table="folds|side_claims",
+    table="folds|side_claims|variants",
 
 
 def data_of(wildcards):
@@ -63,30 +65,31 @@ def reused_base(wildcards):
 
 
 def fits_in_part(wildcards):
-    return [fit for fit in TABLES[wildcards.table] if slug(fit.data.name) == wildcards.dataset]
+    return plan.fits_on(plan.data_by_slug[wildcards.dataset], wildcards.table)
 
 
-def parts_of(table):
-    return [f"{RESULTS}/parts/{table}/{dataset}.json" for dataset in plan.data_by_slug]
+def split_settings(wildcards, output):
+    return sorted_keys(next(data.split_settings for data in plan.splits if data.split_file == output[0]))
 
 
-def with_side_claims():
+def wanted_tables():
     # Once an experiment has side claims they are kept up to date, so its page never shows stale ones.
-    return "side_claims" in workflow.dag_settings.targets or Path(RESULTS, "side_claims.csv").exists()
+    side_claims = "side_claims" in workflow.dag_settings.targets or Path(RESULTS, "side_claims.csv").exists()
+    return ["folds"] + ["side_claims"] * side_claims + ["variants"] * bool(plan.tables["variants"])
 
 
 def wanted_fits():
-    return plan.fits + plan.side_fits * with_side_claims()
+    return [fit for table in wanted_tables() for fit in plan.tables[table]]
 
 
-def stamp_and_receipts(wildcards):
+def wanted_parts(wildcards):
+    return {table: [f"{RESULTS}/parts/{table}/{name}.json" for name in plan.data_by_slug] for table in wanted_tables()}
+
+
+def stamp_and_parts(wildcards):
     # Targets ask for these directly, since Snakemake does not remake a missing input of an output that exists.
-    return [STAMP, *plan.receipts(wanted_fits())]
-
-
-def per_fold_tables(wildcards):
-    names = ["folds.csv", "conditional.csv", "datasets.csv", "audit.csv", "status.csv", "provenance.json"]
-    return [f"{RESULTS}/{name}" for name in names + ["side_claims.csv"] * with_side_claims()]
+    parts = [part for table in wanted_parts(wildcards).values() for part in table]
+    return [STAMP, *plan.receipts(wanted_fits()), *parts]
 
 
 def start_run():
@@ -105,7 +108,7 @@ def start_run():
         run.drop_default_rate_limit(workflow.scheduler)
     at_once = workflow.resource_settings.cores if workflow.local_exec else workflow.resource_settings.nodes
     run.print_reuse(plan, wanted_fits())
-    Progress([fit for fit in wanted_fits() if not fit.reused], plan.folds, at_once or 1).start()
+    Progress([fit for fit in wanted_fits() if not fit.reused], at_once or 1).start()
 
 
 def finish_run():
@@ -115,6 +118,5 @@ def finish_run():
 
 def finish_failed_run():
     wanted = {job.rule.name for job in workflow.dag.jobs}
-    if "record_provenance" in wanted and not interrupted.is_set():
-        # A job that failed has removed side_claims.csv, so the jobs are what knows whether it is wanted.
-        run.report_failures(plan, "gather_side_claims" in wanted, "compare_methods" in wanted)
+    if "gather_results" in wanted and not interrupted.is_set():
+        run.report_failures(plan, wanted_tables(), "compare_methods" in wanted)

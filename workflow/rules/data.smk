@@ -12,7 +12,7 @@ rule prepare:
 
 rule split:
     input:
-        [data.split_file for data in plan.datasets],
+        [data.split_file for data in plan.splits],
 
 
 rule download_dataset:
@@ -21,7 +21,7 @@ rule download_dataset:
     params:
         name=lambda wildcards: data_of(wildcards).name,
         definition=lambda wildcards: Unwatched(data_of(wildcards).definition),
-        mirror=Unwatched(plan.mirror),
+        mirror=lambda wildcards: Unwatched(data_of(wildcards).mirror),
     log:
         "data/raw/{data}/download.log",
     # Compute nodes often have no network.
@@ -65,7 +65,7 @@ rule split_dataset:
         "data/prepared/{data}/folds-{key}.npz",
     params:
         name=lambda wildcards: data_of(wildcards).name,
-        settings=plan.split,
+        settings=split_settings,
         code=DATA_CODE,
     log:
         "data/prepared/{data}/folds-{key}.log",

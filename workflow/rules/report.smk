@@ -1,7 +1,7 @@
 # These rules read the per-fold tables and nothing else.
 rule compare_methods:
     input:
-        per_fold_tables,
+        PER_FOLD_FILES,
     output:
         [f"{RESULTS}/{name}.csv" for name in DERIVED_TABLES],
     params:
@@ -50,7 +50,7 @@ use rule compare_methods as write_page with:
 
 rule compare:
     input:
-        stamp_and_receipts,
+        stamp_and_parts,
         rules.compare_methods.output,
         rules.write_tables.output,
 

@@ -1,6 +1,6 @@
 rule train:
     input:
-        plan.receipts(plan.fits),
+        plan.receipts(plan.fits + plan.tables["variants"]),
 
 
 # The folder is keyed by the data, split, settings, seed and revision, so any change to those makes a new job.

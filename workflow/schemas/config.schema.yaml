@@ -4,7 +4,7 @@ type: object
 additionalProperties: false
 required:
   [name, seed, folds, split, datasets, methods, metrics, alpha, validation_rows, halving, device, precision,
-   decide_for, folds_per_job, dataset_definitions, method_definitions]
+   repeats, tune_for, decide_for, rope, folds_per_job, dataset_definitions, method_definitions]
 $defs:
   names:
     type: array
@@ -26,11 +26,43 @@ properties:
     uniqueItems: true
     items: {type: integer, minimum: 0}
     description: A list of fold numbers, counted from 0.
+  repeats: {$ref: "#/$defs/count"}
   split: {enum: [random, iterative]}
   datasets: {$ref: "#/$defs/names"}
   methods: {$ref: "#/$defs/names"}
   metrics: {$ref: "#/$defs/names"}
   alpha: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  control: {type: string, description: One of `methods`.}
+  rope:
+    type: [number, object]
+    minimum: 0
+    additionalProperties: {type: number, minimum: 0}
+    description: A difference in a metric that counts as none, or one for each metric.
+  metric_definitions:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [function, takes, better]
+      properties:
+        function:
+          type: string
+          pattern: '^\w+(\.\w+)+$'
+          description: Give an import path, such as my_file.my_metric.
+        takes: {enum: [scores, labels, probabilities]}
+        better: {enum: [higher, lower]}
+        title: {type: string}
+  ablations:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: {type: object, minProperties: 1, description: "Give the values to fix, as in {dropout: 0}."}
+  sweeps:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: {type: array, minItems: 1, description: List the values to try.}
+  tune_for: {type: string, description: The name of a metric.}
   decide_for: {enum: [micro_f1, example_f1, subset_accuracy, hamming_loss, macro_f1, each]}
   timeout_minutes: {type: number, exclusiveMinimum: 0}
   mirror: {type: string}
@@ -74,6 +106,11 @@ properties:
           type: array
           items: {type: string, minLength: 1}
           description: A list of the files or folders that the method reads, such as [weights.pt].
+        scores:
+          type: string
+          minLength: 1
+          description: Another tool's CSV files, such as "theirs/{dataset}/fold-{fold}.csv".
+        tune_for: {type: string, description: The name of a metric.}
         params: {type: object}
         search:
           type: object

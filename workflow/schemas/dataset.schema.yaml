@@ -6,18 +6,33 @@ additionalProperties: false
 properties:
   path:
     description: A data file or URL, or a list of them to join. A relative path starts at the working directory.
-    type: [string, array]
-    minLength: 1
-    minItems: 1
-    items: {type: string, minLength: 1}
+    <<: &files
+      <<: &file
+        type: [string, object]
+        minLength: 1
+        additionalProperties: false
+        required: [url]
+        properties:
+          url: {description: Where to download the file., type: string, pattern: &address "^https?://"}
+          sha256: {description: Its checksum., type: string, pattern: &checksum "^[0-9a-fA-F]{64}$"}
+          archive_member: {description: The file to take from the archive at this address., type: string}
+      type: [string, object, array]
+      minItems: 1
+      items: *file
+  test_path:
+    description: The test rows of a given split, named as `path` is. Then `path` holds the training rows.
+    <<: *files
+  validation_path:
+    description: The validation rows of a given split. Nothing is trained on them.
+    <<: *files
   url:
     description: Where to download the data file. The mirror is tried first.
     type: string
-    pattern: &address "^https?://"
+    pattern: *address
   sha256:
     description: The checksum of the data file; with `archive_member`, of that member.
     type: string
-    pattern: &checksum "^[0-9a-fA-F]{64}$"
+    pattern: *checksum
   archive_member:
     description: The file to take from the archive at `url`.
     type: string
@@ -61,6 +76,9 @@ properties:
     description: Columns to leave out, such as an identifier or free text.
     type: [array, string]
     items: *name
+  id_column: {description: The column that names the rows., <<: *name}
+  group_column: {description: Rows that share its value stay on one side of every split., <<: *name}
+  fold_column: {description: The column that gives each row's fold., <<: *name}
   types:
     description: The type of a column, by its name, where the file leaves doubt.
     type: object
@@ -69,7 +87,7 @@ properties:
       "": {enum: [numeric, nominal]}
   format:
     description: The file format, where it is not recognised. TSV counts as csv.
-    enum: [arff, csv, libsvm, mat]
+    enum: [arff, csv, libsvm, mat, rda]
   encoding:
     description: The text encoding, where it is not UTF-8, UTF-16 or Latin-1.
     type: string

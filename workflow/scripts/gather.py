@@ -1,6 +1,8 @@
+from pathlib import Path
+
 from ncem_bench.experiment import gather, jobs
 from ncem_bench.files import read_json
 
 with jobs.job(snakemake.log[0], "gathering the scores"):
-    for table, output in snakemake.output.items():
-        gather.gather(list(map(read_json, snakemake.input)), table, output)
+    parts = {table: list(map(read_json, paths)) for table, paths in snakemake.input.items()}
+    gather.write_results(snakemake.params.experiment, parts, Path(snakemake.output[0]).parent)

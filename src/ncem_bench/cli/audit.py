@@ -31,10 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    import numpy as np
-
     from ncem_bench.data.audit import audit
     from ncem_bench.data.definitions import is_url
+    from ncem_bench.data.split import outer_splits
     from ncem_bench.experiment.auditing import write_audit
     from ncem_bench.experiment.config import default_config, workflow_root
     from ncem_bench.experiment.jobs import folds_of
@@ -50,8 +49,10 @@ def execute(arguments: argparse.Namespace) -> None:
         raise InputError(f"'{name}' is neither a file nor a built-in data set. {suggest(name, built_in)}")
     else:
         data, findings = _read_files(arguments.files, **reading)
-    folds = folds_of(data.Y, config | {"folds": min(config["folds"], len(data.Y))})
-    findings = audit(data, [(folds != fold, folds == fold) for fold in np.unique(folds)]) + findings
+    units = len(data.Y) if data.groups is None else data.groups.max() + 1
+    findings = (
+        audit(data, outer_splits(folds_of(data, config | {"folds": min(config["folds"], units)}))) + findings
+    )
     print(f"{name}: {data.X.shape[0]} rows, {data.X.shape[1]} features, {data.Y.shape[1]} labels.")
     for finding in findings:
         print(f"\n{finding.severity}: {finding.check}\n{textwrap.indent(finding.detail, '  ')}")

@@ -5,7 +5,6 @@ import os
 import sys
 from pathlib import Path
 
-from ncem_bench.errors import InputError, suggest
 from ncem_bench.files import cache_home, can_write_in
 
 EXAMPLES = """
@@ -15,8 +14,6 @@ EXAMPLES = """
   ncem run paper side_claims --cores 8
   ncem run extended --profile slurm
 """
-
-_BUILT_IN = ("demo", "paper", "extended")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,22 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def snakemake_command(experiment: str, cores: str, others: list[str]) -> list[str]:
-    from ncem_bench.experiment.config import workflow_root
+    from ncem_bench.experiment.config import experiment_file, workflow_root
     from ncem_bench.experiment.yaml_file import read_yaml
 
     root = workflow_root()
-    if experiment in _BUILT_IN:
-        overlay = (
-            [] if experiment == "paper" else ["--configfile", str(root / "config" / f"{experiment}.yaml")]
-        )
-    elif Path(experiment).is_file():
-        read_yaml(Path(experiment))
-        overlay = ["--configfile", experiment]
-    else:
-        nearby = [path.name for path in Path().glob("*.y*ml")]
-        raise InputError(
-            f"'{experiment}' is neither a file nor an experiment. {suggest(experiment, [*_BUILT_IN, *nearby])}"
-        )
+    if path := experiment_file(experiment):
+        read_yaml(path)
+    overlay = ["--configfile", str(path)] if path else []
     others = [
         str(root / "profiles" / word)
         if (flag, word) == ("--profile", "slurm") and not Path(word).is_dir()

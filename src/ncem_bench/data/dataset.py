@@ -16,7 +16,10 @@ from scipy import sparse
 from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, atomic_path
 
-_FILE_VERSION = 1
+_FILE_VERSION = 2
+_ROW_ARRAYS = ("parts", "groups", "folds")
+
+TRAINING, VALIDATION, TEST = range(3)
 
 Features: TypeAlias = np.ndarray | sparse.csr_matrix
 
@@ -35,6 +38,12 @@ class Dataset:
         One name per column of `X` and of `Y`.
     columns : list of dict
         The file's feature columns in order, and how each became columns of `X`: see `data.encode`.
+    parts : ndarray or None
+        For a given split, whether each row is from a training (0), validation (1) or test file (2).
+    groups, folds : ndarray or None
+        The values of `group_column` and `fold_column`, numbered from 0 in sorted order.
+    ids : list of str or None
+        The values of `id_column`.
     """
 
     X: np.ndarray | sparse.csr_matrix
@@ -42,6 +51,15 @@ class Dataset:
     feature_names: list[str]
     label_names: list[str]
     columns: list[dict[str, Any]] = field(default_factory=list)
+    parts: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    folds: np.ndarray | None = None
+    ids: list[str] | None = None
+
+    @property
+    def given_validation(self) -> np.ndarray | None:
+        """Mark the rows of `validation_path`, if there is one."""
+        return self.parts == VALIDATION if self.parts is not None and VALIDATION in self.parts else None
 
     def __repr__(self) -> str:
         rows, features = self.X.shape
@@ -54,7 +72,7 @@ def dense_columns(X: Features, columns: Any) -> np.ndarray:
 
 
 def digest(dataset: Dataset) -> str:
-    """Return the SHA-256 of the values of X and Y, whatever their dtypes and memory order.
+    """Return the SHA-256 of the values of X and Y and of any given split, whatever their dtypes and memory order.
 
     A sparse X and its dense copy differ, since they are preprocessed differently.
     """
@@ -67,6 +85,8 @@ def digest(dataset: Dataset) -> str:
         parts = [matrix.indptr, matrix.indices, matrix.data]
     else:
         parts = [X]
+    for name, values in _row_arrays(dataset).items():
+        checksum.update(name.encode() + values.astype("<i8").tobytes())
     for part in [*parts, dataset.Y]:
         # Equal values can differ in their bytes: -0.0 and 0.0, and the many NaNs.
         values = np.array(part, dtype="<f8", order="C")
@@ -76,14 +96,19 @@ def digest(dataset: Dataset) -> str:
     return checksum.hexdigest()
 
 
+def _row_arrays(dataset: Dataset) -> dict[str, np.ndarray]:
+    return {name: values for name in _ROW_ARRAYS if (values := getattr(dataset, name)) is not None}
+
+
 def save_dataset(path: StrPath, dataset: Dataset) -> None:
     """Write a data set and its digest to one pickle-free .npz file, atomically."""
-    names = {key: getattr(dataset, key) for key in ("feature_names", "label_names", "columns")}
+    names = {key: getattr(dataset, key) for key in ("feature_names", "label_names", "columns", "ids")}
     arrays: dict[str, Any] = {
         "version": _FILE_VERSION,
         "digest": digest(dataset),
         "names": np.frombuffer(json.dumps(names).encode(), dtype=np.uint8),
         "Y": dataset.Y,
+        **_row_arrays(dataset),
     }
     if sparse.issparse(dataset.X):
         X = sparse.csr_matrix(dataset.X)
@@ -102,7 +127,8 @@ def open_dataset(path: StrPath) -> Dataset:
         else:
             parts = arrays["data"], arrays["indices"], arrays["indptr"]
             X = sparse.csr_matrix(parts, shape=tuple(arrays["shape"].tolist()))
-        return Dataset(X, arrays["Y"], **json.loads(arrays["names"].tobytes()))
+        roles = {name: arrays[name] for name in _ROW_ARRAYS if name in arrays}
+        return Dataset(X, arrays["Y"], **json.loads(arrays["names"].tobytes()), **roles)
 
 
 def stored_digest(path: StrPath) -> str:
@@ -115,8 +141,8 @@ def stored_digest(path: StrPath) -> str:
 def _stored_arrays(path: StrPath) -> Iterator[Any]:
     try:
         with Path(path).open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
-            if (version := int(arrays["version"])) != _FILE_VERSION:
-                raise ValueError(f"its version is {version}, not {_FILE_VERSION}")
+            if (version := int(arrays["version"])) > _FILE_VERSION:
+                raise ValueError(f"its version is {version}, which needs a newer ncem-bench")
             yield arrays
     except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(

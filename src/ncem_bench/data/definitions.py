@@ -6,7 +6,7 @@ Standard library only: this runs whenever the Snakefile is parsed.
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ncem_bench.data.options import OPTION_KEYS
 from ncem_bench.errors import InputError, suggest
@@ -15,6 +15,16 @@ from ncem_bench.files import StrPath, file_sha256, sorted_keys
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 # Stands for the code of `demo`. Change it when a generator gives other rows.
 _GENERATOR_REVISION = "a39d08ef6a4e904f654c5faf650802e847a5cd434f57a8f8c1027a38cc47f023"
+
+
+# The keys that name data files, in the order of their rows.
+PART_KEYS = ("path", "validation_path", "test_path")
+
+
+class DataFile(NamedTuple):
+    part: str  # one of PART_KEYS
+    location: str
+    keys: dict[str, Any]  # how to get and check it: sha256, archive_member, fallback
 
 
 def is_url(location: object) -> bool:
@@ -31,16 +41,26 @@ def check_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
             f"A data set needs exactly one of `path`, `url` and `generator`, but this one has "
             f"{' and '.join(sources) or 'none'}. Set an inherited key to null to remove it."
         )
-    paths = path_list(checked)
-    if "path" in checked and not (paths and all(isinstance(path, str) and path for path in paths)):
-        raise InputError(f"`path` must be a file or a list of files, not {checked['path']!r}.")
+    files, paths = data_files(checked), path_list(checked)
+    for key in (key for key in PART_KEYS if key in checked):
+        named = [file.location for file in files if file.part == key]
+        if not (named and all(isinstance(path, str) and path for path in named)):
+            raise InputError(f"`{key}` must be a file or a list of files, not {checked[key]!r}.")
     if len({path if is_url(path) else Path(path).resolve() for path in paths}) < len(paths):
-        raise InputError(f"`path` lists a file twice, which would put test rows in training: {paths}.")
+        raise InputError(f"A file is named twice, which would put test rows in training: {paths}.")
+    if "validation_path" in checked and "test_path" not in checked:
+        raise InputError(
+            "`validation_path` needs a `test_path`. For cross-validation, list both files under `path`."
+        )
+    if "test_path" in checked and (clash := checked.keys() & {"fold_column", "generator"}):
+        raise InputError(f"`test_path` cannot be combined with `{min(clash)}`. Remove one.")
     if "url" in checked and not is_url(checked["url"]):
         raise InputError(f"`url` must start with http:// or https://. Use `path` for {checked['url']}.")
     if "sha256" in checked:
-        if len(paths) > 1:
-            raise InputError("`sha256` checks one file, but `path` lists several. Remove it.")
+        if sum(file.part == "path" for file in files) > 1:
+            raise InputError(
+                "`sha256` checks one file, but `path` lists several. Give each as {url, sha256}."
+            )
         checked["sha256"] = str(checked["sha256"]).lower()
     return checked
 
@@ -55,10 +75,21 @@ def _plain(value: Any) -> Any:
     return value
 
 
+def data_files(definition: Mapping[str, Any]) -> list[DataFile]:
+    """Return the data files of a checked definition, in the order of their rows."""
+    files = []
+    for part in PART_KEYS:
+        value = definition.get(part, definition.get("url", []) if part == "path" else [])
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, Mapping):
+                files.append(DataFile(part, item.get("url", ""), dict(item)))
+            else:
+                files.append(DataFile(part, _expanded(item), dict(definition) if part == "path" else {}))
+    return files
+
+
 def path_list(definition: Mapping[str, Any]) -> list[str]:
-    """Return the data files or addresses of a checked definition, in order."""
-    value = definition.get("path", definition.get("url", []))
-    return [_expanded(item) for item in (value if isinstance(value, list) else [value])]
+    return [file.location for file in data_files(definition)]
 
 
 def _expanded(location: Any) -> Any:
@@ -133,7 +164,10 @@ def source_identity(definition: Mapping[str, Any]) -> dict[str, Any]:
     if "generator" in checked:
         identity: dict[str, Any] = {"generator": checked["generator"], "code": _GENERATOR_REVISION}
     else:
-        identity = {"files": [_file_identity(path, checked) for path in path_list(checked)]}
+        identity = {}
+        for file in data_files(checked):
+            key = "files" if file.part == "path" else file.part
+            identity.setdefault(key, []).append(_file_identity(file.location, file.keys))
     if remote := remote_labels(checked):
         identity["labels"] = _file_identity(remote["url"], remote)
     elif label_file := _local_label_file(checked):
@@ -153,7 +187,7 @@ def _file_identity(location: str, keys: Mapping[str, Any]) -> dict[str, Any]:
         found = file_sha256(location)
     except OSError as error:
         raise InputError(f"{location} cannot be read: {error.strerror}.") from error
-    if keys.get("sha256", found) != found:
+    if keys.get("sha256", found).lower() != found:
         raise InputError(
             f"{location} has the SHA-256 {found}, not {keys['sha256']}. Restore it or update `sha256`."
         )

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_digits
 
-from ncem_bench.data.arff_writer import arff_lines
+from ncem_bench.data.arff_writer import arff_lines, label_xml
 from ncem_bench.errors import InputError, suggest
 from ncem_bench.files import write_text
 
@@ -86,14 +85,5 @@ def write_demo_set(name: str, folder: Path) -> tuple[Path, Path]:
         values = sparse.hstack([demo.X, sparse.csr_matrix(demo.Y, dtype=float)], format="csr")
     data, xml = folder / f"{name}.arff", folder / f"{name}.xml"
     write_text(data, "".join(arff_lines(name, attributes, values)))
-    write_text(xml, _label_xml(demo))
+    write_text(xml, label_xml(demo.label_names, demo.parents))
     return data, xml
-
-
-def _label_xml(demo: _DemoSet) -> str:
-    root = ElementTree.Element("labels", xmlns="http://mulan.sourceforge.net/labels")
-    nodes: dict[str | None, ElementTree.Element] = {None: root}
-    for label in demo.label_names:
-        nodes[label] = ElementTree.SubElement(nodes[demo.parents.get(label)], "label", name=label)
-    ElementTree.indent(root)
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

@@ -4,15 +4,26 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ncem_bench.data.dataset import Dataset
-from ncem_bench.data.definitions import check_definition, implied_xml, is_local, path_list
+from ncem_bench.data.definitions import (
+    PART_KEYS,
+    check_definition,
+    data_files,
+    implied_xml,
+    is_local,
+    path_list,
+)
 from ncem_bench.data.options import OPTION_KEYS, ReadOptions, read_options
 from ncem_bench.data.readers.encode import column_record, encode, feature_fault, feature_names
 from ncem_bench.data.readers.formats import read_table
 from ncem_bench.data.readers.labels import Labels, read_labels
+from ncem_bench.data.readers.roles import row_roles
 from ncem_bench.data.readers.table import Table
 from ncem_bench.data.repair import repair
 from ncem_bench.errors import InputError
@@ -29,9 +40,11 @@ def load_dataset(
     *,
     ignore: Sequence[str] = (),
     sha256: str | None = None,
+    validation_path: Paths | None = None,
+    test_path: Paths | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read a multi-label data set from ARFF, CSV, TSV, LIBSVM or MATLAB files, plain or compressed.
+    """Read a multi-label data set from ARFF, CSV, TSV, LIBSVM, MATLAB or mldr files, plain or compressed.
 
     Parameters
     ----------
@@ -45,7 +58,10 @@ def load_dataset(
         Columns to leave out, such as an identifier.
     sha256 : str, optional
         The checksum that a single file must have.
+    validation_path, test_path : as `path`, optional
+        A given split. Their rows follow those of `path`, and `parts` says which are which.
     **options
+        `id_column`, `group_column` and `fold_column` name columns that are not features.
         For files that are ambiguous: `types`, `format`, `encoding`, `delimiter`, `decimal`, `header`,
         `missing`, `features` and `transposed`. The error that asks for one explains it, as does docs/data.md.
 
@@ -60,7 +76,8 @@ def load_dataset(
         A ValueError that names the file, the place and the cure.
     """
     checked = read_options({"ignore": ignore, **options})
-    with opened_table(path, labels, checked, sha256) as (table, found_labels):
+    files = {"sha256": sha256, "validation_path": validation_path, "test_path": test_path}
+    with opened_table(path, labels, checked, **files) as (table, found_labels):
         return build_dataset(table, found_labels, checked)
 
 
@@ -69,17 +86,19 @@ def read_definition(local_definition: Mapping[str, Any]) -> Dataset:
     definition = check_definition(local_definition)
     if "path" not in definition:
         raise InputError("This definition has no `path` yet. Pass it through `fetch.obtain` first.")
-    keys = [key for key in ("labels", "sha256", *OPTION_KEYS) if key in definition]
+    keys = [
+        key for key in ("labels", "sha256", "validation_path", "test_path", *OPTION_KEYS) if key in definition
+    ]
     data = load_dataset(definition["path"], **{key: definition[key] for key in keys})
     return repair(data, definition["repair"]) if "repair" in definition else data
 
 
 @contextmanager
 def opened_table(
-    path: Paths, labels: Labels, options: ReadOptions, sha256: str | None = None
+    path: Paths, labels: Labels, options: ReadOptions, **files: Any
 ) -> Iterator[tuple[Table, Labels]]:
     """Yield the files' table, and `labels` with any XML file found or downloaded, which lasts the block."""
-    definition = check_definition({"path": path, "labels": labels, "sha256": sha256})
+    definition = check_definition({"path": path, "labels": labels, **files})
     if is_local(definition):
         yield _local_table(definition, options)
         return
@@ -97,6 +116,9 @@ def _local_table(definition: dict[str, Any], options: ReadOptions) -> tuple[Tabl
             f"{paths[0]} has the SHA-256 {found}, not {expected}. Restore it or update `sha256`."
         )
     table = read_table(paths, labels, options)
+    if "test_path" in definition:
+        parts = [PART_KEYS.index(file.part) for file in data_files(definition)]
+        table = replace(table, parts=np.repeat(parts, table.file_rows))
     if labels is None and table.format in ("arff", "csv"):
         labels = implied_xml(paths)
     return table, labels
@@ -110,6 +132,12 @@ def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset
     if both := ignored.intersection(label_positions):
         name = table.columns[min(both)].name
         raise InputError(f"{table.source}: '{name}' is under both `labels` and `ignore`. Remove it from one.")
+    for key, name in options.roles.items():
+        if (position := table.positions([name], f"`{key}` names")[0]) in label_positions:
+            raise InputError(
+                f"{table.source}: '{name}' is both a label and the `{key}`. Correct one of them."
+            )
+        ignored.add(position)
     positions = sorted(set(range(len(table.columns))) - ignored - set(label_positions))
     if not positions:
         raise InputError(f"{table.source}: no column is left as a feature. Check `labels` and `ignore`.")
@@ -117,4 +145,11 @@ def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset
     if reported := [fault for fault in faults if fault]:
         raise InputError("\n".join(reported[:_MOST_FAULTS_SHOWN]))
     records = [column_record(table.columns[position]) for position in positions]
-    return Dataset(encode(table, positions, records), Y, feature_names(records), label_names, records)
+    return Dataset(
+        encode(table, positions, records),
+        Y,
+        feature_names(records),
+        label_names,
+        records,
+        **row_roles(table, options),
+    )

@@ -7,7 +7,8 @@ from typing import Any
 
 from ncem_bench.errors import InputError, suggest
 
-FORMATS = ("arff", "csv", "libsvm", "mat")
+FORMATS = ("arff", "csv", "libsvm", "mat", "rda")
+ROLE_KEYS = ("id_column", "group_column", "fold_column")
 COLUMN_TYPES = ("numeric", "nominal")
 
 
@@ -25,9 +26,17 @@ class ReadOptions:
     missing: Sequence[str] | None = None
     features: Sequence[str] | None = None
     transposed: Sequence[str] | None = None
+    id_column: str | None = None
+    group_column: str | None = None
+    fold_column: str | None = None
     # These two are set by the code. The first comes from `labels: {column: NAME}`.
     tag_column: str | None = None
     labels_optional: bool = False
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that describe a row without being features or labels, by their keys. They are kept as text."""
+        return {key: name for key in ROLE_KEYS if (name := getattr(self, key)) is not None}
 
 
 OPTION_KEYS = tuple(
@@ -42,6 +51,8 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
         _check_choice("reader option", key, OPTION_KEYS)
     for key in options.keys() & {"ignore", "missing", "features", "transposed"}:
         options[key] = name_list(options[key])
+    for key in options.keys() & ROLE_KEYS:
+        options[key] = str(options[key])
     if "format" in options:
         _check_choice("format", options["format"], FORMATS)
     if options.get("decimal", ".") not in (".", ","):

@@ -61,6 +61,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             return X
         return (np.where(np.isnan(X), self.fill_, X) - self.offset_) / self.scale_
 
+    def names_out(self, feature_names: list[str]) -> list[str]:
+        return [feature_names[column] for column in self.kept_]
+
     def _check(self, X: Any, reset: bool) -> Any:
         return validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan"

@@ -33,7 +33,7 @@ def _label_like(table: Table) -> list[bool]:
 
 def propose_labels(table: Table, options: ReadOptions) -> tuple[Labels, list[str]]:
     marked = [
-        like and name not in options.ignore
+        like and name not in (*options.ignore, *options.roles.values())
         for name, like in zip(table.names, _label_like(table), strict=True)
     ]
     names = [name for name, like in zip(table.names, marked, strict=True) if like]
@@ -78,6 +78,6 @@ def unusable_columns(table: Table, labels: Labels, options: ReadOptions) -> dict
     faults = {
         name: feature_fault(table, position, name in options.types)
         for position, name in enumerate(table.names)
-        if position not in label_positions and name not in options.ignore
+        if position not in label_positions and name not in (*options.ignore, *options.roles.values())
     }
     return {name: fault for name, fault in faults.items() if fault}

@@ -1,15 +1,33 @@
-"""The outer folds, which every method shares."""
+"""The folds, and the validation rows inside them, which every method shares."""
+
+import math
 
 import numpy as np
 
 from ncem_bench.errors import InputError, suggest
 from ncem_bench.files import StrPath, atomic_path
 
-_FORMAT = 1
+Split = tuple[np.ndarray, np.ndarray]
+
+# The fold of a row that is never a test row, as in the training file of a given split.
+NEVER_TESTED = -1
+_FORMAT = 2
+_INNER_FOLDS = 5
 
 
-def assign_folds(Y: np.ndarray, n_folds: int, method: str, seed: int) -> np.ndarray:
-    """Return the fold, from 0, in which each row is a test row."""
+def assign_folds(
+    Y: np.ndarray, n_folds: int, method: str, seed: int, groups: np.ndarray | None = None
+) -> np.ndarray:
+    """Return the fold, from 0, in which each row is a test row. Rows of one group get one fold."""
+    if groups is not None:
+        groups = np.unique(groups, return_inverse=True)[1]
+        if (n_groups := groups.max() + 1) < n_folds:
+            raise InputError(f"{n_groups} groups cannot make {n_folds} folds. Lower `folds` in the config.")
+        if method == "random":
+            return _deal_groups(groups, n_folds, seed)
+        present = np.zeros((n_groups, Y.shape[1]), bool)
+        np.logical_or.at(present, groups, Y == 1)
+        return assign_folds(present, n_folds, method, seed)[groups]
     if len(Y) < n_folds:
         raise InputError(f"{len(Y)} rows cannot make {n_folds} folds. Lower `folds` in the config.")
     order = np.random.default_rng(seed).permutation(len(Y))
@@ -23,6 +41,46 @@ def assign_folds(Y: np.ndarray, n_folds: int, method: str, seed: int) -> np.ndar
     if len(np.unique(folds)) < n_folds:
         raise InputError("The stratifier left a fold empty. Lower `folds`, or use `split: random`.")
     return folds
+
+
+def _deal_groups(groups: np.ndarray, n_parts: int, seed: int) -> np.ndarray:
+    """In random order, each group joins the part that has the fewest rows so far."""
+    sizes, filled = np.bincount(groups), np.zeros(n_parts, np.int64)
+    parts = np.empty(len(sizes), np.int64)
+    for group in np.random.default_rng(seed).permutation(len(sizes)):
+        parts[group] = filled.argmin()
+        filled[parts[group]] += sizes[group]
+    return parts[groups]
+
+
+def validation_splits(
+    n_rows: int,
+    seed: int,
+    enough_rows: int = 500,
+    groups: np.ndarray | None = None,
+    given: np.ndarray | None = None,
+) -> list[Split]:
+    """(training rows, validation rows) for a fifth of the rows, and for more fifths until there are enough.
+
+    Rows of one group stay on one side. If `given` marks validation rows, they make the only split.
+    """
+    if given is not None:
+        return [(np.flatnonzero(~given), np.flatnonzero(given))]
+    if n_rows < 2:
+        raise ValueError(f"Choosing settings needs at least 2 training rows, but n_samples = {n_rows}.")
+    if groups is None:
+        parts = np.array_split(np.random.default_rng(seed).permutation(n_rows), min(_INNER_FOLDS, n_rows))
+        used = math.ceil(enough_rows / len(parts[0]))
+    else:
+        groups = np.unique(groups, return_inverse=True)[1]
+        if not groups.any():
+            raise InputError(
+                "The training rows are all of one group, so none can be held out. Raise `folds`."
+            )
+        dealt = _deal_groups(groups, min(_INNER_FOLDS, groups.max() + 1), seed)
+        parts = [np.flatnonzero(dealt == part) for part in range(dealt.max() + 1)]
+        used = 1 + int(np.searchsorted(np.bincount(dealt).cumsum(), enough_rows))
+    return [(np.setdiff1d(np.arange(n_rows), held), np.sort(held)) for held in parts[: max(1, used)]]
 
 
 def _stratify(Y: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
@@ -48,6 +106,11 @@ def save_folds(path: StrPath, folds: np.ndarray) -> None:
 
 def open_folds(path: StrPath) -> np.ndarray:
     with np.load(path, allow_pickle=False) as stored:
-        if stored["format"] != _FORMAT:
+        if stored["format"] > _FORMAT:
             raise InputError(f"{path} has format {stored['format']}, which needs a newer ncem-bench.")
         return stored["folds"]
+
+
+def outer_splits(folds: np.ndarray) -> list[Split]:
+    """The training and test rows of each fold."""
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(folds.max() + 1)]

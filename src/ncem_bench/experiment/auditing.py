@@ -5,11 +5,10 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ncem_bench.data.dataset import open_dataset
-from ncem_bench.data.split import open_folds
+from ncem_bench.data.split import open_folds, outer_splits
 from ncem_bench.experiment.fits import DataPlan
 from ncem_bench.experiment.jobs import describe_error, inputs_digest
 from ncem_bench.experiment.sources import our_source
@@ -44,8 +43,7 @@ def _findings(data: DataPlan) -> Findings:
         if not kept.exists() or read_json(kept)["key"] != key:
             from ncem_bench.data.audit import audit
 
-            folds = open_folds(data.split_file)
-            splits = [(folds != fold, folds == fold) for fold in np.unique(folds)]
+            splits = outer_splits(open_folds(data.split_file))
             write_json(kept, {"key": key, "findings": audit(open_dataset(data.prepared), splits)})
         return read_json(kept)["findings"]
     except Exception as error:

@@ -9,8 +9,9 @@ from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
 
 from ncem_bench.errors import InputError, suggest
+from ncem_bench.experiment.variants import with_variants
 from ncem_bench.experiment.yaml_file import read_yaml
-from ncem_bench.metrics.registry import METRICS
+from ncem_bench.metrics.registry import is_built_in, metric_named
 from ncem_bench.report.provenance import estimator_paths
 
 Config = dict[str, Any]
@@ -28,6 +29,9 @@ _SAME_EXPERIMENT = {
     "alpha",
     "side_claims",
     "timeout_minutes",
+    "control",
+    "rope",
+    "metric_definitions",
 }
 # Under these keys a string such as "1" is a name.
 _TEXT_KEYS = {
@@ -53,6 +57,16 @@ _TEXT_KEYS |= {
     "features",
     "types",
     "files",
+    *(
+        "test_path",
+        "validation_path",
+        "id_column",
+        "group_column",
+        "fold_column",
+        "control",
+        "scores",
+        "blend",
+    ),
 }
 # The built-in names of release 0.1.0. A user's definition of one of these is always merged with ours.
 _FIRST_BUILT_INS = {
@@ -63,6 +77,30 @@ _FIRST_BUILT_INS = {
     "method_definitions": re.compile(
         "ecc(-votes)?|lead|lift|(crbm|nnet|ncem)(-letter)?|ncem-(exact|no-pretraining|3-layers)|mlp|kernel-ridge"
         "|br-logistic|boomer"
+    ),
+}
+# A metric's name is also that of its column in folds.csv and of its table.
+_TAKEN_COLUMNS = {
+    *("dataset", "method", "variant", "fold", "repeat", "threshold", "threshold_rule", "params", "fit_key"),
+    *(
+        "decide_for",
+        "fit_seconds",
+        "fit_cpu_seconds",
+        "predict_seconds",
+        "peak_mb",
+        "unranked_rows",
+        "test_rows",
+    ),
+    *(
+        "train_rows",
+        "dropped_rows",
+        "ranks",
+        "datasets",
+        "audit",
+        "friedman",
+        "settings",
+        "conditional",
+        "bayes",
     ),
 }
 _SOURCES = ("path", "url", "generator", "estimator", "settings_from", "scores", "blend")
@@ -89,7 +127,7 @@ def load_config(overlay: Config, root: Path | None = None) -> Config:
     config = merge(_without_replaced(defaults, overlay), overlay)
     _check_schema(config, root / "workflow" / "schemas")
     _check_names(config)
-    _check_folds(config)
+    _check_metrics(config)
     _drop_inherited_revisions(config, defaults, overlay.get("method_definitions") or {})
     changed = [
         key
@@ -101,7 +139,7 @@ def load_config(overlay: Config, root: Path | None = None) -> Config:
             f"This config changes `{changed[0]}`, so its tables would overwrite those of '{config['name']}'. "
             "Give it a name of its own, such as `name: mine`."
         )
-    return config
+    return with_variants(config)
 
 
 def merge(base: Config, overlay: Config, in_params: bool = False) -> Config:
@@ -118,7 +156,9 @@ def merge(base: Config, overlay: Config, in_params: bool = False) -> Config:
         elif isinstance(value, dict):
             inherited = merged.get(key)
             merged[key] = merge(
-                inherited if isinstance(inherited, dict) else {}, value, in_params or key == "params"
+                inherited if isinstance(inherited, dict) else {},
+                value,
+                in_params or key in ("params", "ablations"),
             )
         else:
             merged[key] = copy.deepcopy(value)
@@ -161,7 +201,7 @@ def _typed(value: Any, key: str = "") -> Any:
         return {str(name): item if name == "types" else _typed(item, name) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_typed(item, key) for item in value]
-    if key in ("name", "datasets", "methods", "side_claims") and type(value) is int:
+    if key in ("name", "datasets", "methods", "side_claims", "control", "blend") and type(value) is int:
         return str(value)
     if not isinstance(value, str) or key in _TEXT_KEYS or key == "labels":
         return value
@@ -206,8 +246,10 @@ def _check_names(config: Config) -> None:
         raise InputError(
             f"Config: the name '{name}' is reserved for results/{name.lower()}/. Choose another."
         )
-    for metric in config["metrics"]:
-        _check_choice("metric", metric, METRICS)
+    if "control" in config:
+        _check_choice("control", config["control"], config["methods"])
+    for method in [*config.get("ablations", {}), *config.get("sweeps", {})]:
+        _check_choice("method to vary", method, config["methods"])
     for dataset in config["datasets"]:
         _check_choice("data set", dataset, config["dataset_definitions"])
         share = config["dataset_definitions"][dataset].get("top_features")
@@ -225,18 +267,52 @@ def _check_names(config: Config) -> None:
             raise InputError(
                 f"Config: the side claim '{method}' needs `settings_from`, to name the method that it varies."
             )
-        if "estimator" not in methods[base or method]:
+        sources = [key for key in ("estimator", "scores") if key in methods[base or method]]
+        if len(sources) != 1 or (base and sources != ["estimator"]):
             raise InputError(
-                f"Config: method '{base or method}' needs `estimator`, the import path of its class."
+                f"Config: method '{base or method}' needs `estimator`, the import path of its class"
+                + ("." if base else ", or else `scores`, and only one of them.")
             )
+        if "scores" in sources and (idle := methods[method].keys() - {"scores", "title"}):
+            raise InputError(f"Config: method '{method}' is not trained here, so remove its `{min(idle)}`.")
     for datasets in config.get("side_claims", {}).values():
         for dataset in [] if datasets == "all" else datasets:
             _check_choice("data set", dataset, config["dataset_definitions"])
 
 
-def _check_folds(config: Config) -> None:
-    for fold in config.get("only_folds", []):
-        if fold >= config["folds"]:
+def _check_metrics(config: Config) -> None:
+    definitions = config.get("metric_definitions", {})
+    for name in definitions:
+        if is_built_in(name) or name in _TAKEN_COLUMNS or not name.isidentifier() or not name.isascii():
             raise InputError(
-                f"Config: only_folds has {fold}, but the folds run from 0 to {config['folds'] - 1}."
+                f"Config: a metric cannot be called '{name}'. Choose a word of letters, digits and underscores "
+                "that no built-in metric, table or column has, and put any other wording under `title`."
             )
+    tuned = [method.get("tune_for", config["tune_for"]) for method in config["method_definitions"].values()]
+    for name in [*config["metrics"], *tuned, *(config["rope"] if isinstance(config["rope"], dict) else [])]:
+        try:
+            metric_named(name, definitions)
+        except InputError as error:
+            raise InputError(f"Config: {error}") from None
+
+
+def experiment_file(experiment: str) -> Path | None:
+    """The config file of a shipped experiment or of the user's. The paper's is the default, and needs none."""
+    shipped = {
+        path.stem: path
+        for path in (workflow_root() / "config").glob("*.yaml")
+        if path.name not in _DEFAULT_FILES
+    }
+    if experiment == "paper" or experiment in shipped:
+        return shipped.get(experiment)
+    if not Path(experiment).is_file():
+        choices = ["paper", *shipped, *(path.name for path in Path().glob("*.y*ml"))]
+        raise InputError(
+            f"'{experiment}' is neither a file nor an experiment. {suggest(experiment, choices)}"
+        )
+    return Path(experiment)
+
+
+def load_experiment(experiment: str) -> Config:
+    path = experiment_file(experiment)
+    return load_config(read_yaml(path) if path else {})

@@ -1,31 +1,10 @@
 """Turn a method's definition into an estimator."""
 
 import inspect
-import sys
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from ncem_bench.errors import InputError, suggest
-
-
-def import_class(path: str) -> Any:
-    """Import `package.module.Class`. The working directory is searched last."""
-    module_name, _, class_name = path.rpartition(".")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        module = import_module(module_name)
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"cannot import '{path}': {error}. Install its package, or put your file in the working directory."
-        ) from error
-    except Exception as error:
-        raise InputError(f"importing '{module_name}' failed with {type(error).__name__}: {error}") from error
-    if not hasattr(module, class_name):
-        classes = [name for name in dir(module) if name[0].isupper()]
-        raise InputError(f"'{module_name}' has no '{class_name}'. {suggest(class_name, classes)}")
-    return getattr(module, class_name)
+from ncem_bench.importing import import_object
 
 
 def is_definition(value: Any) -> bool:
@@ -56,8 +35,13 @@ def build_value(value: Any) -> Any:
 
 def build_estimator(path: str, params: dict[str, Any]) -> Any:
     """Construct the class at `path`. A name such as `estimator__C` reaches into a nested estimator."""
-    kind = import_class(path)
+    kind = import_object(path)
     lacking = [name for name in ("fit", "get_params", "set_params") if not hasattr(kind, name)]
+    if lacking and hasattr(kind, "forward"):
+        raise InputError(
+            f"'{path}' is a torch module. Give "
+            f"`estimator: ncem_bench.TorchClassifier` and `params: {{module: {path}}}`."
+        )
     if lacking:
         raise InputError(
             f"'{path}' has no {lacking[0]} method. Subclass sklearn.base.BaseEstimator, and define fit."

@@ -1,15 +1,21 @@
 """A data set, and one method on it, each keyed by all that determines it."""
 
 import json
+import os
 import re
+import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ncem_bench.data.definitions import check_definition, is_local, source_identity
 from ncem_bench.experiment.identity import Code
+from ncem_bench.experiment.seeds import derive_seed
 from ncem_bench.files import key_of
+
+if TYPE_CHECKING:
+    from ncem_bench.data.dataset import Dataset
 
 STORE = Path("results/fits")
 DOWNLOADS = Path("data/raw")
@@ -17,6 +23,11 @@ DOWNLOADS = Path("data/raw")
 Row = dict[str, Any]
 
 _PREPROCESSING = ("top_features", "binarize")
+
+
+def folder_name(name: str) -> str:
+    """A data set's name in paths that users see: itself, unless it would lead elsewhere."""
+    return slug(name) if re.search(r"^\.|[/\\\x00-\x1f]", name) else name
 
 
 def preprocessing_of(definition: dict[str, Any]) -> dict[str, Any]:
@@ -32,15 +43,60 @@ def slug(name: str) -> str:
 
 @dataclass(frozen=True)
 class DataPlan:
+    """One data set, split for one repeat."""
+
     name: str
     definition: dict[str, Any]
     id: str  # the slug and the key of the data
-    split: dict[str, Any]
+    split: dict[str, Any]  # the repeat's seed, and what else decides its folds
+    repeat: int = 0
+    only_folds: tuple[int, ...] | None = None
+    mirror: str | None = None
 
     @classmethod
-    def of(cls, name: str, definition: dict[str, Any], split: dict[str, Any]) -> "DataPlan":
+    def of(
+        cls, name: str, definition: dict[str, Any], experiment: dict[str, Any], repeat: int = 0
+    ) -> "DataPlan":
+        """`experiment` is a config, or the provenance of a run."""
         checked = check_definition(definition)
-        return cls(name, checked, f"{slug(name)}-{key_of(source_identity(checked))}", split)
+        # Repeat 0 keeps the seed, so adding repeats retrains nothing.
+        split = {"seed": derive_seed(experiment["seed"], "repeat", repeat) if repeat else experiment["seed"]}
+        if "test_path" in checked or "fold_column" in checked:
+            split["split"] = "given" if "test_path" in checked else "column"
+        else:
+            split |= {key: experiment[key] for key in ("folds", "split")}
+        only = tuple(sorted(experiment["only_folds"])) if experiment.get("only_folds") else None
+        mirror = experiment.get("mirror") or os.environ.get("NCEM_MIRROR") or None
+        return cls(
+            name, checked, f"{slug(name)}-{key_of(source_identity(checked))}", split, repeat, only, mirror
+        )
+
+    @cached_property
+    def n_folds(self) -> int:
+        """Only the data can say how many folds their `fold_column` has."""
+        if self.split["split"] != "column":
+            return self.split.get("folds", 1)
+        folds = self.load().folds
+        assert folds is not None
+        return int(folds.max()) + 1
+
+    @property
+    def folds(self) -> list[int]:
+        """The folds to run."""
+        return list(
+            self.only_folds if self.only_folds and self.split["split"] != "given" else range(self.n_folds)
+        )
+
+    def load(self) -> "Dataset":
+        """For use outside the workflow's jobs. Nothing is left on disk."""
+        from ncem_bench.data.dataset import open_dataset
+        from ncem_bench.data.download.fetch import obtain
+        from ncem_bench.data.load import read_definition
+
+        if Path(self.prepared).exists():
+            return open_dataset(self.prepared)
+        with tempfile.TemporaryDirectory(prefix="ncem-") as scratch:
+            return read_definition(obtain(self.definition, scratch, self.mirror, DOWNLOADS))
 
     @property
     def is_ready(self) -> bool:
@@ -56,8 +112,13 @@ class DataPlan:
         return f"data/prepared/{self.id}/data.npz"
 
     @property
+    def split_settings(self) -> dict[str, Any]:
+        """The user's own folds are the same whatever the seed."""
+        return self.split if "folds" in self.split else {"split": self.split["split"]}
+
+    @property
     def split_file(self) -> str:
-        return f"data/prepared/{self.id}/folds-{key_of(self.split)}.npz"
+        return f"data/prepared/{self.id}/folds-{key_of(self.split_settings)}.npz"
 
     @property
     def preprocessing(self) -> dict[str, Any]:
@@ -72,6 +133,8 @@ class Reused:
     stores: list[Path]  # where their predictions may be
     rows: dict[int, Row]  # by fold
     conditional: dict[int, Row]
+    bootstrap: list[Row]
+    labels: list[Row]  # pooled over its folds and repeats, or none if those are not the wanted ones
     fold_checksum: str | None
     entry: dict[str, Any]  # under `fits` in its provenance
     environments: dict[str, Any]
@@ -79,7 +142,7 @@ class Reused:
 
 @dataclass
 class FitPlan:
-    """One method on one data set."""
+    """One method on one data set, in one repeat."""
 
     data: DataPlan
     method: str
@@ -107,11 +170,11 @@ class FitPlan:
 
     @property
     def device(self) -> str:
-        method = self.task["method"]
-        return str(method["params"].get("device", "cpu")) if self.neural else "cpu"
+        return str(self.task["method"]["params"].get("device", "cpu"))
 
     def __str__(self) -> str:
-        return f"method '{self.method}' on data set '{self.data.name}'"
+        repeat = f", repeat {self.data.repeat}" if self.data.repeat else ""
+        return f"method '{self.method}' on data set '{self.data.name}'{repeat}"
 
 
 def fit_id(dataset: str, method: str, key: str) -> str:

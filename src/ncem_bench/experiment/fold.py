@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from ncem_bench.data.preprocess import Preprocessor
 from ncem_bench.experiment.estimators import build_estimator, build_value, describe_value
+from ncem_bench.experiment.fold_rows import FoldRows
 from ncem_bench.experiment.seeds import derive_seed
 from ncem_bench.model_selection.search import ValidationSearch
 from ncem_bench.model_selection.threshold import TunedThreshold
@@ -31,11 +32,9 @@ def build_pipeline(
     return Pipeline([("preprocess", Preprocessor(**preprocessing)), ("classify", TunedThreshold(search))])
 
 
-def fold_pipeline(task: dict[str, Any], fold: int, inherited: dict[str, Any] | None) -> Pipeline:
-    # The method's name is not in the seed, so all methods hold out the same validation rows.
-    return build_pipeline(
-        task["method"], task["preprocessing"], derive_seed(task["seed"], "fit", fold), inherited
-    )
+def training_features(pipeline: Pipeline, X: Matrix, rows: FoldRows) -> Matrix:
+    """Fit the preprocessing, and apply it to the rows that the search is given."""
+    return pipeline["preprocess"].fit(X[rows.trained]).transform(X[rows.train])
 
 
 def takes_known_labels(estimator: Any) -> bool:
@@ -46,16 +45,19 @@ def takes_known_labels(estimator: Any) -> bool:
 def run_fold(
     X: Matrix,
     Y: np.ndarray,
-    folds: np.ndarray,
-    fold: int,
+    rows: FoldRows,
     task: dict[str, Any],
     inherited: dict[str, Any] | None = None,
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """Return the fold's arrays (test and validation rows, with their scores) and its record."""
-    train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-    pipeline = fold_pipeline(task, fold, inherited)
+    train, test = rows.train, rows.test
+    pipeline = build_pipeline(
+        task["method"], task["preprocessing"], rows.search_seed(task["seed"]), inherited
+    )
     started, cpu_started = time.perf_counter(), time.process_time()
-    pipeline.fit(X[train], Y[train])
+    pipeline["classify"].fit(
+        training_features(pipeline, X, rows), Y[train], groups=rows.groups, validation=rows.validation
+    )
     fitted, cpu_fitted = time.perf_counter(), time.process_time()
     features, model = pipeline["preprocess"].transform(X[test]), pipeline["classify"]
     arrays = {"rows": test, "scores": model.decision_function(features)}
@@ -67,7 +69,7 @@ def run_fold(
     arrays["validation_rows"] = train[search.validation_rows_[order]]
     arrays["validation_scores"] = search.validation_scores_[order]
     if takes_known_labels(best):
-        noise = np.random.default_rng(derive_seed(task["seed"], "reveal", fold)).random(Y[test].shape)
+        noise = np.random.default_rng(derive_seed(task["seed"], "reveal", rows.fold)).random(Y[test].shape)
         arrays["revealed"] = reveal_half(np.ones(noise.shape), noise.argsort(axis=1).argsort(axis=1)) == 1
         arrays["informed"] = best.predict_proba(features, known=np.where(arrays["revealed"], Y[test], np.nan))
     params = (best.estimator if hasattr(best, "per_label_") else best).get_params(deep=False)
@@ -80,7 +82,7 @@ def run_fold(
         "failures": search.failures_,
         "threshold": model.threshold_,
         "probabilistic": hasattr(model, "predict_proba"),
-        "train_rows": len(train),
+        "train_rows": len(rows.trained),
         "dropped_rows": search.n_dropped_rows_,
         "fit_seconds": fitted - started,
         "fit_cpu_seconds": cpu_fitted - cpu_started,

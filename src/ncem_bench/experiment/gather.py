@@ -1,6 +1,7 @@
 """Write an experiment's per-fold files, from the scores of each of its data sets."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ from ncem_bench.experiment.evaluate import Part
 from ncem_bench.experiment.fits import DataPlan
 from ncem_bench.experiment.plan import DERIVED_TABLES
 from ncem_bench.experiment.provenance import complete_provenance
-from ncem_bench.files import StrPath, write_json
+from ncem_bench.files import write_json
+from ncem_bench.metrics import by_label
 from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.files import write_table
+from ncem_bench.report.loading import named_by_variant
 
-_KEY = ["dataset", "method", "fold"]
+_KEY = ["dataset", "method", "fold", "repeat"]
 _COLUMNS_IF_EMPTY = {
     "folds": [
         *_KEY,
@@ -30,23 +33,44 @@ _COLUMNS_IF_EMPTY = {
         "fit_key",
     ],
     "conditional": [*_KEY, "blind_aupr", "informed_aupr"],
+    "bootstrap": [*_KEY, "metric", "units", "draws"],
+    "labels": ["dataset", "method", "label", *by_label.COLUMNS],
 }
 
 
-def gather(parts: list[Part], table: str, output: StrPath) -> None:
-    """Join one table of each data set's scores."""
-    rows = [row for part in parts for row in part[table]]
-    write_table(output, pd.DataFrame(rows, columns=None if rows else _COLUMNS_IF_EMPTY[table]))
+def write_results(experiment: dict[str, Any], parts: dict[str, list[Part]], folder: Path) -> None:
+    """Write the per-fold files, and delete what was derived from the rows before these.
 
-
-def write_record(experiment: dict[str, Any], parts: list[Part], folder: Path) -> None:
-    """Write status.csv and provenance.json, and delete what was derived from the rows before these."""
-    for name in ("report.html", *(f"{table}.csv" for table in DERIVED_TABLES)):
+    `parts` has the scores of each data set, under the name of the file that their rows go to.
+    """
+    for name in (
+        "report.html",
+        "variants.csv",
+        "bootstrap.csv",
+        *(f"{table}.csv" for table in DERIVED_TABLES),
+    ):
         (folder / name).unlink(missing_ok=True)
     for name in ("tables", "figures"):
         shutil.rmtree(folder / name, ignore_errors=True)
-    gather(parts, "status", folder / "status.csv")
-    write_json(folder / "provenance.json", complete_provenance(experiment, parts))
+    every_part = [part for table in parts.values() for part in table]
+    for name, table in parts.items():
+        rows = _joined(table, "folds", experiment["metrics"])
+        write_table(
+            folder / f"{name}.csv", named_by_variant(rows, experiment) if name == "variants" else rows
+        )
+    for name in ("conditional", "labels"):
+        write_table(folder / f"{name}.csv", _joined(parts["folds"], name))
+    if len(draws := _joined(every_part, "bootstrap")):
+        write_table(folder / "bootstrap.csv", draws)
+    write_table(folder / "status.csv", _joined(every_part, "status"))
+    write_json(folder / "provenance.json", complete_provenance(experiment, every_part))
+
+
+def _joined(parts: list[Part], table: str, metrics: Sequence[str] = ()) -> pd.DataFrame:
+    rows = [row for part in parts for row in part[table]]
+    return pd.DataFrame(
+        rows, columns=None if rows else list(dict.fromkeys([*_COLUMNS_IF_EMPTY[table], *metrics]))
+    )
 
 
 def describe_datasets(datasets: list[DataPlan], descriptions: list[dict[str, Any]], folder: Path) -> None:

@@ -10,9 +10,9 @@ from typing import Any
 
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config import Config
-from ncem_bench.experiment.estimators import import_class
 from ncem_bench.experiment.sources import OwnSource, content_hash, installed_versions, is_own, own_source
 from ncem_bench.files import key_of
+from ncem_bench.importing import import_object
 from ncem_bench.report.provenance import estimator_paths, minor_version
 
 # The code that all methods share. A change that affects only some data goes into `jobs.inputs_digest` instead.
@@ -20,6 +20,7 @@ PROTOCOL_REVISIONS = {
     "search": 1,  # validation rows, candidates and the refit, for every method
     "halving": 1,  # for the methods that train by epochs
     "adapter": 1,  # for estimators that are not ours
+    "torch": 1,  # the training loop of TorchClassifier
 }
 
 
@@ -42,7 +43,7 @@ def identify(config: Config, defaults: Config, name: str, method: dict[str, Any]
     paths = sorted(set(estimator_paths(method)))
     own = list(filter(is_own, paths))
     for path in own:
-        import_class(path)
+        import_object(path)
     source = own_source(paths)
     revision = definition.get(
         "revision", base.get("revision") if set(paths) <= {*estimator_paths(base)} else None
@@ -54,6 +55,7 @@ def identify(config: Config, defaults: Config, name: str, method: dict[str, Any]
         "search": True,
         "halving": "first_rung" in method["options"],
         "adapter": not method["estimator"].startswith("ncem_bench."),
+        "torch": bool(ours & {"TorchClassifier", "CGMVAE"}),
     }
     revisions = {
         "revision": 1 if revision is None else revision,

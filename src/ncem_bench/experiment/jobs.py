@@ -76,14 +76,20 @@ def split(prepared: StrPath, settings: dict[str, Any], output: StrPath) -> None:
     from ncem_bench.data.dataset import open_dataset
     from ncem_bench.data.split import save_folds
 
-    save_folds(output, folds_of(open_dataset(prepared).Y, settings))
+    save_folds(output, folds_of(open_dataset(prepared), settings))
 
 
-def folds_of(Y: Any, settings: dict[str, Any]) -> Any:
-    from ncem_bench.data.split import assign_folds
+def folds_of(data: Any, settings: dict[str, Any]) -> Any:
+    from ncem_bench.data.dataset import TEST
+    from ncem_bench.data.split import NEVER_TESTED, assign_folds
     from ncem_bench.experiment.seeds import derive_seed
 
-    return assign_folds(Y, settings["folds"], settings["split"], derive_seed(settings["seed"], "split"))
+    if data.parts is not None:
+        return (data.parts != TEST) * NEVER_TESTED
+    if data.folds is not None:
+        return data.folds
+    seed = derive_seed(settings["seed"], "split")
+    return assign_folds(data.Y, settings["folds"], settings["split"], seed, data.groups)
 
 
 def inputs_digest(data: DataPlan) -> str:

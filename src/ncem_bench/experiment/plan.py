@@ -1,6 +1,5 @@
 """An experiment's data sets, methods and fits, and the jobs that they need."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,12 @@ from ncem_bench.errors import InputError
 from ncem_bench.experiment.config import Config, default_config
 from ncem_bench.experiment.fits import DataPlan, FitPlan, slug
 from ncem_bench.experiment.identity import Code, identify
-from ncem_bench.experiment.methods import check_method, naming_method, resolve_method
+from ncem_bench.experiment.methods import check_method, naming_method, own_metrics, resolve_method
+from ncem_bench.experiment.score_files import hash_score_files
 from ncem_bench.experiment.scoring import Scoring
 from ncem_bench.files import sorted_keys
 
-DERIVED_TABLES = ("summary", "ranks", "ttests", "wins", "replication", "across_datasets")
+DERIVED_TABLES = ("summary", "ranks", "ttests", "wins", "replication", "across_datasets", "bayes")
 
 
 @dataclass(frozen=True)
@@ -29,38 +29,41 @@ class Plan:
     def __init__(self, config: Config, root: Path, check_methods: bool = True) -> None:
         self.config, self.defaults = config, default_config(root)
         self.results = f"results/{config['name']}"
-        self.mirror = config.get("mirror") or os.environ.get("NCEM_MIRROR") or None
-        self.split = {key: config[key] for key in ("folds", "seed", "split")}
-        self.folds: list[int] = sorted(config.get("only_folds", range(config["folds"])))
-        self.scoring = Scoring(config["decide_for"], tuple(config["metrics"]))
+        self.scoring = Scoring(
+            config["decide_for"], tuple(config["metrics"]), own_metrics(config, config["metrics"])
+        )
         definitions = config["method_definitions"]
-        self.variants = [
-            name
-            for name in config.get("side_claims", {})
+        claims = {
+            name: datasets
+            for name, datasets in config.get("side_claims", {}).items()
             if name not in config["methods"] and definitions[name]["settings_from"] in config["methods"]
-        ]
+        }
+        variants = [name for name, definition in definitions.items() if "varies" in definition]
         self.methods: dict[str, dict[str, Any]] = {}
         self.code: dict[str, Code] = {}
-        for name in self._with_bases([*config["methods"], *self.variants]):
+        for name in self._with_bases([*config["methods"], *claims, *variants]):
             with naming_method(name):
                 self.methods[name] = resolve_method(config, name)
                 self.code[name] = identify(config, self.defaults, name, self.methods[name])
-        self.datasets = [self._plan_data(name) for name in config["datasets"]]
+        self.splits = plan_data(config)
+        self.datasets = [data for data in self.splits if not data.repeat]
         self.data_by_id = {data.id: data for data in self.datasets}
         self.data_by_slug = {slug(data.name): data for data in self.datasets}
         self.fit_by_id: dict[str, FitPlan] = {}
-        self.fits = [self._plan_fit(data, name) for data in self.datasets for name in config["methods"]]
-        self.side_fits = [
-            self._plan_fit(data, name)
-            for data in self.datasets
-            for name in self.variants
-            if config["side_claims"][name] == "all" or data.name in config["side_claims"][name]
-        ]
+        self.fits = self._plan_fits(dict.fromkeys(config["methods"], "all"))
+        # The fits behind each per-fold file.
+        self.tables = {
+            "folds": self.fits,
+            "side_claims": self._plan_fits(claims),
+            "variants": self._plan_fits(dict.fromkeys(variants, "all")),
+        }
         if config.get("reuse"):
             # This needs pandas, which takes a second to import.
             from ncem_bench.experiment.reuse import find_reusable
 
-            find_reusable(self.fit_by_id.values(), config["reuse"], self.results, self.folds, self.scoring)
+            find_reusable(
+                self.fit_by_id.values(), config["reuse"], self.results, self.scoring, config["repeats"]
+            )
         for name in dict.fromkeys(fit.method for fit in self.fit_by_id.values() if not fit.reused):
             if check_methods and self._needs_checking(name):
                 check_method(config, name)
@@ -68,13 +71,15 @@ class Plan:
     def receipts(self, fits: list[FitPlan]) -> list[str]:
         """The outputs of the training jobs for these fits. Each job takes up to `folds_per_job` folds."""
         size = self.config["folds_per_job"]
-        groups = [self.folds[start : start + size] for start in range(0, len(self.folds), size)]
         return [
-            f"{fit.folder}/folds-{name_folds(group)}.json"
+            f"{fit.folder}/folds-{name_folds(fit.data.folds[start : start + size])}.json"
             for fit in fits
             if not fit.reused
-            for group in groups
+            for start in range(0, len(fit.data.folds), size)
         ]
+
+    def fits_on(self, data: DataPlan, table: str) -> list[FitPlan]:
+        return [fit for fit in self.tables[table] if fit.data.name == data.name]
 
     def is_built_in(self, data: DataPlan) -> bool:
         return data.definition == self.defaults["dataset_definitions"].get(data.name)
@@ -86,7 +91,7 @@ class Plan:
         ours = all(definitions[each] == built_in.get(each) for each in names)
         return not (
             ours
-            and definitions[names[0]]["estimator"].startswith("ncem_bench.")
+            and definitions[names[0]].get("estimator", "").startswith("ncem_bench.")
             and self.config["device"] == "cpu"
         )
 
@@ -94,25 +99,46 @@ class Plan:
         bases = [self.config["method_definitions"][name].get("settings_from") for name in names]
         return list(dict.fromkeys([*filter(None, bases), *names]))
 
-    def _plan_data(self, name: str) -> DataPlan:
-        try:
-            return DataPlan.of(name, self.config["dataset_definitions"][name], self.split)
-        except InputError as error:
-            raise InputError(f"Config: data set '{name}': {error}") from error
+    def _plan_fits(self, datasets_of: dict[str, Any]) -> list[FitPlan]:
+        return [
+            self._plan_fit(data, method)
+            for name in self.config["datasets"]
+            for method, datasets in datasets_of.items()
+            for data in self.splits
+            if data.name == name and (datasets == "all" or name in datasets)
+        ]
 
     def _plan_fit(self, data: DataPlan, name: str) -> FitPlan:
         base_name = self.config["method_definitions"][name].get("settings_from")
         base = self._plan_fit(data, base_name) if base_name else None
         task = {
-            **self.split,
+            **data.split,
             "data": data.id,
             "preprocessing": data.preprocessing,
             "method": self.methods[name],
             "code": self.code[name].identity,
             "base": base.id if base else None,
         }
+        if "scores" in self.methods[name]:
+            task["files"] = hash_score_files(self.methods[name]["scores"], data, self.config)
         fit = FitPlan(data, name, sorted_keys(task), self.code[name], base)
         return self.fit_by_id.setdefault(fit.id, fit)
+
+
+def plan_data(config: Config) -> list[DataPlan]:
+    """Each data set in each repeat."""
+    plans = []
+    for name in config["datasets"]:
+        try:
+            definition = config["dataset_definitions"][name]
+            plans += [DataPlan.of(name, definition, config, repeat) for repeat in range(config["repeats"])]
+            if max(plans[-1].folds) >= plans[-1].n_folds:
+                raise InputError(
+                    f"only_folds has {max(plans[-1].folds)}, but the folds run from 0 to {plans[-1].n_folds - 1}."
+                )
+        except InputError as error:
+            raise InputError(f"Config: data set '{name}': {error}") from error
+    return plans
 
 
 def name_folds(folds: list[int]) -> str:

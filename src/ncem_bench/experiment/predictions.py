@@ -11,6 +11,7 @@ from ncem_bench.experiment.fits import STORE, Row
 from ncem_bench.experiment.store import fit_behind
 from ncem_bench.files import StrPath
 from ncem_bench.report.files import read_table
+from ncem_bench.report.loading import named_in_full
 from ncem_bench.report.provenance import read_provenance
 
 
@@ -49,8 +50,8 @@ class Predictions:
     def _require_validation(self) -> tuple[np.ndarray, np.ndarray]:
         if self._validation is None:
             raise InputError(
-                "This fit was made by release 0.1.0, which kept no validation scores. "
-                "Run its experiment again with --forceall, and without `reuse`, to get them."
+                "This fit was imported without them, or made by release 0.1.0, which kept no validation scores. "
+                "For the latter, run its experiment again with --forceall, and without `reuse`."
             )
         return self._validation
 
@@ -59,6 +60,8 @@ def load_predictions(
     folder: StrPath, dataset: str, method: str, fold: int = 0, repeat: int = 0
 ) -> Predictions:
     """Return the stored predictions behind one row of an experiment's folds.csv or side_claims.csv.
+
+    A variant of variants.csv is called METHOD/VARIANT.
 
     Raises
     ------
@@ -88,10 +91,9 @@ def stores_of(folder: Path, provenance: dict[str, Any]) -> list[Path]:
 
 def _find_row(folder: Path, wanted: Row) -> Row:
     # status.csv comes last: it is the only one to know the fits that failed.
-    paths = [folder / f"{name}.csv" for name in ("folds", "side_claims", "status")]
-    rows = [
-        {"repeat": 0} | row for path in paths if path.exists() for row in read_table(path).to_dict("records")
-    ]
+    paths = [folder / f"{name}.csv" for name in ("folds", "side_claims", "variants", "status")]
+    tables = [named_in_full(read_table(path)) for path in paths if path.exists()]
+    rows = [{"repeat": 0} | row for table in tables for row in table.to_dict("records")]
     for column, value in wanted.items():
         choices = {str(row[column]) for row in rows}
         if not (rows := [row for row in rows if row[column] == value]):

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections import Counter
 from pathlib import Path
 
 from ncem_bench.experiment.fits import FitPlan
@@ -11,7 +12,7 @@ _SECONDS_BETWEEN_LOOKS = 20
 
 
 def seconds_left(
-    seconds: dict[tuple[str, str], list[float]], n_folds: int, sizes: dict[str, int]
+    seconds: dict[tuple[str, str], list[float]], n_folds: dict[tuple[str, str], int], sizes: dict[str, int]
 ) -> float | None:
     """Core-seconds of training to come, given the times of the folds done for each (data set, method).
 
@@ -31,7 +32,7 @@ def seconds_left(
     if overall is None:
         return None
     return sum(
-        (n_folds - len(times))
+        (n_folds[data, name] - len(times))
         * (sum(times) / len(times) if times else sizes[data] * (seconds_per_row(name) or overall))
         for (data, name), times in seconds.items()
     )
@@ -40,8 +41,8 @@ def seconds_left(
 class Progress:
     """Watches the store from a background thread, so it works whichever executor runs the jobs."""
 
-    def __init__(self, fits: list[FitPlan], folds: list[int], cores: int) -> None:
-        self._fits, self._folds, self._cores = fits, folds, cores
+    def __init__(self, fits: list[FitPlan], cores: int) -> None:
+        self._fits, self._cores = fits, cores
         self._seconds: dict[Path, float] = {}
         self._rows: dict[str, int] = {}
 
@@ -50,10 +51,14 @@ class Progress:
             threading.Thread(target=self._watch, daemon=True).start()
 
     def line(self) -> str:
-        seconds = {(fit.data.name, fit.method): self._times(fit) for fit in self._fits}
-        done, wanted = sum(map(len, seconds.values())), len(self._fits) * len(self._folds)
+        seconds: dict[tuple[str, str], list[float]] = {}
+        folds = Counter[tuple[str, str]]()
+        for fit in self._fits:
+            seconds.setdefault((fit.data.name, fit.method), []).extend(self._times(fit))
+            folds[fit.data.name, fit.method] += len(fit.data.folds)
+        done, wanted = sum(map(len, seconds.values())), folds.total()
         sizes = {fit.data.name: self._count_rows(fit) for fit in self._fits}
-        left = seconds_left(seconds, len(self._folds), sizes)
+        left = seconds_left(seconds, folds, sizes)
         if left is None or done == wanted:
             return f"Progress: {done} of {wanted} folds done."
         return f"Progress: {done} of {wanted} folds done, about {max(1, round(left / self._cores / 60))} min left."
@@ -70,12 +75,14 @@ class Progress:
 
     def _times(self, fit: FitPlan) -> list[float]:
         paths = [
-            fit_path(fit.folder, fold) for fold in self._folds if not failure_path(fit.folder, fold).exists()
+            fit_path(fit.folder, fold)
+            for fold in fit.data.folds
+            if not failure_path(fit.folder, fold).exists()
         ]
         for path in paths:
             if path not in self._seconds and path.exists():
                 record = open_fit(path, with_arrays=False)[1]
-                self._seconds[path] = record["fit_seconds"] + record["predict_seconds"]
+                self._seconds[path] = (record["fit_seconds"] or 0) + (record["predict_seconds"] or 0)
         return [self._seconds[path] for path in paths if path in self._seconds]
 
     def _count_rows(self, fit: FitPlan) -> int:

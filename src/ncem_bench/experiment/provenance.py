@@ -5,11 +5,13 @@ from typing import Any
 
 from ncem_bench.experiment.fits import DataPlan
 from ncem_bench.experiment.machine import environment, now
+from ncem_bench.experiment.methods import own_metrics
 from ncem_bench.experiment.plan import Plan
 from ncem_bench.files import key_of
 from ncem_bench.report.provenance import FORMAT
 
 _PAPER_METHODS = ("ecc", "lead", "lift", "crbm", "nnet", "ncem")
+_SOURCES = ("estimator", "settings_from", "scores", "blend")
 _OTHER_PACKAGES = ("snakemake", "pandas", "liac-arff", "skmultilearn", "mlrl")
 _SHARED_SETTINGS = ("validation_rows", "max_candidates", "halving", "device", "precision")
 
@@ -22,11 +24,12 @@ def describe_experiment(plan: Plan) -> dict[str, Any]:
         methods[name] = config["method_definitions"][name] | {
             **{key: method[key] for key in ("estimator", "params", "search")},
             "paper_method": name in _PAPER_METHODS and method["estimator"] == built_in.get("estimator"),
+            "own": any(config["method_definitions"][name].get(key) != built_in.get(key) for key in _SOURCES),
         }
     reused: dict[str, dict[str, Any]] = {}
     stores = set()
     for fit in plan.fit_by_id.values():
-        if fit.reused:
+        if fit.reused and not fit.data.repeat:
             last = fit.reused.entry["trained"][-1]
             hardware = fit.reused.environments[last["environment"]]["hardware"]
             reused.setdefault(fit.data.name, {})[fit.method] = {
@@ -38,10 +41,24 @@ def describe_experiment(plan: Plan) -> dict[str, Any]:
         "format": FORMAT,
         **{key: config[key] for key in ("name", "seed", "folds", "split", "alpha", "decide_for")},
         **{key: config[key] for key in ("datasets", "methods", "metrics")},
-        "only_folds": plan.folds if len(plan.folds) < config["folds"] else None,
+        **{key: config.get(key) for key in ("repeats", "control", "rope")},
+        # The order in which the config gave them, which a JSON object need not keep.
+        "variants": [name for name in plan.methods if "varies" in methods[name]],
+        "only_folds": sorted(config["only_folds"])
+        if any(len(d.folds) < d.n_folds for d in plan.datasets)
+        else None,
+        "designs": {
+            data.name: {
+                "split": data.split["split"],
+                "folds": data.n_folds,
+                "grouped": "group_column" in data.definition,
+            }
+            for data in plan.datasets
+        },
+        "metric_definitions": own_metrics(config, config.get("metric_definitions", {})),
         "method_definitions": methods,
         "dataset_definitions": {data.name: data.definition for data in plan.datasets},
-        "config": {key: config.get(key) for key in _SHARED_SETTINGS},
+        "config": {key: config.get(key) for key in (*_SHARED_SETTINGS, "tune_for")},
         "code": {name: key_of(code.identity) for name, code in plan.code.items()},
         "reused": reused,
         "stores": sorted(stores),

@@ -12,6 +12,7 @@ from typing import Any
 
 import filelock
 
+from ncem_bench.data.definitions import is_url, path_list
 from ncem_bench.errors import InputError
 from ncem_bench.experiment import store
 from ncem_bench.experiment.fits import DOWNLOADS, FitPlan
@@ -66,7 +67,7 @@ def _acquire(path: Path) -> filelock.BaseFileLock:
 
 def check_devices(fits: list[FitPlan]) -> None:
     """For a run on this machine. A cluster's login node need not have the device that its jobs use."""
-    for device in {fit.device for fit in fits if not fit.reused} - {"cpu", "auto"}:
+    for device in {fit.device for fit in fits if fit.neural or fit.code.source.files} - {"cpu", "auto"}:
         from ncem_bench.models._nn.ops import resolve_device
 
         try:
@@ -95,18 +96,19 @@ def fetch_first_download(plan: Plan) -> None:
     """Get one missing data set now, so that having no network gives one message instead of one for each set."""
     for data in plan.datasets:
         if (
-            "url" in data.definition
+            any(map(is_url, path_list(data.definition)))
             and data.receipt
             and not any(Path(path).exists() for path in (data.receipt, data.prepared))
         ):
             from ncem_bench.data.download.fetch import obtain
 
-            obtain(data.definition, Path(data.receipt).parent, plan.mirror, DOWNLOADS)
+            obtain(data.definition, Path(data.receipt).parent, data.mirror, DOWNLOADS)
             return
 
 
 def print_reuse(plan: Plan, fits: list[FitPlan]) -> None:
     """Name each folder under `reuse`, also one that gives nothing: the user expects it to save time."""
+    fits = [fit for fit in fits if not fit.data.repeat]
     sources = [fit.reused.folder for fit in fits if fit.reused]
     for folder in plan.config.get("reuse", []):
         _say(f"Reusing {sources.count(folder)} of {len(fits)} (data set, method) pairs from {folder}.")
@@ -137,11 +139,11 @@ def watch_for_interruption() -> threading.Event:
     return interrupted
 
 
-def report_failures(plan: Plan, with_side_claims: bool, with_report: bool) -> None:
+def report_failures(plan: Plan, tables: list[str], with_report: bool) -> None:
     from ncem_bench.experiment.salvage import write_what_finished
 
     try:
-        unfinished = write_what_finished(plan, with_side_claims, with_report)
+        unfinished = write_what_finished(plan, tables, with_report)
     except Exception as error:
         _say(f"Error: the results of the jobs that finished could not be written: {describe_error(error)}")
         return

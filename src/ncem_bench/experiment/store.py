@@ -68,9 +68,14 @@ def open_current_fit(fit: FitPlan, fold: int, digest: str, needs_validation: boo
         raise InputError("The stored fit started from other choices than its base method now has.")
     if path := changed_file(record["read"]):
         raise InputError(f"{path} has changed since the stored fit was made.")
-    if needs_validation and "validation_scores" not in arrays:
+    if needs_validation and not can_be_cut(arrays, record):
         raise InputError("The stored fit has no validation scores, which this `decide_for` needs.")
     return arrays, record
+
+
+def can_be_cut(arrays: dict[str, np.ndarray], record: dict[str, Any]) -> bool:
+    """Whether a fit serves every `decide_for`. One of format 1 has only its cut for micro-F1."""
+    return "validation_scores" in arrays or "fixed_cut" in record
 
 
 def inherited_choices(fit: FitPlan, fold: int, digest: str) -> dict[str, Any] | None:
@@ -94,7 +99,8 @@ def fit_behind(row: Row, stores: Iterable[Path], with_arrays: bool = True) -> St
     for store in stores:
         with suppress(InputError):
             path = fit_path(store / fit_id(row["dataset"], row["method"], row["fit_key"]), row["fold"])
-            if (stored := open_fit(path, with_arrays))[1]["fit_seconds"] == row["fit_seconds"]:
+            # Imported scores have no time, but their key covers their files.
+            if (stored := open_fit(path, with_arrays))[1]["fit_seconds"] in (None, row["fit_seconds"]):
                 return stored
     return None
 

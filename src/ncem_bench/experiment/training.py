@@ -9,13 +9,14 @@ from ncem_bench.data.dataset import open_dataset
 from ncem_bench.data.split import open_folds
 from ncem_bench.errors import InputError
 from ncem_bench.experiment import machine, store
-from ncem_bench.experiment.estimators import import_class
 from ncem_bench.experiment.fits import FitPlan
+from ncem_bench.experiment.fold_rows import FoldRows
 from ncem_bench.experiment.isolation import Clock, Failure, Work, Worker
 from ncem_bench.experiment.jobs import inputs_digest
 from ncem_bench.experiment.migration import adopt_format_1
 from ncem_bench.experiment.sources import changed_file, content_hash, own_files_loaded
 from ncem_bench.files import write_json
+from ncem_bench.importing import import_object
 from ncem_bench.report.provenance import estimator_paths
 
 logger = logging.getLogger(__name__)
@@ -64,18 +65,24 @@ def _write_receipt(fit: FitPlan, folds: list[int], receipt: str) -> None:
     for fold in folds:
         arrays, record = store.open_fit(store.fit_path(fit.folder, fold))
         read |= record["read"]
-        validated &= "validation_scores" in arrays
+        validated &= store.can_be_cut(arrays, record)
     write_json(receipt, {"folds": folds, "read": read, "validated": validated})
 
 
 def _prepare(fit: FitPlan, digest: str, log: str, clock: Clock) -> Work:
     """Runs in the worker. Loading data and libraries is not part of a fit, and nor is compiling."""
     from ncem_bench.experiment.fold import run_fold
+    from ncem_bench.experiment.imported import import_fold
 
     data, assignment = open_dataset(fit.data.prepared), open_folds(fit.data.split_file)
     already_loaded = own_files_loaded()
     for path in estimator_paths(fit.task["method"]):
-        import_class(path)
+        import_object(path)
+    if "torch" in fit.code.packages or "ncem_bench.models.torch_classifier" in sys.modules:
+        # The first optimizer loads a large part of torch, which would count as the first fold's training.
+        import torch
+
+        torch.optim.SGD([torch.zeros(1)])
     if "numba" in sys.modules:
         _stop_clock_while_compiling(clock)
     origin = {
@@ -89,16 +96,20 @@ def _prepare(fit: FitPlan, digest: str, log: str, clock: Clock) -> Work:
         if path := changed_file(fit.code.hashes):
             raise InputError(f"{path} changed after the run began. Start the run again.")
         inherited = store.inherited_choices(fit, fold, digest)
-        arrays, record = run_fold(data.X, data.Y, assignment, fold, fit.task, inherited)
+        rows = FoldRows.of(assignment, fold, data)
+        if "scores" in fit.task["method"]:
+            arrays, record = import_fold(fit, data, rows, fold)
+        else:
+            arrays, record = run_fold(data.X, data.Y, rows, fit.task, inherited)
         clock(False)
         if "source" in fit.code.identity:
             unkeyed = set(own_files_loaded()) - {*already_loaded, *fit.code.hashes, *read}
             read.update({path: content_hash(path) for path in unkeyed})
         record |= {"inputs": digest, "task": fit.task, "inherited": inherited, "read": read, **origin}
-        record |= {"peak_mb": int(machine.peak_mb()), "created": machine.now()}
+        record = {"peak_mb": int(machine.peak_mb()), "created": machine.now()} | record
         store.save_fit(store.fit_path(fit.folder, fold), arrays, record)
         store.failure_path(fit.folder, fold).unlink(missing_ok=True)
-        logger.info("Fold %d: done in %.1f s.", fold, record["fit_seconds"])
+        logger.info("Fold %d: done in %.1f s.", fold, record["fit_seconds"] or 0)
 
     return train_fold
 

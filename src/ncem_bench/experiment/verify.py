@@ -3,31 +3,29 @@
 import json
 import math
 import random
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ncem_bench.data.dataset import Dataset, digest, open_dataset
-from ncem_bench.data.download.fetch import obtain
-from ncem_bench.data.load import read_definition
+from ncem_bench.data.dataset import Dataset, digest
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.estimators import build_value
 from ncem_bench.experiment.fits import DataPlan, Row, chosen_in, preprocessing_of
-from ncem_bench.experiment.fold import fold_pipeline
+from ncem_bench.experiment.fold import build_pipeline, training_features
+from ncem_bench.experiment.fold_rows import FoldRows
 from ncem_bench.experiment.jobs import describe_error, folds_of
 from ncem_bench.experiment.machine import environment
 from ncem_bench.experiment.methods import is_neural, resolve_method
-from ncem_bench.experiment.scoring import measure
-from ncem_bench.metrics.registry import METRICS
+from ncem_bench.experiment.scoring import Scored, Scoring
+from ncem_bench.model_selection.cuts import rule_for
 from ncem_bench.report.loading import load_results
-from ncem_bench.report.results import Results
+from ncem_bench.report.results import KEY, Results
 
 _SAME_MACHINE = 1e-6
 # Elsewhere sums are rounded differently. That can swap two close scores, and so one row's share of a metric.
@@ -47,15 +45,30 @@ class Check:
     detail: str
 
 
+class _Fold(NamedTuple):
+    data: Dataset
+    rows: FoldRows
+    seed: int
+
+
 def verify(folder: Path, sample: int | None, seed: int, mirror: str | None) -> Iterator[Check]:
     """Check `sample` rows, by default one for each method."""
     results = load_results(folder)
-    rows = [*results.folds.to_dict("records"), *results.side_claims.to_dict("records")]
+    tables = (results.folds, results.side_claims, results.variant_rows)
+    rows = [row for table in tables for row in table.to_dict("records")]
+    rows = [row for row in rows if results.definition(row["method"]).get("estimator")]
     if not rows:
-        raise InputError(f"{folder} has no finished rows to verify.")
-    read = cache(lambda dataset: _read_data(results, dataset, mirror))
+        raise InputError(
+            f"{folder} has no finished rows that were trained here, so there is nothing to verify."
+        )
+    experiment: dict[str, Any] = results.provenance | {"mirror": mirror}
+    definitions = experiment["dataset_definitions"]
+    read = cache(lambda dataset: DataPlan.of(dataset, definitions[dataset], experiment).load())
     for row in _in_turns(rows, seed)[: sample or len(results.methods)]:
-        yield Check(row["dataset"], row["method"], row["fold"], *_check(results, row, *read(row["dataset"])))
+        data = read(row["dataset"])
+        split = DataPlan.of(row["dataset"], definitions[row["dataset"]], experiment, row["repeat"]).split
+        fold = _Fold(data, FoldRows.of(folds_of(data, split), row["fold"], data), split["seed"])
+        yield Check(row["dataset"], row["method"], row["fold"], *_check(results, row, fold))
 
 
 def _in_turns(rows: list[Row], seed: int) -> list[Row]:
@@ -66,33 +79,22 @@ def _in_turns(rows: list[Row], seed: int) -> list[Row]:
     return [row for turn in zip_longest(*by_method.values()) for row in turn if row]
 
 
-def _read_data(results: Results, dataset: str, mirror: str | None) -> tuple[Dataset, np.ndarray]:
-    split = {key: results.provenance[key] for key in ("folds", "seed", "split")}
-    plan = DataPlan.of(dataset, results.provenance["dataset_definitions"][dataset], split)
-    if Path(plan.prepared).exists():
-        data = open_dataset(plan.prepared)
-    else:
-        with tempfile.TemporaryDirectory(prefix="ncem-") as scratch:
-            data = read_definition(obtain(plan.definition, scratch, mirror))
-    return data, folds_of(data.Y, split)
-
-
-def _check(results: Results, row: Row, data: Dataset, folds: np.ndarray) -> tuple[str, str]:
-    if digest(data) != results.provenance["checksums"][row["dataset"]]:
+def _check(results: Results, row: Row, fold: _Fold) -> tuple[str, str]:
+    if digest(fold.data) != results.provenance["checksums"][row["dataset"]]:
         return "DISAGREES", "the data set no longer has the rows that it was run on"
     try:
-        found = _refit(results, row, data, folds)
+        found = _refit(results, row, fold)
     except InputError as error:
         return "skipped", str(error)
     except Exception as error:
         return "DISAGREES", f"the refit failed with {describe_error(error)}"
-    gaps = {name: _gap(value, row[name]) for name, value in found.items() if name in row}
+    gaps = {name: _gap(value, row[name]) for name, value in found.items() if _is_recorded(results, row, name)}
     allowed = dict.fromkeys(gaps, _SAME_MACHINE)
     if max(gaps.values()) > _SAME_MACHINE and not _trained_here(results, row):
         allowed = dict.fromkeys(gaps, max(_ELSEWHERE, _ROWS_ELSEWHERE / row["test_rows"]))
         beyond = any(gaps[name] > allowed[name] for name in gaps)
         if beyond and is_neural(results.definition(row["method"])["estimator"]):
-            others = [_refit(results, row, data, folds, seed) for seed in range(_SEEDS_FOR_SPREAD)]
+            others = [_refit(results, row, fold, seed) for seed in range(_SEEDS_FOR_SPREAD)]
             for name in gaps:
                 allowed[name] += _SPREADS * np.nan_to_num(
                     np.std([run[name] for run in (found, *others)], ddof=1)
@@ -100,6 +102,10 @@ def _check(results: Results, row: Row, data: Dataset, folds: np.ndarray) -> tupl
     worst = max(gaps, key=lambda name: gaps[name] / allowed[name])
     detail = f"{worst} is {found[worst]:.6f}, recorded as {row[worst]:.6f} (tolerance {allowed[worst]:.2g})"
     return "agrees" if gaps[worst] <= allowed[worst] else "DISAGREES", detail
+
+
+def _is_recorded(results: Results, row: Row, metric: str) -> bool:
+    return metric in row and metric not in results.fit(row["dataset"], row["method"]).get("not_computed", [])
 
 
 def _gap(found: float, recorded: float) -> float:
@@ -123,36 +129,35 @@ def _trained_here(results: Results, row: Row) -> bool:
     )
 
 
-def _refit(
-    results: Results, row: Row, data: Dataset, folds: np.ndarray, seed: int | None = None
-) -> dict[str, float]:
+def _refit(results: Results, row: Row, fold: _Fold, seed: int | None = None) -> dict[str, float]:
     """The row's metrics, bar those that would need a threshold other than the recorded one."""
-    provenance, name, fold = results.provenance, row["method"], row["fold"]
+    provenance, name, (data, rows, _) = results.provenance, row["method"], fold
     config = {key: value for key, value in provenance["config"].items() if value is not None}
-    config["method_definitions"] = provenance["method_definitions"]
+    config |= {key: provenance[key] for key in ("method_definitions", "metric_definitions")}
     method, inherited = resolve_method(config, name), None
     if base := results.definition(name).get("settings_from"):
-        base_row = results.folds.set_index(["dataset", "method", "fold"]).loc[row["dataset"], base, fold]
-        inherited = chosen_in(base_row, results.definition(base))
-    definition = provenance["dataset_definitions"][row["dataset"]]
-    task = {"method": method, "preprocessing": preprocessing_of(definition), "seed": provenance["seed"]}
-    pipeline = fold_pipeline(task, fold, inherited)
+        inherited = chosen_in(
+            results.folds.set_index(KEY).loc[row["dataset"], base, row["repeat"], row["fold"]],
+            results.definition(base),
+        )
+    preprocessing = preprocessing_of(provenance["dataset_definitions"][row["dataset"]])
+    pipeline = build_pipeline(method, preprocessing, rows.search_seed(fold.seed), inherited)
     settings: dict[str, Any] = build_value(chosen_in(row, method))
     if epoch := json.loads(row["params"]).get("stop_epoch"):
         settings["stop_epoch"] = epoch
     if seed is not None:
         settings["random_state"] = seed
-    train, test, search = folds != fold, folds == fold, pipeline["classify"].estimator
+    search = pipeline["classify"].estimator
     with threadpool_limits(1):
-        search.fit_with(pipeline["preprocess"].fit_transform(data.X[train]), data.Y[train], settings)
-        scores = search.decision_function(pipeline["preprocess"].transform(data.X[test]))
-    cut = [
-        name
-        for name, metric in METRICS.items()
-        if metric.takes == "labels" and not math.isnan(row["threshold"])
-    ]
-    cut = ["micro_f1"] if row["decide_for"] == "each" else cut
-    values = measure(
-        data.Y[test], scores, hasattr(search, "predict_proba"), dict.fromkeys(cut, row["threshold"])
-    )
-    return {name: value for name, value in values.items() if value is not None}
+        features = training_features(pipeline, data.X, rows)
+        search.fit_with(features, data.Y[rows.train], settings, rows.groups, rows.validation)
+        scores = search.decision_function(pipeline["preprocess"].transform(data.X[rows.test]))
+    metrics = Scoring(row["decide_for"], tuple(results.metrics), provenance["metric_definitions"]).columns
+    cuts = {
+        each: row["threshold"]
+        for each in metrics
+        if rule_for(each, row["decide_for"]) == rule_for("micro_f1", row["decide_for"])
+        and not math.isnan(row["threshold"])
+    }
+    scored = Scored(data.Y[rows.test], scores, hasattr(search, "predict_proba"), cuts, data.Y[rows.trained])
+    return {each: value for each, value in scored.measure(metrics).items() if value is not None}

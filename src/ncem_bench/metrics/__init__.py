@@ -4,22 +4,41 @@ A NaN in Y is a missing label, and is left out. The ranking metrics give a tied 
 scikit-learn does, and skip rows that lack a relevant or an irrelevant label; they are NaN if every row does.
 """
 
-from ncem_bench.metrics.decisions import example_f1, hamming_loss, macro_f1, micro_f1, subset_accuracy
+from ncem_bench.metrics.decisions import (
+    example_f1,
+    hamming_loss,
+    jaccard,
+    macro_f1,
+    micro_f1,
+    subset_accuracy,
+)
+from ncem_bench.metrics.probabilities import brier, calibration_error, log_loss
 from ncem_bench.metrics.ranking import average_precision, coverage, one_error, ranking_loss, unranked_rows
-from ncem_bench.metrics.scores import brier, macro_auc, pooled_aupr
+from ncem_bench.metrics.scores import macro_auc, macro_aupr, micro_auc, micro_aupr, pooled_aupr
+from ncem_bench.metrics.top_k import ndcg_at_k, precision_at_k, psp_at_k, recall_at_k
 
 __all__ = [
     "average_precision",
     "brier",
+    "calibration_error",
     "coverage",
     "example_f1",
     "hamming_loss",
+    "jaccard",
+    "log_loss",
     "macro_auc",
+    "macro_aupr",
     "macro_f1",
+    "micro_auc",
+    "micro_aupr",
     "micro_f1",
+    "ndcg_at_k",
     "one_error",
     "pooled_aupr",
+    "precision_at_k",
+    "psp_at_k",
     "ranking_loss",
+    "recall_at_k",
     "subset_accuracy",
     "unranked_rows",
 ]

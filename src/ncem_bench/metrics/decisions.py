@@ -47,3 +47,10 @@ def subset_accuracy(Y: Any, Y_pred: Any) -> float:
     """The share of rows with no wrong label."""
     _, errors, observed = _outcomes(Y, Y_pred)
     return mean_or_nan(errors[observed.any(1)].sum(1) == 0)
+
+
+def jaccard(Y: Any, Y_pred: Any) -> float:
+    """Each row's labels that are relevant and predicted, over those that are either. A rightly empty row scores 1."""
+    hits, errors, observed = _outcomes(Y, Y_pred)
+    both, either = hits.sum(1), (hits | errors).sum(1)
+    return mean_or_nan(np.where(either > 0, both / np.maximum(either, 1), 1.0)[observed.any(1)])

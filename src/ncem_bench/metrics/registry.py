@@ -1,13 +1,18 @@
-"""Every metric that gets a column in folds.csv. One entry here is all that a new metric needs."""
+"""Every metric by its name. One entry here is all that a new built-in metric needs."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ncem_bench.metrics import decisions, ranking, scores
+from ncem_bench.errors import InputError, suggest
+from ncem_bench.importing import import_object
+from ncem_bench.metrics import decisions, probabilities, ranking, scores, top_k
 
-Function = Callable[[np.ndarray, np.ndarray], float]
+Function = Callable[..., float]
+Definitions = Mapping[str, Mapping[str, Any]]
 
 
 class Metric(NamedTuple):
@@ -19,10 +24,19 @@ class Metric(NamedTuple):
     function: Function
     digits: int = 3
     note: str = ""
+    row_mean: bool = False  # it is the mean of its values on single rows, which makes a bootstrap cheap
+    needs_training_labels: bool = False
+
+    def of(self, Y: np.ndarray, predictions: np.ndarray, Y_train: np.ndarray) -> float:
+        return self.function(Y, predictions, *[Y_train] * self.needs_training_labels)
+
+    def gain(self, difference: Any) -> Any:
+        """Give a difference the sign that makes an improvement positive."""
+        return difference if self.higher_is_better else -difference
 
 
 def _at_half(function: Function) -> Function:
-    return lambda Y, probabilities: function(Y, probabilities >= 0.5)
+    return lambda Y, values: function(Y, values >= 0.5)
 
 
 def _ties_by_index(metric: Metric) -> Metric:
@@ -32,10 +46,13 @@ def _ties_by_index(metric: Metric) -> Metric:
     )
 
 
+# These get a column in every folds.csv.
 METRICS = {
-    "ranking_loss": Metric("Ranking loss", False, "scores", ranking.ranking_loss),
-    "coverage": Metric("Coverage", False, "scores", ranking.coverage),
-    "average_precision": Metric("Average precision", True, "scores", ranking.average_precision),
+    "ranking_loss": Metric("Ranking loss", False, "scores", ranking.ranking_loss, row_mean=True),
+    "coverage": Metric("Coverage", False, "scores", ranking.coverage, row_mean=True),
+    "average_precision": Metric(
+        "Average precision", True, "scores", ranking.average_precision, row_mean=True
+    ),
     "micro_f1": Metric("Micro-F1", True, "labels", decisions.micro_f1),
     "micro_f1_at_half": Metric(
         "Micro-F1 at 0.5",
@@ -44,16 +61,76 @@ METRICS = {
         _at_half(decisions.micro_f1),
         note="Every method's scores are cut at 0.5.",
     ),
-    "one_error": Metric("One-error", False, "scores", ranking.one_error),
+    "one_error": Metric("One-error", False, "scores", ranking.one_error, row_mean=True),
     # With hundreds of labels this and the Brier score are near 0.01, where three decimals hide the differences.
     "hamming_loss": Metric("Hamming loss", False, "labels", decisions.hamming_loss, digits=4),
-    "subset_accuracy": Metric("Subset accuracy", True, "labels", decisions.subset_accuracy),
-    "example_f1": Metric("Example-F1", True, "labels", decisions.example_f1),
+    "subset_accuracy": Metric("Subset accuracy", True, "labels", decisions.subset_accuracy, row_mean=True),
+    "example_f1": Metric("Example-F1", True, "labels", decisions.example_f1, row_mean=True),
     "macro_f1": Metric("Macro-F1", True, "labels", decisions.macro_f1),
     "macro_auc": Metric("Macro-AUC", True, "scores", scores.macro_auc),
-    "brier": Metric("Brier score", False, "probabilities", scores.brier, digits=4),
+    "brier": Metric("Brier score", False, "probabilities", probabilities.brier, digits=4),
 }
 METRICS |= {
     f"{name}_ties_by_index": _ties_by_index(METRICS[name])
     for name in ("ranking_loss", "coverage", "average_precision")
 }
+METRICS |= {
+    "macro_aupr": Metric("Macro-AUPR", True, "scores", scores.macro_aupr),
+    "micro_aupr": Metric("Micro-AUPR", True, "scores", scores.micro_aupr),
+    "micro_auc": Metric("Micro-AUC", True, "scores", scores.micro_auc),
+    "jaccard": Metric("Jaccard index", True, "labels", decisions.jaccard, row_mean=True),
+    "log_loss": Metric("Log loss", False, "probabilities", probabilities.log_loss, digits=4),
+    "calibration_error": Metric(
+        "Calibration error", False, "probabilities", probabilities.calibration_error, digits=4
+    ),
+}
+
+# These are named as in precision_at_5, and get a column where a config lists them.
+_AT_K = {
+    "precision": Metric("Precision", True, "scores", top_k.precision_at_k, row_mean=True),
+    "recall": Metric("Recall", True, "scores", top_k.recall_at_k, row_mean=True),
+    "ndcg": Metric("nDCG", True, "scores", top_k.ndcg_at_k, row_mean=True),
+    "psp": Metric("PSP", True, "scores", top_k.psp_at_k, needs_training_labels=True),
+}
+_NAME_AT_K = re.compile(rf"({'|'.join(_AT_K)})_at_([1-9][0-9]*)")
+
+
+def is_built_in(name: str) -> bool:
+    return name in METRICS or bool(_NAME_AT_K.fullmatch(name))
+
+
+def metric_named(name: str, definitions: Definitions | None = None) -> Metric:
+    """`definitions` is a config's `metric_definitions`. The user's function is imported only when it is called."""
+    if definition := (definitions or {}).get(name):
+        own = partial(_call_own, name, definition)
+        return Metric(
+            definition.get("title", name), definition["better"] == "higher", definition["takes"], own
+        )
+    if at_k := _NAME_AT_K.fullmatch(name):
+        family = _AT_K[at_k[1]]
+        return family._replace(
+            title=f"{family.title}@{at_k[2]}", function=partial(family.function, k=int(at_k[2]))
+        )
+    if name not in METRICS:
+        choices = [*METRICS, *(f"{family}_at_5" for family in _AT_K), *(definitions or {})]
+        raise InputError(f"unknown metric '{name}'. {suggest(name, choices)}")
+    return METRICS[name]
+
+
+def _call_own(name: str, definition: Mapping[str, Any], Y: np.ndarray, predictions: np.ndarray) -> float:
+    """It gets copies, since the other metrics use the same arrays."""
+    function, kind = (
+        import_object(definition["function"]),
+        np.int64 if definition["takes"] == "labels" else np.float64,
+    )
+    try:
+        value = function(Y.astype(np.float64 if np.isnan(Y).any() else np.int64), predictions.astype(kind))
+        if np.ndim(value) or np.isinf(float(value)):
+            raise ValueError(
+                f"it must return one finite number, or NaN where it is undefined, not {value!r:.60}"
+            )
+    except Exception as error:
+        raise InputError(
+            f"The metric '{name}' ({definition['function']}) failed with {type(error).__name__}: {error}"
+        ) from error
+    return float(value)

@@ -1,5 +1,6 @@
 """Metrics that compare scores across rows."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,31 +8,45 @@ import numpy as np
 from ncem_bench.metrics._inputs import mean_or_nan, with_scores
 
 
+def _area_under_roc(truth: np.ndarray, scores: np.ndarray) -> float:
+    positives, negatives = scores[truth == 1], np.sort(scores[truth == 0])
+    if not len(positives) or not len(negatives):
+        return float("nan")
+    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
+    return float(beaten.mean() / 2 / len(negatives))
+
+
+def area_under_precision_recall(truth: np.ndarray, scores: np.ndarray) -> float:
+    """Summed in steps. NaN if nothing is relevant."""
+    positives, cells = np.sort(scores[truth == 1]), np.sort(scores[~np.isnan(truth)])
+    found = len(positives) - np.searchsorted(positives, positives)
+    return mean_or_nan(found / (len(cells) - np.searchsorted(cells, positives)))
+
+
+def _over_labels(area: Callable[[np.ndarray, np.ndarray], float], Y: Any, scores: Any) -> float:
+    Y, scores = with_scores(Y, scores)
+    areas = np.array(list(map(area, Y.T, scores.T)))
+    return mean_or_nan(areas[~np.isnan(areas)])
+
+
 def macro_auc(Y: Any, scores: Any) -> float:
     """Area under the ROC curve, averaged over the labels that have both classes. A tie counts a half."""
-    Y, scores = with_scores(Y, scores)
-    areas = []
-    for truth, column in zip(Y.T, scores.T, strict=True):
-        positives, negatives = column[truth == 1], np.sort(column[truth == 0])
-        if len(positives) and len(negatives):
-            beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(
-                negatives, positives, "right"
-            )
-            areas.append(beaten.mean() / 2 / len(negatives))
-    return mean_or_nan(np.array(areas))
+    return _over_labels(_area_under_roc, Y, scores)
 
 
-def brier(Y: Any, probabilities: Any) -> float:
-    """The mean squared error of the probabilities."""
-    Y, probabilities = with_scores(Y, probabilities)
-    if probabilities.min() < 0 or probabilities.max() > 1:
-        raise ValueError("The Brier score needs probabilities from 0 to 1.")
-    return mean_or_nan(((Y - probabilities) ** 2)[~np.isnan(Y)])
+def micro_auc(Y: Any, scores: Any) -> float:
+    """Area under the ROC curve of all cells together."""
+    return _area_under_roc(*with_scores(Y, scores))
+
+
+def macro_aupr(Y: Any, scores: Any) -> float:
+    """Area under the precision-recall curve, averaged over the labels that have a positive row."""
+    return _over_labels(area_under_precision_recall, Y, scores)
 
 
 def pooled_aupr(Y: Any, scores: Any) -> float:
-    """Area under the precision-recall curve of all cells together, summed in steps."""
-    Y, scores = with_scores(Y, scores)
-    positives, cells = np.sort(scores[Y == 1]), np.sort(scores[~np.isnan(Y)])
-    found = len(positives) - np.searchsorted(positives, positives)
-    return mean_or_nan(found / (len(cells) - np.searchsorted(cells, positives)))
+    """Area under the precision-recall curve of all cells together."""
+    return area_under_precision_recall(*with_scores(Y, scores))
+
+
+micro_aupr = pooled_aupr

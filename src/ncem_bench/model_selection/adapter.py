@@ -1,5 +1,6 @@
 """Give any scikit-learn-style estimator the interface that the search expects."""
 
+import inspect
 import logging
 import random
 import re
@@ -15,6 +16,8 @@ from sklearn.utils import get_tags
 from ncem_bench.models.base import Matrix, MultiLabelClassifier
 
 logger = logging.getLogger(__name__)
+
+_Rows = tuple[Matrix, np.ndarray]
 
 _SMALL_DENSE_BYTES = 1 << 28
 _LARGEST_DENSE_BYTES = 1 << 33
@@ -66,9 +69,20 @@ def _with_hint(error: Exception) -> Exception:
     return error
 
 
+def validation_arguments(estimator: Any) -> tuple[str, ...]:
+    """The names under which an estimator's `fit` takes validation rows, if it does.
+
+    scikit-learn's boosting has these names too, but refuses them unless it is set to stop early.
+    """
+    names = inspect.signature(estimator.fit).parameters
+    labels = [name for name in ("y_val", "Y_val") if name in names]
+    takes = "X_val" in names and labels and not estimator.fit.__module__.startswith("sklearn.")
+    return ("X_val", labels[0]) if takes else ()
+
+
 def adapt(estimator: Any, seed: int, per_label: bool | None = None) -> Any:
     """Return something with `fit` and scores of rows x labels. Our own models need no help."""
-    if isinstance(estimator, MultiLabelClassifier):
+    if isinstance(estimator, MultiLabelClassifier) and not validation_arguments(estimator):
         return estimator
     return Adapter(estimator, seed, per_label)
 
@@ -94,7 +108,8 @@ class Adapter(BaseEstimator):
         self.seed = seed
         self.per_label = per_label
 
-    def fit(self, X: Matrix, Y: np.ndarray) -> Self:
+    def fit(self, X: Matrix, Y: np.ndarray, held: _Rows | None = None) -> Self:
+        """`held` is the features and labels of validation rows, for an estimator that takes them."""
         self.ever_on_ = (Y == 1).any(0)
         self.varying_ = np.flatnonzero(self.ever_on_ & (Y == 0).any(0))
         # Code written for arrays can go wrong silently on a sparse matrix, so it gets one only if it asks or must.
@@ -102,14 +117,15 @@ class Adapter(BaseEstimator):
             _declares(self.estimator, "input_tags", "sparse") or 8 * np.prod(X.shape) > _SMALL_DENSE_BYTES
         )
         self.dense_ = not (sp.issparse(X) and takes_sparse)
+        held = held and (held[0], held[1][:, self.varying_])
         try:
-            self._fit_models(X, Y[:, self.varying_])
+            self._fit_models(X, Y[:, self.varying_], held)
         except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
             if self.dense_:
                 raise
             logger.info("%s failed on sparse input (%s), so it gets dense input.", self._name, error)
             self.dense_ = True
-            self._fit_models(X, Y[:, self.varying_])
+            self._fit_models(X, Y[:, self.varying_], held)
         offers = [
             name
             for name in ("predict_proba", "decision_function")
@@ -141,11 +157,11 @@ class Adapter(BaseEstimator):
     def _name(self) -> str:
         return type(self.estimator).__name__
 
-    def _fit_models(self, X: Matrix, Y: np.ndarray) -> None:
+    def _fit_models(self, X: Matrix, Y: np.ndarray, held: _Rows | None) -> None:
         self.per_label_ = bool(self.per_label) or not Y.size
         if not self.per_label_:
             try:
-                self.models_ = [self._fit_one(X, Y)]
+                self.models_ = [self._fit_one(X, Y, held)]
                 return
             except Exception as error:
                 if self.per_label is False or _declares(self.estimator, "target_tags", "multi_output"):
@@ -154,13 +170,20 @@ class Adapter(BaseEstimator):
                     raise _with_hint(error) from error.__cause__
                 logger.info("%s refused a label matrix (%s), so each label gets its own.", self._name, error)
                 self.per_label_ = True
-        self.models_ = [self._fit_one(X[~np.isnan(column)], column[~np.isnan(column)]) for column in Y.T]
+        self.models_ = [
+            self._fit_one(*_one_label(X, Y, label), held and _one_label(*held, label))
+            for label in range(Y.shape[1])
+        ]
 
-    def _fit_one(self, X: Matrix, Y: np.ndarray) -> Any:
+    def _fit_one(self, X: Matrix, Y: np.ndarray, held: _Rows | None) -> Any:
         _seed_global_generators(self.seed)
         model = clone(self.estimator)
-        model.fit(self._copy(X), Y.astype(np.float64 if np.isnan(Y).any() else np.int64))
+        validation = dict(zip(validation_arguments(model), self._copies(*held), strict=True)) if held else {}
+        model.fit(*self._copies(X, Y), **validation)
         return model
+
+    def _copies(self, X: Matrix, Y: np.ndarray) -> _Rows:
+        return self._copy(X), Y.astype(np.float64 if np.isnan(Y).any() else np.int64)
 
     def _copy(self, X: Matrix) -> Matrix:
         if not (sp.issparse(X) and self.dense_):
@@ -186,6 +209,11 @@ class Adapter(BaseEstimator):
             scores[:, labels] = found
         # An infinite margin or log-probability still ranks.
         return scores.clip(-_BEYOND_ANY_MARGIN, _BEYOND_ANY_MARGIN)
+
+
+def _one_label(X: Matrix, Y: np.ndarray, label: int) -> _Rows:
+    known = ~np.isnan(Y[:, label])
+    return X[known], Y[known, label]
 
 
 def _as_matrix(output: Any, n_rows: int, n_labels: int) -> np.ndarray:

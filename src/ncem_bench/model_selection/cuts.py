@@ -24,7 +24,17 @@ _ROW_VALUES: dict[str, _Value] = {
     "example_f1": _f1(1.0),
     "subset_accuracy": lambda hits, yes, relevant: 1.0 * ((hits == yes) & (hits == relevant)),
     "hamming_loss": lambda hits, yes, relevant: 2.0 * hits - yes,
+    "jaccard": lambda hits, yes, relevant: np.where(
+        yes + relevant > 0, hits / np.maximum(yes + relevant - hits, 1), 1.0
+    ),
 }
+
+
+def rule_for(metric: str, decide_for: str = "each") -> str:
+    """The rule by which scores are cut for a metric of labels. One with no rule of its own takes micro-F1's."""
+    if decide_for != "each":
+        return decide_for
+    return metric if metric in ("macro_f1", *_ROW_VALUES) else "micro_f1"
 
 
 def choose_cut(Y: np.ndarray, scores: np.ndarray, metric: str) -> float | np.ndarray:

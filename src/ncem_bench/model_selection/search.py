@@ -8,23 +8,35 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils.metaestimators import available_if
 
-from ncem_bench.model_selection.adapter import adapt, gives_probabilities, scores_of, seed_estimator
-from ncem_bench.models.base import Matrix, MultiLabelClassifier, draw_seed, with_both_classes
-from ncem_bench.models.halving import Budget, describe_failure, select, validation_splits
+from ncem_bench.data.split import Split, validation_splits
+from ncem_bench.model_selection.adapter import (
+    adapt,
+    gives_probabilities,
+    scores_of,
+    seed_estimator,
+    validation_arguments,
+)
+from ncem_bench.model_selection.averaging import AveragedFits
+from ncem_bench.model_selection.merit import TuneFor, merit_of, tuned_metric
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, draw_seed, one_target, with_both_classes
+from ncem_bench.models.halving import Budget, Part, describe_failure, select
 
 logger = logging.getLogger(__name__)
 
 
 class ValidationSearch(MultiLabelClassifier):
-    """Pick the candidate with the best average precision on validation rows.
+    """Pick the candidate with the best score on validation rows.
 
-    The neural models also have their epoch chosen, and are compared by successive halving.
+    The neural models also have their epoch chosen, and are compared by successive halving. An estimator whose
+    `fit` takes `X_val` and `y_val` is given the validation rows, and in place of a refit its fits are averaged.
 
     Parameters
     ----------
     estimator : any scikit-learn-style estimator
     grid : dict of lists, optional
         Every combination is a candidate. Without it there is one.
+    tune_for : str
+        The metric that chooses.
     max_candidates : int, optional
         A larger grid is sampled at random.
     validation_rows : int
@@ -46,7 +58,7 @@ class ValidationSearch(MultiLabelClassifier):
     best_params_ : dict
     best_estimator_ : the refitted estimator
     candidates_ : list of dict
-        The settings and validation average precision of each candidate that did not fail, best first.
+        The settings and validation score of each candidate that did not fail, best first.
     failures_ : list of str
         Each candidate that raised an error and was dropped, with the reason.
     validation_rows_, validation_scores_ : arrays
@@ -62,6 +74,7 @@ class ValidationSearch(MultiLabelClassifier):
         estimator: Any,
         grid: dict[str, list[Any]] | None = None,
         *,
+        tune_for: TuneFor = "average_precision",
         max_candidates: int | None = None,
         validation_rows: int = 500,
         first_rung: int = Budget.first_rung,
@@ -73,6 +86,7 @@ class ValidationSearch(MultiLabelClassifier):
     ) -> None:
         self.estimator = estimator
         self.grid = grid
+        self.tune_for = tune_for
         self.max_candidates = max_candidates
         self.validation_rows = validation_rows
         self.first_rung = first_rung
@@ -82,48 +96,109 @@ class ValidationSearch(MultiLabelClassifier):
         self.missing_labels = missing_labels
         self.random_state = random_state
 
-    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, *, Y: Any = None, groups: Any = None, validation: Any = None
+    ) -> Self:
+        """Search and refit on X (rows x features) and y (rows x labels of 0, 1 and NaN).
+
+        Rows with one value of `groups` are held out together. If `validation` marks some rows as true, they
+        alone are held out, and no model is trained on them.
+        """
+        X, Y = self._begin_fit(X, one_target(y, Y))
         seed = draw_seed(self.random_state)
-        usable = self._usable_rows(Y)
-        splits = [
-            (kept[usable[kept]], held) for kept, held in validation_splits(len(Y), seed, self.validation_rows)
-        ]
+        trained, splits = self._rows(Y, seed, groups, validation)
+        name, metric = tuned_metric(self.tune_for)
+        # With a given split the refit would repeat the search's own fit.
+        keeps_fits = validation is not None or bool(validation_arguments(self.estimator))
+
+        def fit_and_score(model: Any, part: Part) -> tuple[Any, np.ndarray]:
+            fitted = self._fit_one(model, part.X, part.Y, seed, part.held_X, part.held_Y)
+            if metric.takes == "probabilities" and not gives_probabilities(fitted):
+                raise ValueError(
+                    f"{type(model).__name__} gives no probabilities, so it cannot be tuned for {name}."
+                )
+            return fitted if keeps_fits else None, scores_of(fitted, part.held_X)
+
+        budget = Budget(
+            self.first_rung, self.patience, self.choose_epoch, merit_of(self.tune_for, Y[trained])
+        )
         estimator = seed_estimator(clone(self.estimator), seed)
-
-        def fit_and_score(model: Any, X: Matrix, Y: np.ndarray, held_X: Matrix) -> np.ndarray:
-            return scores_of(self._fit_one(model, X, Y, seed), held_X)
-
-        budget = Budget(self.first_rung, self.patience, self.choose_epoch)
         found = select(estimator, self._candidates(seed), X, Y, splits, budget, fit_and_score)
         self.candidates_ = [
-            {"settings": settings, "average_precision": precision}
-            for settings, precision in zip(found.settings, found.precisions, strict=True)
+            {"settings": settings, name: metric.gain(merit)}
+            for settings, merit in zip(found.settings, found.merits, strict=True)
         ]
-        self.validation_rows_, self.failures_ = found.rows, found.failures
+        self.validation_rows_, self.validation_scores_, self.failures_ = (
+            found.rows,
+            found.scores[0],
+            found.failures,
+        )
+        if keeps_fits and found.models:
+            return self._keep(found.best, found.models)
         errors = []
         for settings, self.validation_scores_ in zip(found.settings, found.scores, strict=True):
             try:
-                return self._refit(X[usable], Y[usable], settings, seed)
+                return self._refit(X, Y, trained, splits, settings, seed)
             except Exception as error:
                 errors.append(error)
                 self.failures_.append(describe_failure(settings, error))
                 logger.warning("Dropped %s", self.failures_[-1])
         raise errors[0]
 
-    def fit_with(self, X: Any, Y: Any, settings: dict[str, Any]) -> Self:
+    def fit_with(
+        self, X: Any, Y: Any, settings: dict[str, Any], groups: Any = None, validation: Any = None
+    ) -> Self:
         """Repeat the last step of `fit` with the settings that it chose, and no search."""
         X, Y = self._begin_fit(X, Y)
-        usable = self._usable_rows(Y)
-        return self._refit(X[usable], Y[usable], settings, draw_seed(self.random_state))
+        seed = draw_seed(self.random_state)
+        return self._refit(X, Y, *self._rows(Y, seed, groups, validation), settings, seed)
 
-    def _refit(self, X: Matrix, Y: np.ndarray, settings: dict[str, Any], seed: int) -> Self:
+    def _rows(self, Y: np.ndarray, seed: int, groups: Any, validation: Any) -> tuple[np.ndarray, list[Split]]:
+        """Mark the rows that the final model trains on, and split the rows for the search."""
+        for name, values in (("groups", groups), ("validation", validation)):
+            if values is not None and np.shape(values) != (len(Y),):
+                raise ValueError(f"{name} must have one value for each of the {len(Y)} rows.")
+        given = None if validation is None else np.asarray(validation, bool)
+        trained = np.ones(len(Y), bool) if given is None else ~given
+        trained[trained] = self._usable_rows(Y[trained])
+        splits = validation_splits(len(Y), seed, self.validation_rows, groups, given)
+        return trained, [(kept[trained[kept]], held) for kept, held in splits]
+
+    def _refit(
+        self,
+        X: Matrix,
+        Y: np.ndarray,
+        trained: np.ndarray,
+        splits: list[Split],
+        settings: dict[str, Any],
+        seed: int,
+    ) -> Self:
         logger.info("Refitting with %s", settings)
         model = clone(self.estimator).set_params(**clone(settings, safe=False))
-        self.best_params_, self.best_estimator_ = settings, self._fit_one(model, X, Y, seed)
+        if not validation_arguments(model):
+            return self._keep(settings, [self._fit_one(model, X[trained], Y[trained], seed)])
+        return self._keep(
+            settings,
+            [self._fit_one(model, X[kept], Y[kept], seed, X[held], Y[held]) for kept, held in splits],
+        )
+
+    def _keep(self, settings: dict[str, Any], fits: list[Any]) -> Self:
+        self.best_params_, self.best_estimator_ = (
+            settings,
+            AveragedFits.of(fits) if len(fits) > 1 else fits[0],
+        )
         return self
 
-    def _fit_one(self, model: Any, X: Matrix, Y: np.ndarray, seed: int) -> Any:
-        return adapt(seed_estimator(model, seed), seed, self.per_label).fit(X, Y)
+    def _fit_one(self, model: Any, X: Matrix, Y: np.ndarray, seed: int, *held: Any) -> Any:
+        adapted = adapt(seed_estimator(model, seed), seed, self.per_label)
+        if not validation_arguments(model):
+            return adapted.fit(X, Y)
+        usable = self._accepts_missing_labels() | ~np.isnan(held[1]).any(1)
+        return adapted.fit(X, Y, (held[0][usable], held[1][usable]))
+
+    def _accepts_missing_labels(self) -> bool:
+        declared = getattr(self.estimator, "supports_missing_labels", False) or self.per_label
+        return bool(declared if self.missing_labels is None else self.missing_labels)
 
     def _candidates(self, seed: int) -> list[dict[str, Any]]:
         grid = ParameterGrid(self.grid or {})
@@ -136,9 +211,7 @@ class ValidationSearch(MultiLabelClassifier):
         return [grid[number] for number in sorted(drawn.tolist())]
 
     def _usable_rows(self, Y: np.ndarray) -> np.ndarray:
-        declared = getattr(self.estimator, "supports_missing_labels", False) or self.per_label
-        accepts = declared if self.missing_labels is None else self.missing_labels
-        usable = np.ones(len(Y), bool) if accepts else ~np.isnan(Y).any(1)
+        usable = self._accepts_missing_labels() | ~np.isnan(Y).any(1)
         self.n_dropped_rows_ = int((~usable).sum())
         name = type(self.estimator).__name__
         if usable.sum() < min(len(Y), 10):

@@ -1,41 +1,51 @@
-"""One threshold for all labels, chosen on validation rows."""
+"""Thresholds chosen on validation rows."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
-from ncem_bench.model_selection.cuts import best_threshold
+from ncem_bench.model_selection.cuts import choose_cut, rule_for
 from ncem_bench.model_selection.search import ValidationSearch
-from ncem_bench.models.base import Matrix, MultiLabelClassifier, with_both_classes
+from ncem_bench.models.base import MultiLabelClassifier, Rule, one_of, one_target, with_both_classes
 
 
 class TunedThreshold(MultiLabelClassifier):
-    """Wrap any estimator so that `predict` cuts its scores where micro-F1 was best on validation rows.
+    """Wrap any estimator so that `predict` cuts its scores where `decide_for` was best on validation rows.
 
     A `ValidationSearch` lends the validation scores that it already has.
 
     Attributes
     ----------
-    threshold_ : float
+    threshold_ : float, or for macro-F1 an array with one for each label
     search_ : ValidationSearch
     """
 
     supports_missing_labels = True
+    _rules: ClassVar[dict[str, Rule]] = {
+        "decide_for": one_of("micro_f1", "macro_f1", "example_f1", "subset_accuracy", "hamming_loss", "each")
+    }
 
-    def __init__(self, estimator: Any, *, random_state: Any = None) -> None:
+    def __init__(self, estimator: Any, *, decide_for: str = "micro_f1", random_state: Any = None) -> None:
         self.estimator = estimator
+        self.decide_for = decide_for
         self.random_state = random_state
 
-    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, *, Y: Any = None, groups: Any = None, validation: Any = None
+    ) -> Self:
+        """The arguments are those of `ValidationSearch.fit`."""
+        X, Y = self._begin_fit(X, one_target(y, Y))
         search = clone(self.estimator)
         if not isinstance(search, ValidationSearch):
             search = ValidationSearch(search, choose_epoch=getattr(search, "early_stopping", False))
         if search.random_state is None:
             search.random_state = self.random_state
-        self.search_ = search.fit(X, Y)
-        self.threshold_ = best_threshold(Y[search.validation_rows_], search.validation_scores_)
+        self.search_ = search.fit(X, Y, groups=groups, validation=validation)
+        self.threshold_ = choose_cut(
+            Y[search.validation_rows_], search.validation_scores_, rule_for("micro_f1", self.decide_for)
+        )
         return self
 
     @available_if(lambda self: hasattr(getattr(self, "search_", self.estimator), "predict_proba"))

@@ -79,6 +79,12 @@ def check_labels(Y: Any, n_rows: int, name: str = "Y", allow_missing: bool = Fal
     return labels
 
 
+def one_target(y: Any, Y: Any) -> Any:
+    if y is not None and Y is not None:
+        raise TypeError("fit was given the labels twice, as y and as Y.")
+    return Y if y is None else y
+
+
 def _as_one_label(y: Any) -> tuple[np.ndarray | None, Any]:
     """The classes of a vector, and a column that marks the second. A matrix is returned as it is."""
     try:
@@ -153,9 +159,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         y is rows x labels of 0 and 1, with NaN for an unknown label if `supports_missing_labels`. A vector of
         two classes is one label, and the outputs then have the shapes of scikit-learn's binary classifiers.
         """
-        if y is not None and Y is not None:
-            raise TypeError("fit was given the labels twice, as y and as Y.")
-        return self._fit(*self._begin_fit(X, Y if y is None else y))
+        return self._fit(*self._begin_fit(X, one_target(y, Y)))
 
     def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         raise NotImplementedError
@@ -182,7 +186,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         chosen = chosen.astype(np.int64)
         return np.take(self.classes_, chosen[:, 0], mode="clip") if self._is_binary else chosen
 
-    def _as_margins(self, scores: np.ndarray, cut: float) -> np.ndarray:
+    def _as_margins(self, scores: np.ndarray, cut: float | np.ndarray) -> np.ndarray:
         """scikit-learn expects a binary classifier's scores to be a vector that is positive for a yes."""
         return scores[:, 0] - cut if self._is_binary else scores
 

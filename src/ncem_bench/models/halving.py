@@ -10,23 +10,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from ncem_bench.data.split import Split
 from ncem_bench.metrics.ranking import mean_average_precision
 from ncem_bench.models.base import DivergedError, Matrix, MultiLabelClassifier
 
 logger = logging.getLogger(__name__)
 
-Split = tuple[np.ndarray, np.ndarray]
-
-_INNER_FOLDS = 5
-
-
-def validation_splits(n_rows: int, seed: int, enough_rows: int = 500) -> list[Split]:
-    """(training rows, validation rows) for a fifth of the rows, and for more fifths until there are enough."""
-    if n_rows < 2:
-        raise ValueError(f"Choosing settings needs at least 2 training rows, but n_samples = {n_rows}.")
-    parts = np.array_split(np.random.default_rng(seed).permutation(n_rows), min(_INNER_FOLDS, n_rows))
-    used = parts[: max(1, math.ceil(enough_rows / len(parts[0])))]
-    return [(np.setdiff1d(np.arange(n_rows), held), np.sort(held)) for held in used]
+# How good some scores are for these labels: higher is better, and NaN is undefined.
+Merit = Callable[[np.ndarray, np.ndarray], float]
+# Given a model, its training rows and the validation rows: the fitted model, and its validation scores.
+FitAndScore = Callable[[Any, "Part"], tuple[Any, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -40,6 +33,7 @@ class Budget:
     first_rung: int = 10
     patience: int = 2
     choose_epoch: bool = True
+    merit: Merit = mean_average_precision
 
 
 @dataclass
@@ -47,10 +41,11 @@ class Selection:
     """The candidates that did not fail, best first, with the scores each gave the validation rows."""
 
     settings: list[dict[str, Any]]
-    precisions: list[float]
+    merits: list[float]
     scores: list[np.ndarray]
     rows: np.ndarray
     failures: list[str]
+    models: list[Any]  # what `fit_and_score` returned for the best candidate on each split
 
     @property
     def best(self) -> dict[str, Any]:
@@ -58,21 +53,22 @@ class Selection:
 
 
 @dataclass
-class _Part:
+class Part:
     """One split's data, and what the candidates share while they train on it."""
 
     X: Matrix
     Y: np.ndarray
     held_X: Matrix
+    held_Y: np.ndarray
     cache: dict[Any, Any]
 
 
 class _Trial:
     """One candidate, and the best that it has scored so far."""
 
-    def __init__(self, settings: dict[str, Any], truth: np.ndarray) -> None:
-        self.settings, self._truth = settings, truth
-        self.precision, self.epoch = -math.inf, 0
+    def __init__(self, settings: dict[str, Any], truth: np.ndarray, judge: Merit) -> None:
+        self.settings, self._truth, self._judge = settings, truth, judge
+        self.merit, self.epoch = -math.inf, 0
         self.scores: np.ndarray | None = None
         self.error: Exception | None = None
 
@@ -83,26 +79,26 @@ class _Trial:
         except Exception as error:
             logger.warning("Dropped %s", describe_failure(self.settings, error))
             logger.info("It failed here:", exc_info=True)
-            self.precision, self.scores, self.error = -math.inf, None, error
+            self.merit, self.scores, self.error = -math.inf, None, error
 
     def record(self, scores: list[np.ndarray], epoch: int = 0) -> bool:
         """Keep the scores if they are the best yet, and say whether they were."""
         pooled = np.concatenate(scores)
         if not np.isfinite(pooled).all():
             raise DivergedError("The scores are not finite.")
-        precision = mean_average_precision(self._truth, pooled)
+        merit = self._judge(self._truth, pooled)
         logger.info(
-            "%s%s: validation average precision %.4f",
+            "%s%s: validation score %.4f",
             self.settings,
             f", epoch {epoch}" if epoch else "",
-            precision,
+            merit,
         )
-        if math.isnan(precision):
-            # No row has both a relevant and an irrelevant label (one label, say), so rank by squared error.
-            precision = -float(np.nanmean((pooled - self._truth) ** 2))
-        improved = precision > self.precision
+        if math.isnan(merit):
+            # The labels leave the metric undefined, as one label does a ranking, so go by squared error.
+            merit = -float(np.nanmean((pooled - self._truth) ** 2))
+        improved = merit > self.merit
         if improved:
-            self.precision, self.epoch, self.scores = precision, epoch, pooled
+            self.merit, self.epoch, self.scores = merit, epoch, pooled
         return improved
 
 
@@ -113,7 +109,7 @@ def _checkpoints(first_rung: int, last: int, between_rungs: bool) -> list[int]:
 
 
 def _train_by_epochs(
-    trial: _Trial, model: Any, parts: list[_Part], budget: Budget, alone: bool
+    trial: _Trial, model: Any, parts: list[Part], budget: Budget, alone: bool
 ) -> Iterator[int]:
     """Train on every split in step, and yield each checkpoint's epoch."""
     copies = [clone(model) for _ in parts]
@@ -127,7 +123,7 @@ def _train_by_epochs(
         if epoch not in checkpoints:
             continue
         if not choose_epoch:
-            trial.precision = -math.inf
+            trial.merit = -math.inf
         scores = [copy.trial_scores(part.held_X) for copy, part in zip(copies, parts, strict=True)]
         misses = 0 if trial.record(scores, epoch) else misses + 1
         yield epoch
@@ -135,7 +131,7 @@ def _train_by_epochs(
             return
 
 
-def _halve(trials: list[_Trial], models: list[Any], parts: list[_Part], budget: Budget) -> list[_Trial]:
+def _halve(trials: list[_Trial], models: list[Any], parts: list[Part], budget: Budget) -> list[_Trial]:
     """Return the trials, best first."""
     runs = {
         trial: _train_by_epochs(trial, model, parts, budget, len(trials) == 1)
@@ -146,7 +142,7 @@ def _halve(trials: list[_Trial], models: list[Any], parts: list[_Part], budget: 
         for trial in trials:
             with trial.dropped_on_error():
                 next((epoch for epoch in runs[trial] if epoch >= rung and len(trials) > 1), None)
-        trials = sorted(trials, key=lambda trial: -trial.precision)
+        trials = sorted(trials, key=lambda trial: -trial.merit)
         if len(trials) == 1:
             return trials + dropped
         kept = math.ceil(len(trials) / 2)
@@ -170,33 +166,39 @@ def select(
     Y: np.ndarray,
     splits: Sequence[Split],
     budget: Budget | None = None,
-    fit_and_score: Callable[[Any, Matrix, np.ndarray, Matrix], np.ndarray] | None = None,
+    fit_and_score: FitAndScore | None = None,
 ) -> Selection:
-    """Rank the candidates by average precision on the validation rows of all splits together.
+    """Rank the candidates by their merit on the validation rows of all splits together.
 
     A candidate that raises is dropped, and if all do, one of their errors is raised.
-    `fit_and_score(model, X, Y, held_X)` serves estimators that do not train by epochs.
+    `fit_and_score` serves estimators that do not train by epochs.
     """
     rows = np.concatenate([held for _, held in splits])
-    parts = [_Part(X[kept], Y[kept], X[held], {}) for kept, held in splits]
-    trials = [_Trial(dict(settings), Y[rows]) for settings in candidates]
+    parts = [Part(X[kept], Y[kept], X[held], Y[held], {}) for kept, held in splits]
+    budget, fitted = budget or Budget(), list[Any]()
+    trials = [_Trial(dict(settings), Y[rows], budget.merit) for settings in candidates]
     models = [clone(estimator).set_params(**clone(settings, safe=False)) for settings in candidates]
     if trains_by_epochs(estimator):
-        trials = _halve(trials, models, parts, budget or Budget())
+        trials = _halve(trials, models, parts, budget)
     else:
         assert fit_and_score is not None
         for trial, model in zip(trials, models, strict=True):
             with trial.dropped_on_error():
-                trial.record([fit_and_score(clone(model), part.X, part.Y, part.held_X) for part in parts])
-        trials.sort(key=lambda trial: -trial.precision)
+                copies, scores = zip(*(fit_and_score(clone(model), part) for part in parts), strict=True)
+                trial.record(list(scores))
+                if trial is max(trials, key=lambda each: each.merit):
+                    fitted = list(copies)
+                del copies
+        trials.sort(key=lambda trial: -trial.merit)
     sound = [(trial, trial.scores) for trial in trials if trial.scores is not None]
     failed = [(trial.settings, trial.error) for trial in trials if trial.error]
     if not sound:
         raise failed[0][1]
     return Selection(
         [trial.settings | ({"stop_epoch": trial.epoch} if trial.epoch else {}) for trial, _ in sound],
-        [trial.precision for trial, _ in sound],
+        [trial.merit for trial, _ in sound],
         [scores for _, scores in sound],
         rows,
         [describe_failure(*failure) for failure in failed],
+        fitted,
     )

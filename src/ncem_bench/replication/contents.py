@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ncem_bench.replication import heat_map, letter, pretraining, tables, tie_rules
-from ncem_bench.replication.verdicts import is_whole_benchmark, published, replicate
+from ncem_bench.replication.verdicts import is_about_the_paper, is_whole_benchmark, published, replicate
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.contents import Report, Section
 from ncem_bench.report.markup import Table
@@ -36,18 +36,21 @@ def add_replication(report: Report) -> Report:
     """The paper's table numbers are named only if the experiment repeats some of its cells."""
     comparison, results = report.comparison, report.comparison.results
     cells = report.csv_files["replication"] = replicate(results)
+    side_claims, wins = report.section("side_claims"), report.section("wins")
+    side_claims.tables += tie_rules.tables(results)
+    side_claims.charts += pretraining.charts(results)
+    if not is_about_the_paper(results):
+        return report
     section = Section(
         "replication",
         "Replication",
         "This run against the figures printed in the paper.",
-        [*tables.tables(results, cells)],
+        [*tables.tables(results, cells)] if len(cells) else [],
         [*heat_map.charts(results, cells)],
         _count_verdicts(cells),
     )
     report.sections.insert(report.sections.index(report.section("conditional")), section)
-    side_claims, wins = report.section("side_claims"), report.section("wins")
-    side_claims.tables += [*tie_rules.tables(results), *letter.tables(results, cells)]
-    side_claims.charts += pretraining.charts(results)
+    side_claims.tables += letter.tables(results, cells)
     if best_overall(comparison) in _FEATURED:
         wins.tables = [table for table in wins.tables if not table.name.startswith("wins_best")]
     wins.tables += _featured_wins(comparison)

@@ -15,7 +15,6 @@ from ncem_bench.replication.verdicts import (
     published,
 )
 from ncem_bench.report.markup import Cell, Row, Table, counted, marked, number
-from ncem_bench.report.outcomes import gain
 from ncem_bench.report.results import Results
 
 _TOLERANCE = f"A cell matches within the larger of the published standard deviation and {SMALLEST_TOLERANCE}."
@@ -129,7 +128,7 @@ def _against_best_published(results: Results) -> Table:
     def beaten(method: str, metrics: tuple[str, ...], among: list[str]) -> str:
         margins = [
             min(
-                gain(metric, results.per_fold(metric, dataset, method).mean() - m)
+                METRICS[metric].gain(results.per_fold(metric, dataset, method).mean() - m)
                 for m in printed[metric, dataset]
             )
             for metric in metrics

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ncem_bench.errors import InputError
+from ncem_bench.metrics.registry import METRICS, Metric
 from ncem_bench.report.files import read_table
-from ncem_bench.report.outcomes import gain
 from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import mean_and_std
 from ncem_bench.stats import TIE_TOLERANCE
@@ -37,20 +37,31 @@ def tolerance(std: float) -> float:
     return max(std, SMALLEST_TOLERANCE)
 
 
-def verdict(metric: str, difference: float, std: float) -> str:
+def verdict(metric: str | Metric, difference: float, std: float) -> str:
     """Judge a difference from a target whose standard deviation is `std`."""
     if abs(difference) <= tolerance(std) + TIE_TOLERANCE:
         return "matches"
-    return "better" if gain(metric, difference) > 0 else "worse"
+    return (
+        "better" if (METRICS[metric] if isinstance(metric, str) else metric).gain(difference) > 0 else "worse"
+    )
 
 
 def comparable_datasets(results: Results) -> list[str]:
     """Return the data sets that were run as in the paper: its definition, all of ten folds, and cuts for micro-F1."""
-    if results.partial or results.provenance["folds"] != PAPER_FOLDS:
+    if results.partial or results.provenance["folds"] != PAPER_FOLDS or results.repeats > 1:
         return []
     if results.provenance["decide_for"] not in ("micro_f1", "each"):
         return []
     return list(results.dataset_table.loc[results.dataset_table["paper_dataset"].eq(True), "dataset"])
+
+
+def is_about_the_paper(results: Results) -> bool:
+    """Whether the experiment is a replication. The paper's methods may also be mere baselines in a user's study."""
+    if results.control and not results.definition(results.control).get("paper_method"):
+        return False
+    definitions = list(map(results.definition, results.methods))
+    ours = sum(bool(definition.get("paper_method")) for definition in definitions)
+    return ours == published("scores")["method"].nunique() or not any(each.get("own") for each in definitions)
 
 
 def is_whole_benchmark(results: Results) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ncem_bench import stats
-from ncem_bench.metrics.registry import METRICS
-from ncem_bench.report.outcomes import UNTESTED, gain, outcome
+from ncem_bench.metrics.registry import Metric
+from ncem_bench.report.outcomes import UNTESTED, outcome
 from ncem_bench.report.results import Results, Scores
 
 # Below this, the chi-square distribution is too rough a stand-in for that of Friedman's statistic.
@@ -30,7 +30,7 @@ Row = dict[str, Any]
 class _Observations:
     """Mean scores, as data sets (or families) x methods."""
 
-    metric: str
+    metric: Metric
     over: str
     methods: list[str]
     means: stats.Floats
@@ -46,7 +46,9 @@ def tests_across_datasets(results: Results) -> pd.DataFrame:
     rows = []
     for scores in map(results.scores, results.metrics):
         for over, means in (("datasets", scores.means), ("families", _family_means(results, scores))):
-            observations = _Observations(scores.metric, over, scores.methods, means, results.alpha)
+            observations = _Observations(
+                results.metric(scores.metric), over, scores.methods, means, results.alpha
+            )
             for row in [*_friedman_and_nemenyi(observations), *_wilcoxon(observations)]:
                 rows.append({"metric": scores.metric, "over": over, "n": len(means), **row})
     table = pd.DataFrame(rows, columns=_COLUMNS)
@@ -83,7 +85,7 @@ def _friedman_and_nemenyi(data: _Observations) -> Iterator[Row]:
     common = {"critical_difference": stats.critical_difference(methods, units, data.alpha)}
     yield {"test": "friedman", **friedman._asdict(), "outcome": "differ" if differ else "tie", **common}
 
-    ranks = stats.rank(data.means, higher_is_better=METRICS[data.metric].higher_is_better).sum(axis=0)
+    ranks = stats.rank(data.means, higher_is_better=data.metric.higher_is_better).sum(axis=0)
     for i, j in permutations(range(methods), 2):
         gap = float(ranks[i] - ranks[j]) / units
         p = stats.nemenyi_p(abs(gap), methods, units)
@@ -120,5 +122,5 @@ def _wilcoxon(data: _Observations) -> Iterator[Row]:
         row["statistic"] = statistic[i, j]
         for suffix, values in (("", p), ("_holm", p_holm), ("_holm_control", p_control)):
             row[f"p{suffix}"] = values[i, j]
-            row[f"outcome{suffix}"] = outcome(gain(data.metric, statistic[i, j]), values[i, j], data.alpha)
+            row[f"outcome{suffix}"] = outcome(data.metric.gain(statistic[i, j]), values[i, j], data.alpha)
         yield row

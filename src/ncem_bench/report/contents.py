@@ -6,11 +6,11 @@ import pandas as pd
 
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.figures import conditional as conditional_figures
-from ncem_bench.report.figures import critical_difference
+from ncem_bench.report.figures import critical_difference, sweeps
 from ncem_bench.report.figures import scores as score_figures
 from ncem_bench.report.figures.style import Chart
 from ncem_bench.report.markup import Table
-from ncem_bench.report.tables import conditional, scores, settings, side_claims, significance
+from ncem_bench.report.tables import conditional, scores, settings, side_claims, significance, variants
 
 
 @dataclass
@@ -76,13 +76,20 @@ def build_report(comparison: Comparison) -> Report:
             "wins",
             "Wins and losses",
             "Paired tests within each data set, counted over the data sets.",
-            [*significance.win_tables(comparison)],
+            [*significance.win_tables(comparison), *significance.bayes_tables(comparison)],
         ),
         Section(
             "across",
             "Across data sets",
             "Tests that take each data set as one observation.",
             [*significance.across_tables(comparison)],
+        ),
+        Section(
+            "variants",
+            "Ablations and sweeps",
+            "What each part or parameter of a method contributes. Variants enter no ranking.",
+            [*variants.tables(comparison.results)],
+            [*sweeps.charts(comparison.results)],
         ),
         Section(
             "conditional",

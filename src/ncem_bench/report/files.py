@@ -15,7 +15,7 @@ from ncem_bench.files import StrPath, write_text
 # These hold names or hashes, which may look like numbers ("001", "12e4") and must stay text.
 _TEXT_COLUMNS = (
     *("dataset", "method", "opponent", "family", "params", "fit_key", "note", "threshold_rule"),
-    *("message", "log", "check", "severity", "detail"),
+    *("message", "log", "check", "severity", "detail", "variant", "label", "draws"),
 )
 
 # A spreadsheet runs a cell that starts like this. Counting apostrophes in keeps the guard reversible.
@@ -61,9 +61,13 @@ def _line(cells: list[object]) -> str:
     return buffer.getvalue().removesuffix("\r\n") + "\n"
 
 
+def as_text(value: str) -> str:
+    return f"'{value}" if _FORMULA.match(value) else value
+
+
 def _encode(value: object) -> str:
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
+        return as_text(value)
     return "" if pd.isna(value) else str(value)
 
 

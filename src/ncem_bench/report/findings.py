@@ -1,12 +1,12 @@
-"""The summary at the top of the page: who ranks first on each metric, and whether that is significant."""
+"""The summary at the top of the page: who ranks first on each metric, or where the control stands."""
 
 from dataclasses import dataclass, field
 
-from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import counted
 from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
 from ncem_bench.report.tables.significance import distinct_units
+from ncem_bench.stats import TIE_TOLERANCE
 
 # Only tests that allow for every pair count here, since the leader was picked after seeing the scores.
 _TESTS = (("Nemenyi", "nemenyi", "outcome"), ("Wilcoxon, Holm", "wilcoxon", "outcome_holm"))
@@ -30,11 +30,13 @@ def findings(comparison: Comparison) -> list[Finding]:
 
 
 def _find(comparison: Comparison, metric: str) -> Finding:
-    results, title = comparison.results, METRICS[metric].title
+    results, title = comparison.results, comparison.results.metric(metric).title
     ranking, leaders = comparison.ranking(metric), comparison.leaders(metric)
     names = ", ".join(map(results.title, leaders))
     if len(ranking) == 1:
         return Finding(title, names, "The only method with this metric.", "Nothing to compare")
+    if results.control in ranking and leaders != [results.control]:
+        return _control_behind(comparison, metric, str(results.control))
     standing = f"Average rank {ranking.iloc[0]:.2f} among {counted(len(ranking), 'method')}"
     if len(leaders) > 1:
         return Finding(title, names, f"{standing}.", "Shared first place")
@@ -51,11 +53,42 @@ def _find(comparison: Comparison, metric: str) -> Finding:
                 name += " (families)" if over == "families" else ""
                 evidence.append((name, f"ahead of {wins} of {len(outcomes)}"))
                 ahead_of_all.append(wins == len(outcomes))
-    for name, test in (("t-tests", ""), ("Corrected t-tests", "_corrected")):
-        record = comparison.record(metric, leader, runner_up, test)
-        evidence.append((f"{name} against the next", record or ONE_FOLD.partition(":")[0]))
+    evidence += _records(comparison, metric, leader, runner_up, "the next")
     significant = bool(ahead_of_all) and all(ahead_of_all)
     return Finding(title, names, standing, _verdict(ahead_of_all), significant, evidence)
+
+
+def _control_behind(comparison: Comparison, metric: str, control: str) -> Finding:
+    results, ranking = comparison.results, comparison.ranking(metric)
+    rival = next(method for method in ranking.index if method != control)
+    place = 1 + int((ranking < ranking[control] - TIE_TOLERANCE).sum())
+    standing = f"Average rank {ranking[control]:.2f}; {results.title(rival)} has {ranking[rival]:.2f}."
+    verdict = f"Place {place} of {len(ranking)}" if place > 1 else "Shared first place"
+    evidence = _records(comparison, metric, control, rival, "the best other")
+    return Finding(results.metric(metric).title, results.title(control), standing, verdict, False, evidence)
+
+
+def _records(
+    comparison: Comparison, metric: str, method: str, opponent: str, role: str
+) -> list[tuple[str, str]]:
+    results = comparison.results
+    tests = {"t-tests": "", "Corrected t-tests": "_corrected"}
+    if results.test_wording(False) == results.test_wording(True):
+        given = {results.design(dataset).given for dataset in results.datasets}
+        tests = {
+            "Paired tests"
+            if len(given) > 1
+            else "Bootstrap"
+            if given.pop()
+            else "Corrected t-tests": "_corrected"
+        }
+    return [
+        (
+            f"{name} against {role}",
+            comparison.record(metric, method, opponent, test) or ONE_FOLD.partition(":")[0],
+        )
+        for name, test in tests.items()
+    ]
 
 
 def _verdict(ahead_of_all: list[bool]) -> str:

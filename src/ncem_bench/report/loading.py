@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ncem_bench.errors import InputError
-from ncem_bench.metrics.registry import METRICS
+from ncem_bench.metrics.registry import METRICS, metric_named
+from ncem_bench.report.design import Design
 from ncem_bench.report.files import read_table
 from ncem_bench.report.provenance import read_provenance
-from ncem_bench.report.results import KEY, Results, fold_numbers
+from ncem_bench.report.results import KEY, Results
 
 FINISHED = ("done", "reused")
 
@@ -28,15 +29,16 @@ def load_results(folder: Path) -> Results:
     A method that lacks a fold of a data set loses its other rows there too, so that no mean covers fewer folds.
     """
     provenance = read_provenance(folder)
-    datasets, methods, numbers = provenance["datasets"], provenance["methods"], fold_numbers(provenance)
+    datasets, methods = provenance["datasets"], provenance["methods"]
+    runs = {dataset: Design.of(provenance, dataset).runs for dataset in datasets}
     status = _read_if_present(folder / "status.csv", [*KEY, "status"])
     unfinished = status[~status["status"].isin(FINISHED)]
     incomplete = set(_pairs(unfinished))
 
     def complete_rows(path: Path, table: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
-        expected = [(*pair, fold) for pair in pairs if pair not in incomplete for fold in numbers]
+        expected = [(*pair, *run) for pair in pairs if pair not in incomplete for run in runs[pair[0]]]
         table = _in_order(path, table.loc[[pair not in incomplete for pair in _pairs(table)]], KEY, expected)
-        _require_numbers(path, table, provenance["metrics"])
+        _require_numbers(path, table, provenance)
         return table
 
     path = folder / "datasets.csv"
@@ -60,8 +62,29 @@ def load_results(folder: Path) -> Results:
     variants = _with_rule(
         path, complete_rows(path, variants, _variant_pairs(path, variants, provenance)), provenance
     )
+    path = folder / "variants.csv"
+    own = named_in_full(_read_if_present(path, [*KEY, "variant", *provenance["metrics"]]))
+    own = _with_rule(path, complete_rows(path, own, product(datasets, provenance["variants"])), provenance)
+
+    bootstrap = _read_if_present(folder / "bootstrap.csv", [*KEY, "metric", "units", "draws"])
+    labels = _read_if_present(folder / "labels.csv", ["dataset", "method", "label"])
     audit = _read_if_present(folder / "audit.csv", ["dataset", "check", "severity", "detail"])
-    return Results(provenance, dataset_table, folds, conditional, variants, unfinished, audit)
+    return Results(
+        provenance, dataset_table, folds, conditional, variants, unfinished, audit, own, bootstrap, labels
+    )
+
+
+def named_in_full(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows of variants.csv, with METHOD/VARIANT as their method."""
+    if "variant" not in table:
+        return table
+    return table.assign(method=table["method"] + "/" + table["variant"]).drop(columns="variant")
+
+
+def named_by_variant(table: pd.DataFrame, provenance: dict[str, Any]) -> pd.DataFrame:
+    """The inverse of `named_in_full`."""
+    varies = [provenance["method_definitions"][name]["varies"] for name in table["method"]]
+    return table.assign(**{column: [each[column] for each in varies] for column in ("method", "variant")})
 
 
 def _pairs(table: pd.DataFrame) -> list[tuple[str, str]]:
@@ -70,6 +93,7 @@ def _pairs(table: pd.DataFrame) -> list[tuple[str, str]]:
 
 def _with_rule(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> pd.DataFrame:
     rule = provenance["decide_for"]
+    table = table.assign(threshold_rule=table.get("threshold_rule", "tuned"))
     if "decide_for" not in table:
         return table.assign(decide_for=rule)
     if others := set(table["decide_for"]) - {rule}:
@@ -79,6 +103,8 @@ def _with_rule(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> p
 
 def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     table = read_table(path)
+    if "repeat" in columns and "repeat" not in table:
+        table["repeat"] = 0
     if missing := [column for column in columns if column not in table]:
         raise InputError(f"{path} lacks the columns {', '.join(missing)}.")
     return table
@@ -116,19 +142,32 @@ def _in_order(path: Path, table: pd.DataFrame, key: list[str], expected: Iterabl
     return table.iloc[[position[row] for row in wanted]].reset_index(drop=True)
 
 
-def _require_numbers(path: Path, table: pd.DataFrame, wanted: Sequence[str]) -> None:
+def _require_numbers(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> None:
     """A wanted score may be empty only for lack of probabilities, or if the fold's labels leave it undefined."""
-    for column in (name for name in (*METRICS, *_AREAS, *_COUNTS) if name in table):
+    wanted, own = provenance["metrics"], provenance["metric_definitions"]
+    definitions = provenance.get("method_definitions", {})
+    imported = np.array(["scores" in definitions.get(method, {}) for method in table["method"]], bool)
+    for column in (name for name in dict.fromkeys((*METRICS, *wanted, *_AREAS, *_COUNTS)) if name in table):
         bad = ~np.isfinite(pd.to_numeric(table[column], errors="coerce").to_numpy(dtype=float))
         empty = table[column].isna() | (table[column] == "")
-        if column in METRICS and (column not in wanted or METRICS[column].takes == "probabilities"):
+        if column in _COUNTS:
+            bad &= ~(imported & (column == "fit_seconds"))
+        elif column not in _AREAS and (
+            column in own or column not in wanted or metric_named(column).takes == "probabilities"
+        ):
             bad &= ~empty.to_numpy()
-        elif column not in _COUNTS and len(table):
-            bad &= ~empty.groupby([table["dataset"], table["fold"]]).transform("all").to_numpy()
+        elif len(table):
+            bad &= (
+                ~empty.groupby([table[key] for key in ("dataset", "repeat", "fold")])
+                .transform("all")
+                .to_numpy()
+            )
         if bad.any():
             where = _describe(KEY, tuple(table.loc[bad, KEY].iloc[0]))
             raise InputError(f"{path}: {column} is not a finite number for {where}.")
 
 
 def _describe(key: Sequence[str], row: tuple) -> str:
-    return ", ".join(f"{name} '{value}'" for name, value in zip(key, row, strict=True))
+    return ", ".join(
+        f"{name} '{value}'" for name, value in zip(key, row, strict=True) if (name, value) != ("repeat", 0)
+    )

@@ -38,11 +38,21 @@ def write_page(report: Report, folder: Path) -> None:
         results=results,
         findings=findings(report.comparison),
         sections=[section for section in report.sections if section.tables or section.charts],
+        designs=results.by_design(str),
         footer=report.footer,
         runs=_distinct_runs(results),
-        provenance=json.dumps(results.provenance, indent=1, ensure_ascii=False),
+        provenance=json.dumps(_without_replication(results.provenance), indent=1, ensure_ascii=False),
     )
     write_text(folder / "report.html", page)
+
+
+def _without_replication(provenance: dict[str, Any]) -> dict[str, Any]:
+    """The page of an experiment that has nothing to do with a paper should not speak of one."""
+    definitions = {
+        name: {key: value for key, value in definition.items() if key != "paper_method"}
+        for name, definition in provenance.get("method_definitions", {}).items()
+    }
+    return provenance | {"method_definitions": definitions}
 
 
 def _data_uri(chart: Chart, results: Results) -> str:

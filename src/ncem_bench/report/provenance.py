@@ -1,27 +1,41 @@
 """Read provenance.json, whichever release wrote it, in the current format.
 
-Under `fits`, each data set and method has:
+Under `designs`, each data set has its `split` (random, iterative, column or given), its number of `folds`, and
+whether it is `grouped`. Under `fits`, each data set and method has:
 
     code          what stood for its code in the fit's key: see `experiment.identity`
-    key           that key; or, in a folder of format 1, `v1_code`: the hash that stood in its key instead
+    key           that key, in repeat 0; or, in a folder of format 1, `v1_code`: the hash that stood in its key instead
     read          the user's source files that training loaded, but that the key does not cover
     not_computed  the metrics that its rows lacked when they were reused
     trained       when, from which source of the user's, and in which of `environments` its folds were trained
 """
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ncem_bench.errors import InputError, suggest
+from ncem_bench.errors import InputError
 from ncem_bench.files import key_of, read_json
-from ncem_bench.metrics.registry import METRICS
+from ncem_bench.metrics.registry import metric_named
 
 FORMAT = 2
+DEFAULT_ROPE = 0.01
 RUN_KEYS = ("created", "hardware", "versions", "code")
+_DEFAULTS: dict[str, Any] = {
+    "repeats": 1,
+    "designs": {},
+    "control": None,
+    "rope": DEFAULT_ROPE,
+    "metric_definitions": {},
+    "variants": [],
+}
 
 Provenance = dict[str, Any]
 
+# The parameters under which `TorchClassifier` takes the user's code.
+_IMPORTED_PARAMS = ("module", "loss", "optimizer", "schedule")
+_IMPORT_PATH = re.compile(r"\w+(\.\w+)+")
 _REQUIRED = ("name", "seed", "folds", "split", "alpha", "datasets", "methods", "metrics")
 # The packages of estimators whose versions format 1 recorded.
 _V1_PACKAGES = {"sklearn": "scikit-learn", "skmultilearn": "scikit-multilearn", "mlrl": "mlrl-boomer"}
@@ -41,9 +55,14 @@ def read_provenance(folder: Path) -> Provenance:
         if provenance.get(key) in (None, []):
             raise InputError(f"{path} gives no '{key}'.")
     for metric in provenance["metrics"]:
-        if metric not in METRICS:
-            raise InputError(f"{path} names an unknown metric '{metric}'. {suggest(metric, METRICS)}")
-    return _from_format_1(provenance) if provenance["format"] == 1 else provenance
+        try:
+            metric_named(metric, provenance.get("metric_definitions"))
+        except InputError as error:
+            raise InputError(f"{path} names an {error}") from None
+    provenance = _from_format_1(provenance) if provenance["format"] == 1 else provenance
+    provenance["config"] = provenance.get("config", {})
+    provenance["config"].setdefault("tune_for", "average_precision")
+    return provenance | {key: value for key, value in _DEFAULTS.items() if key not in provenance}
 
 
 def runs_of(provenance: Provenance) -> dict[str, dict[str, Any]]:
@@ -55,11 +74,18 @@ def runs_of(provenance: Provenance) -> dict[str, dict[str, Any]]:
 def estimator_paths(definition: Any) -> Iterator[str]:
     """The import path of every estimator that a method's definition names, bar the Pipeline that only joins them."""
     path = definition.get("estimator") if isinstance(definition, dict) else None
-    if isinstance(path, str) and path != "sklearn.pipeline.Pipeline":
+    if isinstance(path, str) and path not in ("", "sklearn.pipeline.Pipeline"):
         yield path
+        for settings in (definition.get("params", {}), definition.get("search", {})):
+            values = [value for key in _IMPORTED_PARAMS for value in _as_list(settings.get(key))]
+            yield from (value for value in values if isinstance(value, str) and _IMPORT_PATH.fullmatch(value))
     if isinstance(definition, dict | list):
         for item in definition.values() if isinstance(definition, dict) else definition:
             yield from estimator_paths(item)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def minor_version(version: str) -> str:

@@ -1,7 +1,7 @@
 """An experiment's per-fold results, and what can be said of them as a whole."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -10,34 +10,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ncem_bench.errors import InputError, listed
 from ncem_bench.files import key_of
-from ncem_bench.metrics.registry import METRICS
+from ncem_bench.metrics.registry import Metric, metric_named
+from ncem_bench.report.design import Design
 from ncem_bench.report.known_faults import corrupt_datasets, corruption_notice
 from ncem_bench.report.markup import counted
 from ncem_bench.report.maths import maths_in
+from ncem_bench.report.provenance import DEFAULT_ROPE
 from ncem_bench.stats import Floats, rank
 
-KEY = ["dataset", "method", "fold"]
+KEY = ["dataset", "method", "repeat", "fold"]
 _MOST_NAMED = 3
-
-
-def fold_numbers(provenance: dict[str, Any]) -> list[int]:
-    return sorted(set(provenance.get("only_folds") or range(provenance["folds"])))
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One metric's scores where it is defined, as data sets x methods x folds, and what was left out."""
+    """One metric's scores where it is defined, and what was left out."""
 
     metric: str
     datasets: list[str]
     methods: list[str]
-    values: Floats
+    values: list[Floats]  # for each data set, methods x folds of all repeats
     omission: str
 
     @property
     def means(self) -> Floats:
-        return self.values.mean(axis=2)
+        """Data sets x methods."""
+        return np.array([each.mean(axis=1) for each in self.values]).reshape(
+            len(self.datasets), len(self.methods)
+        )
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,9 @@ class Results:
     side_claims: pd.DataFrame
     unfinished: pd.DataFrame  # the rows of status.csv for fits that have no scores
     audit: pd.DataFrame
+    variant_rows: pd.DataFrame  # of ablations and sweeps, with METHOD/VARIANT as their method
+    bootstrap: pd.DataFrame
+    labels: pd.DataFrame
 
     @property
     def datasets(self) -> list[str]:
@@ -74,12 +79,45 @@ class Results:
         return float(self.provenance["alpha"])
 
     @property
-    def fold_numbers(self) -> list[int]:
-        return fold_numbers(self.provenance)
+    def repeats(self) -> int:
+        return self.provenance["repeats"]
+
+    @property
+    def control(self) -> str | None:
+        return self.provenance["control"]
+
+    def metric(self, name: str) -> Metric:
+        return metric_named(name, self.provenance["metric_definitions"])
+
+    def rope(self, metric: str) -> float:
+        rope = self.provenance["rope"]
+        return rope.get(metric, DEFAULT_ROPE) if isinstance(rope, dict) else rope
+
+    def design(self, dataset: str) -> Design:
+        return Design.of(self.provenance, dataset)
+
+    def by_design(self, wording: Callable[[Design], str]) -> str:
+        """Say a thing of each data set's design, naming the data sets only if it differs between them."""
+        datasets_of: dict[str, list[str]] = {}
+        for dataset in self.datasets:
+            datasets_of.setdefault(wording(self.design(dataset)), []).append(dataset)
+        if len(datasets_of) == 1:
+            return next(iter(datasets_of))
+        return " and ".join(
+            f"{words} ({listed(names, _MOST_NAMED)})" for words, names in datasets_of.items() if words
+        )
+
+    @property
+    def can_be_tested(self) -> bool:
+        return any(self.design(dataset).can_be_tested for dataset in self.datasets)
+
+    def test_wording(self, corrected: bool) -> str:
+        tests = self.by_design(lambda design: f"a {design.test(corrected)}" * design.can_be_tested)
+        return f"{tests} at the {100 * self.alpha:g}% level"
 
     @property
     def partial(self) -> bool:
-        return len(self.fold_numbers) < self.provenance["folds"]
+        return any(self.design(dataset).partial for dataset in self.datasets)
 
     def fit(self, dataset: str, method: str) -> dict[str, Any]:
         """What provenance.json says of a method's fits on a data set."""
@@ -129,12 +167,21 @@ class Results:
         ]:
             warnings.append(f"The audit found a fault in {', '.join(faulty)}: see audit.csv.")
         if self.partial:
-            warnings.append(f"Partial run: {len(self.fold_numbers)} of {self.provenance['folds']} folds.")
+            shares = self.by_design(
+                lambda design: f"{len(design.folds)} of {design.n_folds} folds" * design.partial
+            )
+            warnings.append(f"Partial run: {shares}.")
         if lacking := self._lacking():
             warnings.append(f"Incomplete run. Missing, as status.csv explains: {'; '.join(lacking)}.")
         if mixed := self.mixed_code:
             warnings.append(f"The code differs between data sets for: {', '.join(mixed)}.")
         return " ".join(warnings)
+
+    @cached_property
+    def fixed_cut_note(self) -> str:
+        at_half = self.folds.loc[self.folds["threshold_rule"] == "half", "method"].unique()
+        names = ", ".join(map(self.title, at_half))
+        return f"Cut at 0.5, with no tuning, for lack of validation scores: {names}." if names else ""
 
     def _lacking(self) -> list[str]:
         unread = ~self.unfinished["dataset"].isin(self.datasets)
@@ -155,10 +202,17 @@ class Results:
         return {name: entry["settings_from"] for name, entry in definitions.items() if name in ran}
 
     @property
+    def own_variants(self) -> dict[str, dict[str, Any]]:
+        """Each variant of an ablation or a sweep, with its `method`, `variant`, and any swept `param` and `value`."""
+        return {name: self.definition(name)["varies"] for name in self.provenance["variants"]}
+
+    @property
     def pairs(self) -> list[tuple[str, str]]:
         """Each (data set, method or variant) that has rows, in the experiment's order."""
         return [
-            pair for pair in product(self.datasets, [*self.methods, *self.variants]) if pair in self._rows
+            pair
+            for pair in product(self.datasets, [*self.methods, *self.variants, *self.own_variants])
+            if pair in self._rows
         ]
 
     def definition(self, method: str) -> dict[str, Any]:
@@ -171,14 +225,16 @@ class Results:
 
     @cached_property
     def maths(self) -> frozenset[str]:
-        return maths_in(
-            str(entry.get("title", "")) for entry in self.provenance.get("method_definitions", {}).values()
+        entries = (
+            *self.provenance.get("method_definitions", {}).values(),
+            *self.provenance["metric_definitions"].values(),
         )
+        return maths_in(str(entry.get("title", "")) for entry in entries)
 
     def per_fold(self, column: str, dataset: str, method: str) -> Floats:
-        """Return a column's values for a method or a side-claim variant, in fold order. NaN if it lacks a fold."""
+        """Return a column's values for a method or a variant, by repeat and then fold. NaN if it lacks a fold."""
         if (dataset, method) not in self._rows:
-            return np.full(len(self.fold_numbers), np.nan)
+            return np.full(len(self.design(dataset).runs), np.nan)
         return self._rows[dataset, method][column].to_numpy(dtype=float)
 
     def average_ranks(self, metric: str, datasets: Sequence[str], methods: Sequence[str]) -> Floats:
@@ -186,11 +242,11 @@ class Results:
         means = [
             [self.per_fold(metric, dataset, method).mean() for method in methods] for dataset in datasets
         ]
-        return rank(means, higher_is_better=METRICS[metric].higher_is_better).mean(axis=0)
+        return rank(means, higher_is_better=self.metric(metric).higher_is_better).mean(axis=0)
 
     def rows_of_any_method(self, dataset: str) -> pd.DataFrame:
         """One row for each fold, for what is the same for all methods. Empty if none finished."""
-        return self.folds[self.folds["dataset"] == dataset].drop_duplicates("fold")
+        return self.folds[self.folds["dataset"] == dataset].drop_duplicates(["repeat", "fold"])
 
     def test_to_train(self, dataset: str) -> float:
         rows = self.rows_of_any_method(dataset)
@@ -200,12 +256,12 @@ class Results:
         """Return the metric, on all data sets or on one, without the methods or data sets that lack it on a fold."""
         gaps = self.folds[self.folds[metric].isna()]
         title, datasets, methods = (
-            METRICS[metric].title,
+            self.metric(metric).title,
             [dataset] if dataset else self.datasets,
             self.methods,
         )
         incomplete = [name for name in methods if any((data, name) not in self._rows for data in datasets)]
-        needs_probabilities = METRICS[metric].takes == "probabilities"
+        needs_probabilities = self.metric(metric).takes == "probabilities"
         unscaled = [name for name in methods if needs_probabilities and name in set(gaps["method"])]
         undefined = [name for name in datasets if not needs_probabilities and name in set(gaps["dataset"])]
         omissions = {
@@ -216,27 +272,39 @@ class Results:
             f"Left out of {title}, because it is undefined on a fold": undefined,
         }
         omission = " ".join(
-            f"{why}: {listed}." for why, names in omissions.items() if (listed := ", ".join(names))
+            f"{why}: {shown}." for why, names in omissions.items() if (shown := ", ".join(names))
         )
         datasets = [name for name in datasets if name not in undefined]
         methods = [name for name in methods if name not in (*incomplete, *unscaled)]
-        values = np.array([self.per_fold(metric, *pair) for pair in product(datasets, methods)], dtype=float)
-        return Scores(
-            metric,
-            datasets,
-            methods,
-            values.reshape(len(datasets), len(methods), len(self.fold_numbers)),
-            omission,
-        )
+        values = [
+            np.reshape(
+                [self.per_fold(metric, name, method) for method in methods], (-1, len(self.design(name).runs))
+            )
+            for name in datasets
+        ]
+        return Scores(metric, datasets, methods, values, omission)
+
+    def bootstrap_draws(
+        self, metric: str, dataset: str, methods: Sequence[str]
+    ) -> tuple[int, dict[str, Floats]]:
+        """How many test rows or groups were resampled, and each method's mean over the repeats on each sample."""
+        rows = self.bootstrap[(self.bootstrap["metric"] == metric) & (self.bootstrap["dataset"] == dataset)]
+        draws = {method: list(rows.loc[rows["method"] == method, "draws"]) for method in methods}
+        if any(len(texts) != self.repeats for texts in draws.values()):
+            raise InputError(f"bootstrap.csv lacks rows for {metric} on {dataset}. Run the experiment again.")
+        means = {
+            name: np.array([text.split() for text in texts], float).mean(0) for name, texts in draws.items()
+        }
+        return int(rows["units"].iloc[0]), means
 
     @cached_property
     def _rows(self) -> dict[Any, pd.DataFrame]:
-        tables = (self.folds, self.side_claims)
+        tables = (self.folds, self.side_claims, self.variant_rows)
         return {key: rows for table in tables for key, rows in table.groupby(["dataset", "method"])}
 
     @cached_property
     def _title_counts(self) -> Counter[str]:
-        shown = {*self.methods, *self.side_claims["method"]}
+        shown = {*self.methods, *self.side_claims["method"], *self.own_variants}
         return Counter(self.definition(method).get("title") or method for method in shown)
 
 

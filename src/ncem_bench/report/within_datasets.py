@@ -1,15 +1,15 @@
-"""Means, ranks and paired t-tests over the folds of each data set."""
+"""Means, ranks and paired tests within each data set."""
 
 from collections.abc import Iterator
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ncem_bench import stats
-from ncem_bench.metrics.registry import METRICS
-from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED, gain, outcome
+from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED, outcome
+from ncem_bench.report.paired import differences
 from ncem_bench.report.results import Results, Scores
 
 # The suffix that each version of the t-test gives to its columns.
@@ -30,6 +30,7 @@ _TTEST_COLUMNS = [
         "outcome_corrected_holm",
         "note",
     ),
+    *("test", "standard_error"),
 ]
 
 
@@ -38,10 +39,10 @@ def mean_and_std(values: stats.Floats) -> tuple[float, float]:
     return float(values.mean()), float(values.std(ddof=1)) if len(values) > 1 else np.nan
 
 
-def ranks_by_dataset(scores: Scores) -> stats.Floats:
-    if not scores.values.size:
+def ranks_by_dataset(results: Results, scores: Scores) -> stats.Floats:
+    if not scores.means.size:
         return scores.means
-    return stats.rank(scores.means, higher_is_better=METRICS[scores.metric].higher_is_better)
+    return stats.rank(scores.means, higher_is_better=results.metric(scores.metric).higher_is_better)
 
 
 def summarise(results: Results) -> pd.DataFrame:
@@ -49,7 +50,11 @@ def summarise(results: Results) -> pd.DataFrame:
     rows = []
     for ranked in map(results.scores, results.metrics):
         ranks = dict(
-            zip(product(ranked.datasets, ranked.methods), ranks_by_dataset(ranked).ravel(), strict=True)
+            zip(
+                product(ranked.datasets, ranked.methods),
+                ranks_by_dataset(results, ranked).ravel(),
+                strict=True,
+            )
         )
         for dataset in results.datasets:
             scores = results.scores(ranked.metric, dataset)
@@ -61,10 +66,9 @@ def summarise(results: Results) -> pd.DataFrame:
             for method in results.methods:
                 rank = ranks.get((dataset, method), np.nan)
                 note = ranked.omission if np.isnan(rank) else ""
-                rows.append(
-                    (ranked.metric, dataset, method, *means.get(method, (np.nan, np.nan)), rank, note)
-                )
-    return pd.DataFrame(rows, columns=["metric", "dataset", "method", "mean", "std", "rank", "note"])
+                figures = *means.get(method, (np.nan, np.nan)), rank
+                rows.append((ranked.metric, dataset, method, *figures, note, results.design(dataset).spread))
+    return pd.DataFrame(rows, columns=["metric", "dataset", "method", "mean", "std", "rank", "note", "over"])
 
 
 def average_ranks(results: Results) -> pd.DataFrame:
@@ -72,8 +76,8 @@ def average_ranks(results: Results) -> pd.DataFrame:
     rows = []
     for scores in map(results.scores, results.metrics):
         averages = {}
-        if scores.values.size:
-            averages = dict(zip(scores.methods, ranks_by_dataset(scores).mean(axis=0), strict=True))
+        if scores.means.size:
+            averages = dict(zip(scores.methods, ranks_by_dataset(results, scores).mean(axis=0), strict=True))
         for method in results.methods:
             sizes = len(scores.datasets), len(scores.methods)
             rows.append((scores.metric, method, averages.get(method, np.nan), *sizes, scores.omission))
@@ -85,7 +89,7 @@ def t_tests(results: Results) -> pd.DataFrame:
     rows = []
     for metric, dataset in product(results.metrics, results.datasets):
         scores = results.scores(metric, dataset)
-        tested = {(row["method"], row["opponent"]): row for row in _test_pairs(results, scores)}
+        tested = {(row["method"], row["opponent"]): row for row in _test_pairs(results, scores, dataset)}
         for method, opponent in permutations(results.methods, 2):
             has_scores = scores.datasets and {method, opponent} <= set(scores.methods)
             withheld = {"dataset": dataset, "method": method, "opponent": opponent}
@@ -105,26 +109,23 @@ def count_wins(tests: pd.DataFrame) -> pd.DataFrame:
     return counted.groupby(key, sort=False).sum().reset_index()
 
 
-def _test_pairs(results: Results, scores: Scores) -> Iterator[dict[str, Any]]:
-    if len(results.fold_numbers) < 2 or len(scores.methods) < 2:
+def _test_pairs(results: Results, scores: Scores, dataset: str) -> Iterator[dict[str, Any]]:
+    pairs = list(combinations(scores.methods, 2)) if scores.datasets else []
+    plain, corrected = (differences(results, scores.metric, dataset, pairs, each) for each in (False, True))
+    if not plain or not corrected:
         return
-    first, second = np.triu_indices(len(scores.methods), k=1)
-    for dataset, values in zip(scores.datasets, scores.values, strict=True):
-        t, p = stats.paired_t_test(values[first], values[second])
-        t_corrected, p_corrected = stats.paired_t_test(
-            values[first], values[second], results.test_to_train(dataset)
-        )
-        # Holm's family is the unordered pairs: a pair's two rows are one hypothesis.
-        p_values = dict(zip(T_TESTS, [p, stats.holm(p), p_corrected, stats.holm(p_corrected)], strict=True))
-        difference = (values[first] - values[second]).mean(axis=1)
-        signed = {"t": t, "t_corrected": t_corrected, "difference": difference}
-        for pair, sign in product(range(len(first)), (1, -1)):
-            method, opponent = (scores.methods[first[pair]], scores.methods[second[pair]])[::sign]
-            row: dict[str, Any] = {"dataset": dataset, "method": method, "opponent": opponent, "note": ""}
-            # Adding zero turns -0.0 into 0.0.
-            row |= {column: sign * numbers[pair] + 0.0 for column, numbers in signed.items()}
-            improvement = gain(scores.metric, row["difference"])
-            for suffix, numbers in p_values.items():
-                row[f"p{suffix}"] = numbers[pair]
-                row[f"outcome{suffix}"] = outcome(improvement, numbers[pair], results.alpha)
-            yield row
+    (t, p), (t_corrected, p_corrected) = plain.t_test(), corrected.t_test()
+    # Holm's family is the unordered pairs: a pair's two rows are one hypothesis.
+    p_values = dict(zip(T_TESTS, [p, stats.holm(p), p_corrected, stats.holm(p_corrected)], strict=True))
+    signed = {"t": t, "t_corrected": t_corrected, "difference": plain.mean}
+    shared = {"dataset": dataset, "note": "", "test": results.design(dataset).test(corrected=False)}
+    metric = results.metric(scores.metric)
+    for (place, pair), sign in product(enumerate(pairs), (1, -1)):
+        row: dict[str, Any] = shared | dict(zip(("method", "opponent"), pair[::sign], strict=True))
+        # Adding zero turns -0.0 into 0.0.
+        row |= {column: sign * numbers[place] + 0.0 for column, numbers in signed.items()}
+        row["standard_error"] = corrected.standard_error[place]
+        for suffix, numbers in p_values.items():
+            row[f"p{suffix}"] = numbers[place]
+            row[f"outcome{suffix}"] = outcome(metric.gain(row["difference"]), numbers[place], results.alpha)
+        yield row

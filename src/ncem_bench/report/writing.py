@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ncem_bench.files import atomic_path, write_text
+from ncem_bench.report.bayes import bayesian_tests
 from ncem_bench.report.contents import Report
 from ncem_bench.report.figures.style import render
 from ncem_bench.report.files import remove_other_files, write_table
@@ -15,10 +16,11 @@ _FIGURE_FORMATS = ("png", "pdf")
 
 def write_csv_files(report: Report, folder: Path) -> None:
     results = report.comparison.results
-    for name, table in report.csv_files.items():
-        write_table(
-            folder / f"{name}.csv", table.assign(folds=len(results.fold_numbers), partial=results.partial)
-        )
+    counts = {dataset: len(results.design(dataset).folds) for dataset in results.datasets}
+    # The Bayesian tests of all pairs take seconds, and only this file needs them.
+    for name, table in (report.csv_files | {"bayes": bayesian_tests(results)}).items():
+        folds = [counts.get(each, max(counts.values())) for each in table.get("dataset", [""] * len(table))]
+        write_table(folder / f"{name}.csv", table.assign(folds=folds, partial=results.partial))
 
 
 def write_tables(report: Report, folder: Path) -> None:

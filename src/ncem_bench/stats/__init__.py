@@ -2,8 +2,11 @@
 
 from ncem_bench.stats.significance import (
     TIE_TOLERANCE,
+    Difference,
     Floats,
     critical_difference,
+    difference_by_bootstrap,
+    difference_over_folds,
     friedman_test,
     holm,
     nemenyi_p,
@@ -15,8 +18,11 @@ from ncem_bench.stats.significance import (
 
 __all__ = [
     "TIE_TOLERANCE",
+    "Difference",
     "Floats",
     "critical_difference",
+    "difference_by_bootstrap",
+    "difference_over_folds",
     "friedman_test",
     "holm",
     "nemenyi_p",

@@ -10,7 +10,7 @@ from scipy import stats
 
 Floats = NDArray[np.float64]
 
-# Every metric lies in [0, 1]. A gap this small is the order of a sum, not a difference between methods.
+# Metrics are of the order of 1. A gap this small is the order of a sum, not a difference between methods.
 TIE_TOLERANCE = 1e-12
 
 
@@ -30,21 +30,46 @@ def rank(values: ArrayLike, *, higher_is_better: bool = False) -> Floats:
     return np.asarray(stats.rankdata(levels, axis=-1), dtype=float)
 
 
-def paired_t_test(first: ArrayLike, second: ArrayLike, test_to_train: float = 0.0) -> tuple[Floats, Floats]:
-    """Return t and p for `first - second`, paired along the last axis.
+class Difference(NamedTuple):
+    """Estimates of how far one method lies above another, each with Student's distribution."""
+
+    mean: Floats
+    standard_error: Floats
+    freedom: int
+
+    def t_test(self) -> tuple[Floats, Floats]:
+        """Return t and p. No difference gives t = 0 and p = 1."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            t = np.where(np.abs(self.mean) <= TIE_TOLERANCE, 0.0, self.mean / self.standard_error)
+        return t, 2 * stats.t.sf(np.abs(t), self.freedom)
+
+
+def difference_over_folds(first: ArrayLike, second: ArrayLike, test_to_train: float = 0.0) -> Difference:
+    """`first - second`, paired along the last axis.
 
     `test_to_train` is the ratio of test rows to training rows. Giving it applies the correction of Nadeau
-    and Bengio for the overlap between training folds. Identical scores give t = 0 and p = 1.
+    and Bengio for the overlap between training folds, which holds for repeated folds too.
     """
     differences = _differences(first, second)
     pairs = differences.shape[-1]
     if pairs < 2:
         raise ValueError("A t-test needs at least two pairs.")
-    mean = differences.mean(axis=-1)
-    standard_error = np.sqrt(differences.var(axis=-1, ddof=1) * (1 / pairs + test_to_train))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        t = np.where(np.abs(mean) <= TIE_TOLERANCE, 0.0, mean / standard_error)
-    return t, 2 * stats.t.sf(np.abs(t), pairs - 1)
+    variance = differences.var(axis=-1, ddof=1) * (1 / pairs + test_to_train)
+    return Difference(differences.mean(axis=-1), np.sqrt(variance), pairs - 1)
+
+
+def difference_by_bootstrap(observed: Floats, resampled: Floats, units: int) -> Difference:
+    """`resampled` has the differences on bootstrap samples of `units` rows or groups, along its last axis.
+
+    For a mean over the units this approaches their paired t-test, so it stays honest when they are few.
+    """
+    error = np.nanstd(resampled, axis=-1, ddof=1) * math.sqrt(units / (units - 1))
+    return Difference(observed, error, units - 1)
+
+
+def paired_t_test(first: ArrayLike, second: ArrayLike, test_to_train: float = 0.0) -> tuple[Floats, Floats]:
+    """Return t and p for `difference_over_folds`."""
+    return difference_over_folds(first, second, test_to_train).t_test()
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -59,15 +59,10 @@ def rda(tmp_path):
             ".labelcount": [0.0, 1, 1],
         }
     )
-    attributes = {"w": "numeric", "sea": "{0,1}"}
-    stored = rdata.conversion.convert_python_to_r_data(
-        {"tiny": {"dataset": frame, "attributes": attributes}}, file_type="rda"
+    rdata.write_rda(
+        tmp_path / "t.rda", {"tiny": {"dataset": frame, "labels": pd.DataFrame({"index": [2.0]})}}
     )
-    # mldr keeps the types as a named character vector, where rdata writes a list of strings.
-    types = stored.object.value[0].value[1]
-    types.info.type, types.value = rdata.parser.RObjectType.STR, [item.value[0] for item in types.value]
-    rdata.unparser.unparse_file(tmp_path / "made.rda", stored, file_type="rda")
-    return (tmp_path / "made.rda").read_bytes()
+    return (tmp_path / "t.rda").read_bytes()
 
 
 def test_download_is_checked_and_done_once(server, tmp_path, holds, capsys):

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-from ncem_bench.data.definitions import check_definition, is_local, is_url, path_list, remote_labels
+from ncem_bench.data.definitions import check_definition, data_files, is_local, is_url, remote_labels
 from ncem_bench.data.download.archives import member_chunks
 from ncem_bench.data.download.transfer import (
     Downloader,
@@ -57,17 +57,18 @@ def obtain(
         return {"labels": str(xml)} | local | {"path": str(data)}
 
     downloader = Downloader()
-    remotes = {path: checked | {"url": path} for path in path_list(checked) if is_url(path)}
+    files = data_files(checked)
+    remotes = {file.location: file.keys | {"url": file.location} for file in files if is_url(file.location)}
     names = [_file_name(remote) for remote in remotes.values()]
     fetched = {}
     for (url, remote), name in zip(remotes.items(), names, strict=True):
         # A mirror has one file per name, so it cannot tell train/data.csv from test/data.csv.
-        own_mirror = mirror if names.count(name) == 1 else None
-        fetched[url] = _fetch(
-            remote, _target(remote, folder, "labels" in checked), own_mirror, earlier, downloader
-        )
-    paths = [fetched.get(path, path) for path in path_list(checked)]
-    local["path"] = paths[0] if len(paths) == 1 else paths
+        unique = names.count(name) == 1
+        target = _target(remote, folder, unique and "labels" in checked)
+        fetched[url] = _fetch(remote, target, mirror if unique else None, earlier, downloader)
+    for part in {file.part for file in files}:
+        paths = [fetched.get(file.location, file.location) for file in files if file.part == part]
+        local[part] = paths[0] if len(paths) == 1 else paths
     if labels := remote_labels(checked):
         local["labels"] = _fetch(labels, _target(labels, folder, True), mirror, earlier, downloader)
     return local
@@ -162,7 +163,7 @@ def _unpacked(source: _Source, stem: str, sha256: str | None, scratch: Path, dow
         write_chunks(shown(source.location), member_chunks(current, source.member), scratch / "member")
         return scratch / "member"
     if source.is_rda:
-        from ncem_bench.data.readers.rda_file import rda_to_arff
+        from ncem_bench.data.download.rda_rebuild import rda_to_arff
 
         _verify(current, source.rda_sha256)
         report(f"Rebuilding the ARFF file from {shown(source.location)}")

@@ -61,6 +61,8 @@ def read_csv(source: str, text: str, options: ReadOptions) -> Table:
 
 
 def _column_cells(name: str, cells: Sequence[str], options: ReadOptions) -> _Cells:
+    if name in options.roles.values():
+        return _Cells(name, cells, set(cells) - {""}, "")
     is_tags = name == options.tag_column
     is_nominal = options.types.get(name) == "nominal"
     missing: set[str] | frozenset[str] = {"", "?"} if is_nominal else MISSING_WORDS
@@ -93,7 +95,11 @@ def _decimal_mark(column: _Cells, certain: set[str], delimiter: str) -> str | No
 def _fault(column: _Cells, options: ReadOptions) -> tuple[str, str] | None:
     """Return the cell that stops a text column from being read as categories, and why."""
     declared = options.types.get(column.name)
-    if declared == "nominal" or column.name == options.tag_column or is_yes_no(column.present):
+    if (
+        declared == "nominal"
+        or column.name in (options.tag_column, *options.roles.values())
+        or is_yes_no(column.present)
+    ):
         return None
     cells = [cell for cell in dict.fromkeys(column.cells) if cell in column.present]
     if len(column.marks) == 2:

@@ -14,6 +14,7 @@ from ncem_bench.data.readers.csv_file import read_csv
 from ncem_bench.data.readers.labels import Labels, tag_column
 from ncem_bench.data.readers.libsvm_file import looks_like_libsvm, read_libsvm
 from ncem_bench.data.readers.mat_file import read_mat
+from ncem_bench.data.readers.rda_file import read_rda
 from ncem_bench.data.readers.source import decode, read_bytes
 from ncem_bench.data.readers.table import Column, Table, join, recode, with_columns
 from ncem_bench.data.readers.truth import is_yes_no, truth_value
@@ -27,6 +28,8 @@ _BY_SUFFIX = {
     ".libsvm": "libsvm",
     ".svmlight": "libsvm",
     ".mat": "mat",
+    ".rda": "rda",
+    ".rdata": "rda",
 }
 _OPTIONS_OF = {"csv": ("delimiter", "decimal", "header", "missing"), "mat": ("features", "transposed")}
 
@@ -36,8 +39,12 @@ def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table
     options = replace(options, tag_column=tag_column(labels))
     tables, libsvm_texts = [], {}
     for path in paths:
-        source, data = str(path), read_bytes(path)
-        kind = options.format or _BY_SUFFIX.get(without_compression(path).suffix.lower())
+        source, kind = str(path), options.format or _BY_SUFFIX.get(without_compression(path).suffix.lower())
+        if kind == "rda":
+            _check_options_apply(source, kind, options)
+            tables.append(read_rda(path))
+            continue
+        data = read_bytes(path)
         if kind == "mat" or (not options.format and re.match(rb"MATLAB \d\.\d MAT-file", data)):
             _check_options_apply(source, "mat", options)
             tables.append(read_mat(source, data, _label_matrices(labels), options))
@@ -54,7 +61,13 @@ def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table
         if tables:
             raise InputError(f"{next(iter(libsvm_texts))} is LIBSVM, and can be joined only to LIBSVM files.")
         tables = [read_libsvm(libsvm_texts)]
-    return join([_with_types(table, options.types) for table in tables])
+    sizes = (
+        [len(lines) for _, lines in tables[0].origins]
+        if libsvm_texts
+        else [t.values.shape[0] for t in tables]
+    )
+    types = {**options.types, **dict.fromkeys(options.roles.values(), "nominal")}
+    return replace(join([_with_types(table, types) for table in tables]), file_rows=sizes)
 
 
 def _sniff(source: str, text: str) -> str:

@@ -32,6 +32,7 @@ class _Rows:
     labels: list[set[str]] = field(default_factory=list)
     origins: list[tuple[str, Sequence[int]]] = field(default_factory=list)
     counts: set[tuple[int, int]] = field(default_factory=set)
+    uncounted: bool = False  # some file has no first line of counts
 
 
 def looks_like_libsvm(text: str) -> bool:
@@ -46,13 +47,15 @@ def read_libsvm(texts: dict[str, str]) -> Table:
     rows, source = _Rows(), " + ".join(texts)
     for name, text in texts.items():
         _read_file(name, text, rows)
-    if len(rows.counts) > 1:
-        raise InputError(f"{source}: the first lines disagree on the number of features or labels.")
     indices = np.array(rows.indices)
     lowest, highest = (int(indices.min()), int(indices.max())) if len(indices) else (1, 0)
     label_names = sorted(set().union(*rows.labels), key=numbers_first)
     if rows.counts:
-        ((width, label_count),) = rows.counts
+        # A column is known by its index, so a file that stops short of another's last ones still lines up.
+        width, label_count = map(max, zip(*rows.counts, strict=True))
+        if rows.uncounted:
+            width = max(width, highest + (lowest == 0))
+            label_count = max([label_count, *(int(name) + 1 for name in label_names if name.isdecimal())])
         limits.check_columns(source, width + label_count)
         base = _base(source, "feature", lowest, highest, width)
         label_names = _counted_labels(source, label_names, label_count)
@@ -102,6 +105,7 @@ def _read_file(source: str, text: str, rows: _Rows) -> None:
         _insert_empty_rows(rows, lines, blank_lines)
     if not lines:
         raise InputError(f"{source} has no rows.")
+    rows.uncounted |= declared_rows is None
     rows.origins.append((source, lines))
 
 

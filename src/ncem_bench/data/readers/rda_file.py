@@ -1,8 +1,7 @@
-"""Rebuild a Mulan ARFF file from the R object of mldr.datasets, the second source of the rcv1 sets.
+"""The R objects of the package mldr, saved as .rda files.
 
-The object holds a dense data frame, 2.3 GB for rcv1. rdata would keep all of it, twice, so its parser is
-given a stream instead and made to drop each column's zeros as it goes. The caller checks the result against
-the SHA-256 of the original ARFF file, so this route gives the same bytes or fails.
+Such an object holds a dense data frame, 2.3 GB for rcv1. rdata would keep all of it, twice, so its parser is
+given a stream instead and made to drop each column's zeros as it goes.
 """
 
 import warnings
@@ -13,12 +12,13 @@ import numpy as np
 from scipy import sparse
 
 from ncem_bench.data import limits
-from ncem_bench.data.arff_writer import arff_lines
-from ncem_bench.data.download.transfer import SourceError
+from ncem_bench.data.definitions import require_file
 from ncem_bench.data.readers.source import DECOMPRESSION_ERRORS, open_decompressed
-from ncem_bench.data.readers.table import recode
+from ncem_bench.data.readers.table import Column, Table
+from ncem_bench.errors import InputError
 
 _DERIVED_COLUMNS = (".labelcount", ".SCUMBLE")
+_LATIN_1 = 4
 
 
 class _SparseVector(NamedTuple):
@@ -27,31 +27,30 @@ class _SparseVector(NamedTuple):
     values: np.ndarray
 
 
-def rda_to_arff(rda: Path, arff: Path, relation: str) -> None:
-    """Write the data set in an mldr .rda file as sparse ARFF, with values to six decimals."""
+def read_rda(path: Path) -> Table:
+    """The table is sparse if most of it is zero, as the ARFF file behind such a data set would be."""
+    require_file(path)
     try:
-        attributes, values = _read_mldr(rda)
-    except ImportError as error:
-        raise SourceError(f"rdata cannot be used ({error})") from error
+        mldr = _items(_parse(path).value[0])
+        frame = {name: item for name, item in _items(mldr["dataset"]).items() if name not in _DERIVED_COLUMNS}
+        columns, vectors = zip(*map(_column, frame, frame.values()), strict=True)
+        labels = [columns[int(place) - 1].name for place in _numbers(_items(mldr["labels"])["index"]).values]
+    except InputError:
+        raise
     except (*DECOMPRESSION_ERRORS, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise SourceError(f"not an mldr data set ({error!r})") from error
-    with arff.open("w", encoding="utf-8", newline="") as stream:
-        stream.writelines(arff_lines(relation, attributes, values))
-
-
-def _read_mldr(rda: Path) -> tuple[list[tuple[str, str]], sparse.csr_matrix]:
-    mldr = _items(_parse(rda).value[0])
-    frame = {name: item for name, item in _items(mldr["dataset"]).items() if name not in _DERIVED_COLUMNS}
-    types = {name: item.value.decode() for name, item in _items(mldr["attributes"]).items()}
-    vectors = [_column_values(column) for column in frame.values()]
+        raise InputError(
+            f"{path} is not an mldr data set ({error!r}). In R, save one mldr object with save(), or write a CSV."
+        ) from error
+    limits.check_columns(str(path), len(columns))
     starts = np.cumsum([0, *(len(vector.values) for vector in vectors)])
-    parts = (
-        np.concatenate([v.values for v in vectors]),
-        np.concatenate([v.positions for v in vectors]),
-        starts,
+    stored = np.concatenate([v.values for v in vectors]), np.concatenate([v.positions for v in vectors])
+    values = sparse.csc_matrix((*stored, starts), shape=(vectors[0].length, len(vectors))).tocsr()
+    if 4 * values.nnz > np.prod(values.shape):
+        limits.check_dense(str(path), *values.shape)
+        values = values.toarray()
+    return Table(
+        str(path), "rda", list(columns), values, [(str(path), range(1, values.shape[0] + 1))], labels
     )
-    values = sparse.csc_matrix(parts, shape=(vectors[0].length, len(vectors))).tocsr()
-    return [(name, types[name]) for name in frame], values
 
 
 def _parse(rda: Path) -> Any:
@@ -89,14 +88,33 @@ def _attribute(r_object: Any, wanted: bytes) -> Any:
 
 
 def _items(r_list: Any) -> dict[str, Any]:
-    names = [name.value.decode() for name in _attribute(r_list, b"names").value]
+    names = _strings(_attribute(r_list, b"names"))
+    if len(set(names)) < len(names):
+        raise ValueError("two of its columns have one name")
     return dict(zip(names, r_list.value, strict=True))
 
 
-def _column_values(column: Any) -> _SparseVector:
-    if isinstance(column.value, _SparseVector):
-        return column.value
-    values = np.ma.filled(np.ma.asarray(column.value, dtype=float), np.nan)
-    if levels := _attribute(column, b"levels"):
-        values = recode(values - 1, [float(level.value) for level in levels.value])
-    return _without_zeros(values)
+def _strings(vector: Any) -> list[Any]:
+    """R marks each string that is in Latin-1, and has no bytes for NA."""
+    return [
+        None if item.value is None else item.value.decode("latin-1" if item.info.gp & _LATIN_1 else "utf-8")
+        for item in vector.value
+    ]
+
+
+def _numbers(vector: Any, first: int = 0) -> _SparseVector:
+    if isinstance(vector.value, _SparseVector):
+        return vector.value
+    return _without_zeros(np.ma.filled(np.ma.asarray(vector.value, dtype=float), np.nan) - first)
+
+
+def _column(name: str, vector: Any) -> tuple[Column, _SparseVector]:
+    if levels := _attribute(vector, b"levels"):
+        return Column(name, tuple(_strings(levels))), _numbers(vector, first=1)
+    if not isinstance(vector.value, list):
+        return Column(name), _numbers(vector)
+    cells = _strings(vector)
+    codes = {word: code for code, word in enumerate(sorted(set(cells) - {None}))}
+    return Column(name, tuple(codes)), _without_zeros(
+        np.array([codes.get(cell, np.nan) for cell in cells], float)
+    )

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -28,7 +27,7 @@ class Table:
     """Rows of numbers: a nominal cell holds its category's position, and a missing cell NaN."""
 
     source: str
-    format: Literal["arff", "csv", "libsvm", "mat"]
+    format: str  # one of `options.FORMATS`
     columns: list[Column]
     values: np.ndarray | sparse.csr_matrix
     # Each file that the rows came from, with the line of each of its rows.
@@ -37,6 +36,9 @@ class Table:
     declared_labels: list[str] = field(default_factory=list)
     # Why what the file says of its labels is not believed.
     doubt: str = ""
+    # How many rows each file gave, and for a given split the part that each row is in.
+    file_rows: Sequence[int] = ()
+    parts: np.ndarray | None = None
 
     @property
     def names(self) -> list[str]:
@@ -46,7 +48,9 @@ class Table:
         """Name the file and line of a row, for a message."""
         for source, lines in self.origins:
             if row < len(lines):
-                return f"{source}, {'row' if self.format == 'mat' else 'line'} {lines[row]}"
+                return (
+                    f"{source}, {'line' if self.format in ('arff', 'csv', 'libsvm') else 'row'} {lines[row]}"
+                )
             row -= len(lines)
         raise IndexError(row)
 
@@ -61,6 +65,14 @@ class Table:
                 )
             found.append(known[name])
         return found
+
+    def texts(self, name: str) -> list[str]:
+        """The cells of a column that was read as text. A missing one is empty."""
+        (position,) = self.positions([name], "the config names")
+        categories = self.columns[position].categories or ()
+        return [
+            "" if np.isnan(code) else categories[int(code)] for code in self.dense([position])[:, 0].tolist()
+        ]
 
     def dense(self, positions: Sequence[int], what: str = "columns") -> np.ndarray:
         """Return a dense copy of some columns."""

@@ -5,9 +5,9 @@ from typing import Any
 from ncem_bench.files import key_of
 from ncem_bench.report.results import Results
 
-SPLIT_KEYS = ("seed", "folds", "split")
+SPLIT_KEYS = ("seed", "folds", "split", "repeats")
 # These say what a thing is called or where it came from, and change no score, or else are part of `code_version`.
-_NO_EFFECT_ON_SCORES = ("title", "description", "family", "mirror", "revision", "files")
+_NO_EFFECT_ON_SCORES = ("title", "description", "family", "mirror", "revision", "files", "own")
 
 
 def changed_settings(ours: dict[str, Any], theirs: dict[str, Any]) -> list[str]:

@@ -42,19 +42,23 @@ def compare(folder: Path, reference: Path) -> pd.DataFrame:
     ours, theirs = load_results(folder), load_results(reference)
     if not set(ours.datasets) & set(theirs.datasets) or not set(ours.methods) & set(theirs.methods):
         raise InputError(f"{folder} and {reference} have no method on a data set in common.")
-    # A few folds say little about a mean over all ten, so set them against the same folds where possible.
-    same_folds = not changed_split(ours, theirs) and set(ours.fold_numbers) <= set(theirs.fold_numbers)
-    matching = np.isin(theirs.fold_numbers, ours.fold_numbers if same_folds else theirs.fold_numbers)
-
     rows = []
     for metric, dataset, method in product(ours.metrics, ours.datasets, ours.methods):
         mean = ours.per_fold(metric, dataset, method).mean()
         if dataset not in theirs.datasets or method not in theirs.methods or metric not in theirs.folds:
             rows.append((metric, dataset, method, mean, np.nan, np.nan, np.nan, _NO_REFERENCE, ""))
             continue
+        # A few folds say little about a mean over all ten, so set them against the same folds where possible.
+        our_runs, their_runs = set(ours.design(dataset).runs), theirs.design(dataset).runs
+        same_folds = not changed_split(ours, theirs) and our_runs <= set(their_runs)
+        matching = [run in our_runs or not same_folds for run in their_runs]
         values = theirs.per_fold(metric, dataset, method)
         target, std = values[matching].mean(), mean_and_std(values)[1]
-        word = _UNDEFINED if np.isnan(mean - target) else verdict(metric, mean - target, np.nan_to_num(std))
+        word = (
+            _UNDEFINED
+            if np.isnan(mean - target)
+            else verdict(ours.metric(metric), mean - target, np.nan_to_num(std))
+        )
         note = _how_runs_differ(ours, theirs, dataset, method, same_folds)
         rows.append((metric, dataset, method, mean, target, std, mean - target, word, note))
     return pd.DataFrame(rows, columns=_COLUMNS)

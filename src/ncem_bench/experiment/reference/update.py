@@ -18,7 +18,7 @@ from ncem_bench.experiment.reporting import rebuild
 from ncem_bench.files import write_json
 from ncem_bench.replication.verdicts import published
 from ncem_bench.report.files import write_table
-from ncem_bench.report.loading import load_results
+from ncem_bench.report.loading import load_results, named_by_variant
 from ncem_bench.report.provenance import RUN_KEYS, runs_of
 from ncem_bench.report.results import Results
 
@@ -28,6 +28,9 @@ _INPUT_TABLES = {
     "folds.csv": "folds",
     "conditional.csv": "conditional",
     "side_claims.csv": "side_claims",
+    "variants.csv": "variant_rows",
+    "bootstrap.csv": "bootstrap",
+    "labels.csv": "labels",
 }
 
 
@@ -90,6 +93,8 @@ def _conflict(new: Results, old: Results, kept: list[str], allow_mixed_code: boo
         return f"only one of them has the methods {', '.join(different)}. {start_again}"
     if not kept:
         return ""
+    if any(new.provenance[key] != old.provenance[key] for key in ("variants", "metric_definitions")):
+        return f"their ablations, sweeps or metric definitions differ. {start_again}"
 
     rerun = f"Run {', '.join(kept)} again too, or delete the reference to start a new one."
     if keys := changed_config(new, old):
@@ -117,7 +122,7 @@ def _merge_provenance(new: Results, old: Results, kept: list[str]) -> dict[str, 
     # No one date, machine or code version is true of the whole: those go under `runs`.
     merged = {key: value for key, value in new.provenance.items() if key not in RUN_KEYS}
     merged |= {"datasets": datasets, "only_folds": None}
-    for key in ("dataset_definitions", "checksums", "fold_checksums", "reused", "fits"):
+    for key in ("dataset_definitions", "checksums", "fold_checksums", "reused", "fits", "designs"):
         merged[key] = {name: run.provenance.get(key, {}).get(name) for name, run in origin.items()}
     ran_now = {method for _, method in _methods_on(new, new.datasets)}
     only_kept = {
@@ -146,7 +151,10 @@ def _write_merged(folder: Path, new: Results, old: Results, provenance: dict[str
                 # As objects, so that a column that one part lacks does not turn another's integers to floats.
                 parts.append(rows.astype(object))
         if parts:
-            write_table(folder / name, pd.concat(parts))
+            merged = pd.concat(parts)
+            write_table(
+                folder / name, named_by_variant(merged, provenance) if name == "variants.csv" else merged
+            )
         else:
             (folder / name).unlink(missing_ok=True)
     write_json(folder / "provenance.json", provenance)

@@ -7,12 +7,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ncem_bench.data.split import validation_splits
 from ncem_bench.models import base
 from ncem_bench.models._nn.compiled_ops import CompiledOps
 from ncem_bench.models._nn.network import Weights
 from ncem_bench.models._nn.ops import Ops, resolve_device
 from ncem_bench.models.base import DivergedError, Matrix, MultiLabelClassifier, Rule, draw_seed
-from ncem_bench.models.halving import select, validation_splits
+from ncem_bench.models.halving import select
 from ncem_bench.models.inputs import InputScaler
 
 logger = logging.getLogger(__name__)
@@ -83,11 +84,15 @@ class EpochClassifier(MultiLabelClassifier):
             if epoch == last:
                 break
 
-    def _epochs(self, X: Matrix, Y: np.ndarray, seed: int, cache: dict[Any, Any]) -> Iterator[int]:
+    def _scaled(self, X: Matrix, cache: dict[Any, Any]) -> Matrix:
         if "inputs" not in cache:
             scaler = InputScaler.fit(X)
             cache["inputs"] = scaler, scaler.transform(X)
         self.scaler_, X = cache["inputs"]
+        return X
+
+    def _epochs(self, X: Matrix, Y: np.ndarray, seed: int, cache: dict[Any, Any]) -> Iterator[int]:
+        X = self._scaled(X, cache)
         for epoch, weights in enumerate(self._train(self._ops(), X, Y, seed, cache), start=1):
             if not math.isfinite(weights.flat.dot(weights.flat)):
                 raise DivergedError(f"{type(self).__name__} diverged in epoch {epoch}. Lower learning_rate.")

@@ -8,7 +8,6 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.figures.style import BLUE, GREY, INK, WIDTH, Chart, label
 from ncem_bench.report.markup import counted
@@ -38,7 +37,7 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
         remark = textwrap.fill(f"{remark} {scores.omission}", _REMARK_WIDTH)
         yield Chart(
             f"critical_difference_{metric}",
-            f"{METRICS[metric].title}: average rank over {counted(len(scores.datasets), 'data set')}",
+            f"{results.metric(metric).title}: average rank over {counted(len(scores.datasets), 'data set')}",
             "The best method is on the left.",
             partial(_draw, names, ranks, groups, friedman["critical_difference"], remark),
         )

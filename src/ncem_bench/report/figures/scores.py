@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
-from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.figures.style import BLUE, FAINT, INK, Chart, label, look, name_rows, panels
 from ncem_bench.report.results import Results, Scores
@@ -23,16 +22,14 @@ _SHORTEST_SECONDS = 1e-3
 def spread_charts(comparison: Comparison) -> Iterator[Chart]:
     results = comparison.results
     for scores in _defined(results):
-        caption = (
-            f"Each dot is a fold and the bar is their mean. Panels have their own scales. {scores.omission}"
-        )
-        title = f"{METRICS[scores.metric].title} on each fold"
+        caption = f"Each dot is a fold or a seed, and the bar is their mean. Scales differ. {scores.omission}"
+        title = f"{results.metric(scores.metric).title} on each fold"
         yield Chart(f"folds_{scores.metric}", title, caption.strip(), partial(_draw_spread, results, scores))
 
 
 def time_charts(comparison: Comparison) -> Iterator[Chart]:
     results = comparison.results
-    if len(results.complete_methods) > 1 and _defined(results):
+    if len(_timed(results)) > 1 and _defined(results):
         caption = "Both axes are means over all folds and data sets. Training time includes the search."
         caption = f"{caption} {_machines(results)}".strip()
         caption = " ".join(filter(None, [caption, *(scores.omission for scores in _defined(results))]))
@@ -41,11 +38,16 @@ def time_charts(comparison: Comparison) -> Iterator[Chart]:
         )
 
 
+def _timed(results: Results) -> list[str]:
+    """What another tool's scores cost is not known."""
+    return [method for method in results.complete_methods if "scores" not in results.definition(method)]
+
+
 def _machines(results: Results) -> str:
     used = [
         {
             json.dumps(origin["hardware"], sort_keys=True)
-            for method in results.complete_methods
+            for method in _timed(results)
             for origin in results.origins(dataset, method)
         }
         for dataset in results.datasets
@@ -59,7 +61,7 @@ def _machines(results: Results) -> str:
 
 
 def _defined(results: Results) -> list[Scores]:
-    return [scores for scores in map(results.scores, results.metrics) if scores.values.size]
+    return [scores for scores in map(results.scores, results.metrics) if scores.means.size]
 
 
 def _draw_spread(results: Results, scores: Scores, figure: Figure) -> None:
@@ -76,7 +78,9 @@ def _draw_spread(results: Results, scores: Scores, figure: Figure) -> None:
         axes.spines["left"].set_visible(False)
         # Fixing y spares matplotlib a slow search for the title's place.
         axes.set_title(label(dataset), y=1)
-    figure.supxlabel(f"{METRICS[scores.metric].title} ({direction(scores.metric).lower()})")
+    figure.supxlabel(
+        f"{results.metric(scores.metric).title} ({direction(results.metric(scores.metric)).lower()})"
+    )
 
 
 def _draw_time(results: Results, figure: Figure) -> None:
@@ -84,13 +88,14 @@ def _draw_time(results: Results, figure: Figure) -> None:
     # A job has one thread, and its processor time does not grow when the machine is shared.
     clock = "fit_cpu_seconds" if "fit_cpu_seconds" in results.folds else "fit_seconds"
     seconds = results.folds.groupby("method")[clock].mean().clip(lower=_SHORTEST_SECONDS)
-    looks = {method: look(index) for index, method in enumerate(results.complete_methods)}
+    looks = {method: look(index) for index, method in enumerate(_timed(results))}
     legend_columns = min(4, len(looks))
     margin = 0.8 + 0.2 * len(looks) / legend_columns
     grid = panels(figure, len(defined), 2 if len(defined) == 4 else _COLUMNS, height=2.6, margin=margin)
     for axes, scores in zip(grid, defined, strict=True):
         for method, mean in zip(scores.methods, scores.means.mean(axis=0), strict=True):
-            axes.plot(seconds[method], mean, markersize=8, mec="white", mew=0.5, **looks[method])
+            if method in looks:
+                axes.plot(seconds[method], mean, markersize=8, mec="white", mew=0.5, **looks[method])
         axes.set_xscale("log")
         axes.set_xlim(seconds.min() / 2, seconds.max() * 2)
         wide = seconds.max() > 10 * seconds.min()
@@ -99,7 +104,10 @@ def _draw_time(results: Results, figure: Figure) -> None:
         axes.xaxis.set_minor_locator(NullLocator())
         axes.margins(y=0.1)
         axes.grid()
-        axes.set_title(f"{METRICS[scores.metric].title}\n({direction(scores.metric).lower()})", y=1)
+        axes.set_title(
+            f"{results.metric(scores.metric).title}\n({direction(results.metric(scores.metric)).lower()})",
+            y=1,
+        )
         axes.set_xlabel("Seconds per fold")
     handles = [Line2D([], [], linestyle="", markersize=7, **style) for style in looks.values()]
     names = [label(results.title(method)) for method in looks]

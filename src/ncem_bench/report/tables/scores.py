@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ncem_bench.metrics.registry import METRICS
+from ncem_bench.metrics.registry import METRICS, Metric
 from ncem_bench.report.compare import Comparison
-from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, number
-from ncem_bench.report.outcomes import gain
+from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number
+from ncem_bench.report.outcomes import ONE_FOLD
 from ncem_bench.report.results import Results
-from ncem_bench.stats import TIE_TOLERANCE
+from ncem_bench.report.within_datasets import mean_and_std
+from ncem_bench.stats import TIE_TOLERANCE, Floats
 
 
 def mean_tables(comparison: Comparison) -> Iterator[Table]:
@@ -16,8 +18,32 @@ def mean_tables(comparison: Comparison) -> Iterator[Table]:
         yield _means(comparison, metric)
 
 
-def direction(metric: str) -> str:
-    return "Higher is better" if METRICS[metric].higher_is_better else "Lower is better"
+def direction(metric: Metric) -> str:
+    return "Higher is better" if metric.higher_is_better else "Lower is better"
+
+
+def spread_note(results: Results) -> str:
+    over = results.by_design(
+        lambda design: design.spread or ("the given split" if design.given else "one fold")
+    )
+    several = any(results.design(dataset).spread for dataset in results.datasets)
+    return f"Mean ± standard deviation over {over}." if several else f"The score on {over}."
+
+
+def mean_cell(metric: Metric, values: Floats, outcome: str = "", best: bool = False) -> Cell:
+    mean, std = mean_and_std(values)
+    if math.isnan(mean):
+        return Cell(MISSING)
+    spread = "" if math.isnan(std) else f"± {number(std, metric.digits)}"
+    return replace(marked(number(mean, metric.digits), outcome, spread), bold=best)
+
+
+def marks_note(results: Results, opponent: str) -> str:
+    if not results.can_be_tested:
+        return f"Tests withheld: {ONE_FOLD}."
+    return (
+        f"▲: significantly better than {opponent}; ▼: significantly worse, by {results.test_wording(True)}."
+    )
 
 
 def dataset_tables(comparison: Comparison) -> Iterator[Table]:
@@ -28,7 +54,9 @@ def dataset_tables(comparison: Comparison) -> Iterator[Table]:
             *(f"{int(count):,}" for count in (row.instances, row.features, row.labels)),
             number(row.cardinality),
             number(
-                results.rows_of_any_method(row.dataset)["unranked_rows"].astype(float).sum(min_count=1), 0
+                results.rows_of_any_method(row.dataset)["unranked_rows"].astype(float).sum(min_count=1)
+                / results.repeats,
+                0,
             ),
         ]
         for row in results.dataset_table.itertuples()
@@ -57,7 +85,7 @@ def rank_tables(comparison: Comparison) -> Iterator[Table]:
     yield Table(
         "ranks",
         f"Average rank over {counted(len(results.datasets), 'data set')}",
-        ["Method", *(METRICS[metric].title for metric in results.metrics)],
+        ["Method", *(results.metric(metric).title for metric in results.metrics)],
         rows,
         ["Rank 1 is the best mean on a data set.", *(results.scores(m).omission for m in results.metrics)],
     )
@@ -71,36 +99,54 @@ def _rank_cells(comparison: Comparison, metric: str) -> dict[str, Cell]:
     }
 
 
-def _means(comparison: Comparison, metric: str) -> Table:
-    results = comparison.results
-    summary = comparison.summary[comparison.summary["metric"] == metric]
-    rows = []
+def _means(comparison: Comparison, name: str) -> Table:
+    results, control = comparison.results, comparison.results.control
+    metric, summary = results.metric(name), comparison.summary[comparison.summary["metric"] == name]
+    tests = comparison.ttests[
+        (comparison.ttests["metric"] == name) & (comparison.ttests["opponent"] == control)
+    ]
+    outcomes = tests.set_index(["dataset", "method"])["outcome_corrected"].to_dict()
+    rows: list[Row] = []
     for dataset, cells in summary.groupby("dataset", sort=False):
-        gains = gain(metric, 1.0) * cells["mean"]
-        best = gains >= gains.max() - TIE_TOLERANCE
-        means = [_mean_cell(metric, *cell) for cell in zip(cells["mean"], cells["std"], best, strict=True)]
+        gains = metric.gain(cells["mean"])
+        means = [
+            Cell(MISSING)
+            if math.isnan(gain)
+            else mean_cell(
+                metric,
+                results.per_fold(name, dataset, method),
+                outcomes.get((dataset, method), ""),
+                gain >= gains.max() - TIE_TOLERANCE,
+            )
+            for method, gain in zip(results.methods, gains, strict=True)
+        ]
         rows.append([dataset, *means])
-    folds = len(results.fold_numbers)
-    shown = f"Mean ± standard deviation over {folds} folds" if folds > 1 else "The score on one fold"
     notes = [
-        f"{shown}. {direction(metric)}; the best before rounding is in bold.",
-        _threshold_note(results, metric) if METRICS[metric].takes == "labels" else METRICS[metric].note,
-        results.scores(metric).omission,
+        f"{spread_note(results)} {direction(metric)}; the best before rounding is in bold.",
+        marks_note(results, results.title(control)) if control and outcomes else "",
+        *(
+            [_threshold_note(results, name), results.fixed_cut_note]
+            if metric.takes == "labels"
+            else [metric.note]
+        ),
+        results.scores(name).omission,
         results.per_label_note,
     ]
-    footer: list[Cell | str] = ["Average rank", *_rank_cells(comparison, metric).values()]
-    header = ["Data set", *map(results.title, results.methods)]
-    return Table(metric, METRICS[metric].title, header, rows, notes, [footer])
+    footer: list[Row] = [["Average rank", *_rank_cells(comparison, name).values()]]
+    if control and outcomes and results.can_be_tested:
+        counts = [
+            "" if method == control else comparison.record(name, method, control, "_corrected") or MISSING
+            for method in results.methods
+        ]
+        footer.append(["Better / tied / worse", *counts])
+    return Table(name, metric.title, ["Data set", *map(results.title, results.methods)], rows, notes, footer)
 
 
 def _threshold_note(results: Results, metric: str) -> str:
     rule = results.provenance["decide_for"]
-    aim = METRICS[metric if rule == "each" else rule].title
-    return f"Each method's scores are cut where {aim} is best on validation rows of the training fold."
-
-
-def _mean_cell(metric: str, mean: float, std: float, best: bool) -> Cell:
-    if math.isnan(mean):
-        return Cell(MISSING)
-    spread = "" if math.isnan(std) else f"± {number(std, METRICS[metric].digits)}"
-    return Cell(number(mean, METRICS[metric].digits), spread, bold=best)
+    aim = (
+        results.metric(metric if metric in METRICS else "micro_f1")
+        if rule == "each"
+        else results.metric(rule)
+    )
+    return f"Each method's scores are cut where {aim.title} is best on validation rows of the training fold."

@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from ncem_bench import stats
-from ncem_bench.metrics.registry import METRICS
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, file_stems, marked, number
-from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED, gain, outcome
+from ncem_bench.report.outcomes import ONE_FOLD
+from ncem_bench.report.paired import judge, record
 from ncem_bench.report.results import Results
 
 _SHARED_SETTINGS = "A variant reuses the settings chosen for its base, which may favour the base."
@@ -56,11 +53,10 @@ def _overview(results: Results, judged: dict[str, list[list[_Judged]]]) -> Table
         rows.append([results.title(variant), results.title(results.variants[variant]), *cells])
     note = (
         "The number of data sets on which the variant is significantly better / tied / significantly "
-        f"worse, by a paired t-test at the {100 * results.alpha:g}% level. In brackets: by the "
-        "Nadeau-Bengio corrected test."
+        f"worse, by {results.test_wording(False)}. In brackets: by {results.test_wording(True)}."
     )
-    notes = [note if len(results.fold_numbers) > 1 else f"Withheld: {ONE_FOLD}.", _SHARED_SETTINGS]
-    header = ["Variant", "Base", *(METRICS[metric].title for metric in results.metrics)]
+    notes = [note if results.can_be_tested else f"Withheld: {ONE_FOLD}.", _SHARED_SETTINGS]
+    header = ["Variant", "Base", *(results.metric(metric).title for metric in results.metrics)]
     return Table("side_claims", "Variants against their base methods", header, rows, notes, text_columns=2)
 
 
@@ -71,33 +67,25 @@ def _against_base(results: Results, variant: str, name: str, judged: list[list[_
         for dataset, cells in zip(datasets_of(results, variant), judged, strict=True)
     ]
     note = (
-        "▲: the variant is significantly better; ▼: significantly worse "
-        f"(paired t-test at the {100 * results.alpha:g}% level)."
+        f"▲: the variant is significantly better; ▼: significantly worse (by {results.test_wording(False)})."
     )
     notes = [
         f"The variant's mean, with that of {base} on the same folds in brackets.",
-        note if len(results.fold_numbers) > 1 else f"Tests withheld: {ONE_FOLD}.",
+        note if results.can_be_tested else f"Tests withheld: {ONE_FOLD}.",
         _SHARED_SETTINGS,
     ]
-    header = ["Data set", *(METRICS[metric].title for metric in results.metrics)]
+    header = ["Data set", *(results.metric(metric).title for metric in results.metrics)]
     return Table(name, f"{results.title(variant)} against {base}", header, rows, notes, supplementary=True)
 
 
 def _judge(results: Results, variant: str, dataset: str, metric: str) -> _Judged:
+    pair = variant, results.variants[variant]
+    outcomes = [judge(results, metric, dataset, *pair, corrected) for corrected in (False, True)]
     ours, base = (
-        results.per_fold(metric, dataset, method) for method in (variant, results.variants[variant])
+        number(results.per_fold(metric, dataset, each).mean(), results.metric(metric).digits) for each in pair
     )
-    outcomes = [UNTESTED, UNTESTED]
-    if len(ours) > 1 and not np.isnan(ours - base).any():
-        improvement = gain(metric, float((ours - base).mean()))
-        p_values = [
-            stats.paired_t_test(ours, base, ratio)[1] for ratio in (0, results.test_to_train(dataset))
-        ]
-        outcomes = [outcome(improvement, float(p), results.alpha) for p in p_values]
-    shown, shown_base = (number(values.mean(), METRICS[metric].digits) for values in (ours, base))
-    return _Judged(marked(shown, outcomes[0], f"({shown_base})"), *outcomes)
+    return _Judged(marked(ours, outcomes[0], f"({base})"), *outcomes)
 
 
 def _record(outcomes: list[str]) -> str:
-    counts = [outcomes.count(word) for word in ("win", "tie", "loss")]
-    return " / ".join(map(str, counts)) if sum(counts) else MISSING
+    return record(outcomes) or MISSING

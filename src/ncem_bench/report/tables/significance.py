@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from ncem_bench.metrics.registry import METRICS
-from ncem_bench.report.across_datasets import UNITS
+from ncem_bench.report.across_datasets import FEWEST_FOR_FRIEDMAN, UNITS
+from ncem_bench.report.bayes import PROBABILITIES, bayesian_tests
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number, p_value
 from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
@@ -21,10 +21,12 @@ _PAIRWISE_COLUMNS = (
 
 def win_tables(comparison: Comparison) -> Iterator[Table]:
     results = comparison.results
-    if best := best_overall(comparison):
-        yield from tables_of_one_method(comparison, best, "wins_best")
+    if subject := results.control or best_overall(comparison):
+        yield from tables_of_one_method(
+            comparison, subject, "wins_control" if results.control else "wins_best"
+        )
     for metric in results.metrics:
-        if len(results.fold_numbers) > 1 and len(results.scores(metric).methods) > 2:
+        if results.can_be_tested and len(results.scores(metric).methods) > 2:
             yield _every_pair(comparison, metric)
 
 
@@ -34,7 +36,7 @@ def tables_of_one_method(
     """A method against each of the others. `details` adds to the cell of a metric and an opponent."""
     if len(comparison.results.methods) > 1:
         yield _against_the_rest(comparison, method, name, details or {})
-        if len(comparison.results.fold_numbers) > 1:
+        if comparison.results.can_be_tested:
             yield _under_stricter_tests(comparison, method, f"{name}_corrected")
 
 
@@ -46,6 +48,47 @@ def across_tables(comparison: Comparison) -> Iterator[Table]:
     tests = comparison.across_datasets
     for metric in tests.loc[tests["outcome"] != UNTESTED, "metric"].unique():
         yield _leader_across_datasets(comparison, metric)
+
+
+def bayes_tables(comparison: Comparison) -> Iterator[Table]:
+    results = comparison.results
+    subject = results.control or best_overall(comparison)
+    if not subject:
+        return
+    tests = bayesian_tests(results, only=subject)
+    across = len(results.datasets) > 1
+    tests = tests[(tests["method"] == subject) & ((tests["dataset"] == "") == across)]
+    if tests.empty:
+        return
+    cells = {
+        (row["metric"], row["opponent"]): Cell(
+            " / ".join(number(row[column], 2) for column in PROBABILITIES),
+            tone="better"
+            if row["p_better"] > 1 - results.alpha
+            else "worse"
+            if row["p_worse"] > 1 - results.alpha
+            else "",
+        )
+        for row in tests.to_dict("records")
+    }
+    rows: list[Row] = [
+        [results.title(opponent), *(cells.get((metric, opponent), MISSING) for metric in results.metrics)]
+        for opponent in results.methods
+        if opponent != subject
+    ]
+    footer: list[Row] = [
+        ["Counts as no difference", *(f"± {results.rope(metric):g}" for metric in results.metrics)]
+    ]
+    note = (
+        f"The probabilities that {results.title(subject)} is better / practically equivalent / worse, from the "
+        f"Bayesian {tests['test'].iloc[0]} {'across the data sets' if across else f'on {results.datasets[0]}'}."
+    )
+    header = ["Opponent", *(results.metric(metric).title for metric in results.metrics)]
+    title = f"{results.title(subject)} against each other method, in probabilities"
+    few = "With so few data sets they are rough, so see bayes.csv for each." * (
+        1 < len(results.datasets) < FEWEST_FOR_FRIEDMAN
+    )
+    yield Table("bayes", title, header, rows, [note, few, *_omissions(results)], footer)
 
 
 def distinct_units(results: Results) -> list[str]:
@@ -61,12 +104,12 @@ def best_overall(comparison: Comparison) -> str | None:
     return None if ranks.empty else ranks.mean(axis="columns").idxmin()
 
 
-def _count_notes(results: Results, subject: str, test: str) -> list[str]:
-    if len(results.fold_numbers) < 2:
+def _count_notes(results: Results, subject: str, test: str = "") -> list[str]:
+    if not results.can_be_tested:
         return [f"Withheld: {ONE_FOLD}."]
     return [
         f"The number of data sets on which {subject} is significantly better / tied / significantly worse, "
-        f"by {test} over the folds at the {100 * results.alpha:g}% level."
+        f"by {test or results.test_wording(corrected=False)}."
     ]
 
 
@@ -78,22 +121,30 @@ def _against_the_rest(
     comparison: Comparison, method: str, name: str, details: Mapping[tuple[str, str], str]
 ) -> Table:
     results = comparison.results
+    # The control's counts are those of the marks in the tables of scores.
+    test = "_corrected" if method == results.control else ""
     rows: list[Row] = []
     for opponent in (other for other in results.methods if other != method):
         cells = [
-            Cell(comparison.record(metric, method, opponent) or MISSING, details.get((metric, opponent), ""))
+            Cell(
+                comparison.record(metric, method, opponent, test) or MISSING,
+                details.get((metric, opponent), ""),
+            )
             for metric in results.metrics
         ]
         rows.append([results.title(opponent), *cells])
-    notes = _count_notes(results, results.title(method), "a paired t-test")
+    notes = _count_notes(results, results.title(method), results.test_wording(bool(test)))
     title = f"{results.title(method)} against each other method"
-    header = ["Opponent", *(METRICS[metric].title for metric in results.metrics)]
+    header = ["Opponent", *(results.metric(metric).title for metric in results.metrics)]
     return Table(name, title, header, rows, [*notes, *_omissions(results)])
 
 
 def _under_stricter_tests(comparison: Comparison, method: str, name: str) -> Table:
     results = comparison.results
     tests = dict(zip(T_TESTS, ["Plain", "Holm", "Corrected", "Corrected, Holm"], strict=True))
+    wording = f"each version of {results.test_wording(corrected=False)}"
+    if not (has_plain := results.test_wording(False) != results.test_wording(True)):
+        tests = {"": "Unadjusted", "_holm": "Holm"}
     rows = [
         [
             *("" if test else results.title(opponent), label),
@@ -104,12 +155,12 @@ def _under_stricter_tests(comparison: Comparison, method: str, name: str) -> Tab
         for test, label in tests.items()
     ]
     notes = [
-        *_count_notes(results, results.title(method), "each version of the paired t-test"),
-        "Corrected: Nadeau and Bengio's allowance for overlapping training folds. "
+        *_count_notes(results, results.title(method), wording),
+        "Corrected: Nadeau and Bengio's allowance for overlapping training folds." * has_plain,
         "Holm: adjusted over all pairs of methods on one data set and metric.",
         *_omissions(results),
     ]
-    header = ["Opponent", "Test", *(METRICS[metric].title for metric in results.metrics)]
+    header = ["Opponent", "Test", *(results.metric(metric).title for metric in results.metrics)]
     title = f"{results.title(method)} against each other method, under stricter tests"
     return Table(name, title, header, rows, notes, text_columns=2, supplementary=True)
 
@@ -127,10 +178,15 @@ def _every_pair(comparison: Comparison, metric: str) -> Table:
         ]
         for method in scores.methods
     ]
-    notes = [*_count_notes(results, "the row's method", "a paired t-test"), scores.omission]
+    notes = [*_count_notes(results, "the row's method"), scores.omission]
     header = ["Method", *map(results.title, scores.methods)]
     return Table(
-        f"wins_{metric}", f"{METRICS[metric].title}: every pair", header, rows, notes, supplementary=True
+        f"wins_{metric}",
+        f"{results.metric(metric).title}: every pair",
+        header,
+        rows,
+        notes,
+        supplementary=True,
     )
 
 
@@ -141,7 +197,7 @@ def _friedman(comparison: Comparison) -> Table:
     findings = {"differ": "methods differ", "tie": "no difference shown"}
     rows = [
         [
-            *(METRICS[row.metric].title, f"{UNITS[row.over]} ({row.n})"),
+            *(results.metric(row.metric).title, f"{UNITS[row.over]} ({row.n})"),
             findings.get(row.outcome) or row.note.partition(":")[0],
             *(number(row.statistic, 1), p_value(row.p), number(row.critical_difference, 2)),
         ]
@@ -160,7 +216,9 @@ def _friedman(comparison: Comparison) -> Table:
 
 def _leader_across_datasets(comparison: Comparison, metric: str) -> Table:
     results = comparison.results
-    leader, *opponents = comparison.ranking(metric).index
+    ranked = list(comparison.ranking(metric).index)
+    leader = str(results.control if results.control in ranked else ranked[0])
+    opponents = [method for method in ranked if method != leader]
     header, columns, shown = ["Opponent"], [], []
     for over in distinct_units(results):
         for label, test, suffix in _PAIRWISE_COLUMNS:
@@ -177,7 +235,7 @@ def _leader_across_datasets(comparison: Comparison, metric: str) -> Table:
         *(note for tests in shown for note in _withheld(tests)),
         results.scores(metric).omission,
     ]
-    title = f"{METRICS[metric].title}: {results.title(leader)} against the rest, over "
+    title = f"{results.metric(metric).title}: {results.title(leader)} against the rest, over "
     title += counted(len(results.scores(metric).datasets), "data set")
     return Table(f"across_{metric}", title, header, rows, list(dict.fromkeys(notes)), supplementary=True)
 

@@ -1,0 +1,41 @@
+"""Write an experiment's splits and data for another tool."""
+
+import argparse
+from pathlib import Path
+
+EXAMPLES = """
+  ncem export mine.yaml --output exported
+  ncem export paper --output exported --format arff
+
+Each data set gets splits.csv, and a folder for each repeat and fold with its training and test rows.
+A method with `scores` brings the other tool's predictions back.
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "experiment", metavar="EXPERIMENT", help="a YAML file, or the name of a shipped experiment"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write into"
+    )
+    parser.add_argument(
+        "--format",
+        type=str.lower,
+        default="csv",
+        choices=("csv", "arff", "libsvm", "mat"),
+        help="default: %(default)s",
+    )
+    parser.add_argument(
+        "--raw", action="store_true", help="leave the features as read, with no preprocessing"
+    )
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    from ncem_bench.experiment.config import load_experiment
+    from ncem_bench.experiment.export import export
+
+    for folder in export(
+        load_experiment(arguments.experiment), arguments.output, arguments.format, arguments.raw
+    ):
+        print(f"Wrote {folder}.", flush=True)

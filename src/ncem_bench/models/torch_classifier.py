@@ -1,0 +1,228 @@
+"""Any `torch.nn.Module` as a method, with the batches, device and choice of epoch that our own networks get."""
+
+import inspect
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel
+
+from ncem_bench.importing import import_object
+from ncem_bench.models import base
+from ncem_bench.models._nn.epochs import EpochClassifier
+from ncem_bench.models._nn.ops import Ops, resolve_device
+from ncem_bench.models.base import DivergedError, Matrix, Rule, row_blocks, with_both_classes
+
+_PREFIX = "module__"
+_CELLS_AT_ONCE = 1 << 23
+_RECENCY = 4
+
+
+def masked_cross_entropy(logits: Tensor, Y: Tensor) -> Tensor:
+    """Summed over the labels that are not NaN, and averaged over the rows."""
+    losses = nn.functional.binary_cross_entropy_with_logits(logits, Y.nan_to_num(), reduction="none")
+    return (losses * ~Y.isnan()).sum() / len(Y)
+
+
+def _imported(value: Any) -> Any:
+    return import_object(value) if isinstance(value, str) else value
+
+
+class TorchClassifier(EpochClassifier):
+    """Train a module that maps a dense batch of features to one logit for each label.
+
+    Parameters
+    ----------
+    module : class or import path
+        Called as `module(n_features, n_labels, **module_params)`.
+    module_params : dict, optional
+        `set_params` and a search reach each of them as `module__NAME`.
+    loss : callable, class or import path, optional
+        `loss(logits, Y)` gives a batch's loss. Without it, the module's own `training_loss(X, Y)` is used if it has
+        one, and otherwise the cross-entropy, which skips missing labels.
+    optimizer : class or import path
+    learning_rate, weight_decay : float
+        The optimizer's `lr` and `weight_decay`.
+    schedule : "constant", "cosine", or a callable or its import path
+        `schedule(epoch, max_epochs)`, with epochs counted from 0, multiplies the learning rate.
+    max_epochs, stop_epoch, early_stopping
+        As in `ExactNCEM`. An experiment chooses the epoch on its own validation rows.
+    batch_size : int or "auto"
+        "auto" is a twentieth of the rows, from 32 to 128.
+    average_weights : bool
+        Predict with a running average of the weights, as our own networks do.
+    device, precision, random_state
+        As in `NCEM`.
+
+    Attributes
+    ----------
+    module_ : torch.nn.Module
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {**EpochClassifier._rules, "average_weights": base.FLAG}
+
+    def __init__(
+        self,
+        module: Any = None,
+        *,
+        module_params: dict[str, Any] | None = None,
+        loss: Any = None,
+        optimizer: Any = "torch.optim.AdamW",
+        learning_rate: float = 0.002,
+        weight_decay: float = 0.01,
+        schedule: Any = "constant",
+        max_epochs: int = 100,
+        stop_epoch: int | None = None,
+        batch_size: int | str = "auto",
+        early_stopping: bool = True,
+        average_weights: bool = False,
+        device: str = "cpu",
+        precision: str = "float32",
+        random_state: Any = None,
+    ) -> None:
+        self.module = module
+        self.module_params = module_params
+        self.loss = loss
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.schedule = schedule
+        self.max_epochs = max_epochs
+        self.stop_epoch = stop_epoch
+        self.batch_size = batch_size
+        self.early_stopping = early_stopping
+        self.average_weights = average_weights
+        self.device = device
+        self.precision = precision
+        self.random_state = random_state
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = super().get_params(deep)
+        if deep and callable(module := _imported(params.get("module"))):
+            declared = list(inspect.signature(module).parameters.values())[2:]
+            own = {each.name: each.default for each in declared if each.kind != each.VAR_KEYWORD}
+            params |= {_PREFIX + name: value for name, value in (own | (self.module_params or {})).items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        own = {
+            name.removeprefix(_PREFIX): params.pop(name) for name in list(params) if name.startswith(_PREFIX)
+        }
+        super().set_params(**params)
+        if own:
+            self.module_params = (self.module_params or {}) | own
+        return self
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        if isinstance(self.module, nn.Module) or not callable(_imported(self.module)):
+            raise ValueError(
+                f"module must be a class that is called as Net(n_features, n_labels), or its import path, not "
+                f"{self.module!r:.60}. Each fit needs a new instance."
+            )
+        _imported(self.loss), _imported(self.optimizer), self._rate(0)
+
+    @property
+    def supports_missing_labels(self) -> bool:  # type: ignore[override]
+        return self.loss is None and not hasattr(_imported(self.module), "training_loss")
+
+    @with_both_classes
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the sigmoid of each label's logit, as rows x labels."""
+        X, ops = self._check_features(X), self._ops()
+        X, module = self.scaler_.transform(X), self.module_.to(ops.device).eval()
+        with self._seeded(self.seed_), torch.no_grad():
+            blocks = [
+                self._logits(module, ops.take(X, rows)).cpu().double().sigmoid()
+                for rows in row_blocks(X.shape[0], min(1024, _CELLS_AT_ONCE // X.shape[1]))
+            ]
+        return torch.cat(blocks).numpy()
+
+    def _epochs(self, X: Matrix, Y: np.ndarray, seed: int, cache: dict[Any, Any]) -> Iterator[int]:
+        ops, rng = self._ops(), np.random.default_rng(seed)
+        X = self._scaled(X, cache)
+        with self._seeded(seed):
+            module = self._new_module().to(ops.device)
+            loss = _imported(self.loss)
+            loss = loss() if isinstance(loss, type) else loss
+        loss = loss.to(ops.device) if isinstance(loss, nn.Module) else loss
+        optimizer = _imported(self.optimizer)(
+            module.parameters(), lr=self.learning_rate, weight_decay=self.weight_decay
+        )
+        average = (
+            AveragedModel(module, avg_fn=_recent_mean, use_buffers=True) if self.average_weights else None
+        )
+        batch_size = np.clip(len(Y) // 20, 32, 128) if self.batch_size == "auto" else self.batch_size
+        for epoch in range(1, self.max_epochs + 1):
+            for group in optimizer.param_groups:
+                group["lr"] = self.learning_rate * self._rate(epoch - 1)
+            module.train()
+            with self._seeded(int(rng.integers(2**31))):
+                # Batches of even size, since a last one of a single row would break batch normalisation.
+                for rows in np.array_split(rng.permutation(len(Y)), math.ceil(len(Y) / int(batch_size))):
+                    optimizer.zero_grad()
+                    value = self._loss(module, loss, ops.take(X, rows), ops.tensor(Y[rows]))
+                    value.backward()
+                    optimizer.step()
+                    if average:
+                        average.update_parameters(module)
+            if not value.isfinite():
+                raise DivergedError(f"The loss is not finite in epoch {epoch}. Lower learning_rate.")
+            self.module_, self.n_epochs_ = average.module if average else module, epoch
+            yield epoch
+
+    def _new_module(self) -> nn.Module:
+        return _imported(self.module)(self.n_features_in_, self.n_labels_, **(self.module_params or {}))
+
+    def _rate(self, epoch: int) -> float:
+        if self.schedule in ("constant", "cosine"):
+            return (
+                1.0 if self.schedule == "constant" else (1 + math.cos(math.pi * epoch / self.max_epochs)) / 2
+            )
+        return float(_imported(self.schedule)(epoch, self.max_epochs))
+
+    def _loss(self, module: Any, loss: Any, X: Any, Y: Tensor) -> Tensor:
+        if loss is None and hasattr(module, "training_loss"):
+            with self._autocast():
+                return module.training_loss(X, Y)
+        return (loss or masked_cross_entropy)(self._logits(module, X), Y)
+
+    def _logits(self, module: nn.Module, X: Any) -> Tensor:
+        with self._autocast():
+            logits = module(X)
+        if getattr(logits, "shape", None) != (len(X), self.n_labels_):
+            raise ValueError(
+                f"{type(module).__name__} must return a tensor of logits with shape {(len(X), self.n_labels_)}, "
+                f"not {getattr(logits, 'shape', type(logits).__name__)}."
+            )
+        return logits.float()
+
+    def _autocast(self) -> Any:
+        return torch.autocast(resolve_device(self.device).type, torch.bfloat16, self.precision == "bfloat16")
+
+    @contextmanager
+    def _seeded(self, seed: int) -> Iterator[None]:
+        """A search trains its candidates in turns, and none may draw another's random numbers."""
+        device = resolve_device(self.device)
+        with torch.random.fork_rng([device.index] if device.type == "cuda" else []):
+            torch.manual_seed(seed)
+            yield
+
+    def _ops(self) -> Ops:
+        return Ops(resolve_device(self.device))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "module_")
+
+
+def _recent_mean(mean: Tensor, latest: Tensor, count: Any) -> Tensor:
+    """A mean that weights each step by a power of its number, so that it forgets the start."""
+    return (
+        mean.lerp(latest, (_RECENCY + 1) / (float(count) + _RECENCY + 1))
+        if mean.is_floating_point()
+        else latest
+    )
