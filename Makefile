@@ -30,5 +30,5 @@ reference: .venv/installed
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) ".[dev,boomer]"
+	$(INSTALL) ".[dev,boomer,embedding]"
 	touch $@

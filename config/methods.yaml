@@ -50,14 +50,20 @@ method_definitions:
   # Beyond the paper: see extended.yaml.
   ncem-exact:
     title: ExactNCEM
-    revision: 1
+    revision: 2
     estimator: ncem_bench.ExactNCEM
     search: &dropouts
       input_dropout: [0.0, 0.15, 0.3, 0.45]
 
+  # Its members are cheap, and wrong in different ways.
+  blend:
+    title: Blend
+    revision: 1
+    blend: [ncem-exact, kernel-ridge, forest, br-logistic]
+
   mlp:
     title: MLP
-    revision: 1
+    revision: 2
     estimator: ncem_bench.MLP
     search: *dropouts
 
@@ -66,8 +72,8 @@ method_definitions:
     revision: 1
     estimator: ncem_bench.KernelRidge
     search:
-      relative_gamma: [0.25, 0.5, 1.0, 2.0]
-      alpha: [0.3, 1.0, 3.0]
+      relative_gamma: [0.25, 0.6, 1.5]
+      alpha: [0.05, 0.2, 0.8, 3.0]
 
   br-logistic:
     title: BR logistic
@@ -76,7 +82,47 @@ method_definitions:
     search:
       relative_C: [0.3, 1, 3, 10, 30, 100]
 
-  # Needs the `boomer` extra. It runs at its defaults, and is several times faster on sparse input.
+  ml-knn:
+    title: ML-kNN
+    revision: 1
+    estimator: ncem_bench.MLkNN
+    search:
+      n_neighbors: [3, 6, 10, 20, 40, 80, 160]
+
+  rakel:
+    title: RAkEL
+    revision: 1
+    estimator: ncem_bench.RAkEL
+    search:
+      relative_C: [0.3, 1, 3, 10, 30, 100]
+
+  forest:
+    title: Forest
+    revision: 1
+    estimator: ncem_bench.Forest
+    search:
+      relative_features: [0.5, 1.5, 4.0]
+      min_samples_leaf: [1, 2, 5]
+
+  # The settings that its paper used for each data set are not known, so this grid is ours.
+  c-gmvae:
+    title: C-GMVAE
+    revision: 1
+    estimator: ncem_bench.CGMVAE
+    search:
+      learning_rate: [0.0007, 0.002]
+      dropout: [0.1, 0.3, 0.5]
+
+  # The paper describes it, but does not run it.
+  dbm:
+    title: DBM
+    revision: 1
+    estimator: ncem_bench.DBM
+    search:
+      learning_rate: [0.005, 0.02, 0.07]
+      weight_decay: [0.0, 0.0005, 0.005]
+
+  # Needs the `boomer` extra. It is several times faster on sparse input.
   boomer:
     title: BOOMER
     revision: 1
@@ -92,6 +138,12 @@ method_definitions:
     revision: 1
     settings_from: ncem
     params: {pretrain_epochs: 0}
+
+  ncem-autoencoder:
+    title: NCEM with autoencoders
+    revision: 1
+    settings_from: ncem
+    params: {pretraining: autoencoder}
 
   ncem-3-layers:
     title: NCEM with three layers

@@ -1,22 +1,22 @@
-# Three methods that are not ours, beside one that is. From this folder: ncem run my-methods.yaml --cores 2
+# Three methods that are not built in, beside one that is. From this folder: ncem run my-methods.yaml --cores 2
 name: my-methods
 folds: 3
 datasets: [synthetic-sparse]
-methods: [br-logistic, forest, rakel, neighbours]
+methods: [br-logistic, trees, calibrated-svm, neighbours]
 
 method_definitions:
-  forest:
+  trees:
     estimator: sklearn.ensemble.RandomForestClassifier
     params: {n_estimators: 50}
     search: {min_samples_leaf: [1, 3]}
 
-  rakel:
-    estimator: skmultilearn.ensemble.RakelD
+  calibrated-svm:
+    estimator: sklearn.calibration.CalibratedClassifierCV
     params:
-      labelset_size: 3
-      base_classifier:
-        estimator: sklearn.linear_model.LogisticRegression
-        params: {max_iter: 1000}
+      cv: 3
+      estimator:
+        estimator: sklearn.svm.LinearSVC
+        params: {C: 0.1}
 
   neighbours:
     title: Neighbour vote

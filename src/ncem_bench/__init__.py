@@ -11,12 +11,17 @@ if TYPE_CHECKING:
     from ncem_bench.model_selection.search import ValidationSearch
     from ncem_bench.model_selection.threshold import TunedThreshold
     from ncem_bench.models.baselines.br_logistic import BRLogistic
+    from ncem_bench.models.baselines.c_gmvae import CGMVAE
     from ncem_bench.models.baselines.ecc import ECC
+    from ncem_bench.models.baselines.forest import Forest
     from ncem_bench.models.baselines.kernel_ridge import KernelRidge
     from ncem_bench.models.baselines.lead import LEAD
     from ncem_bench.models.baselines.lift import LIFT
+    from ncem_bench.models.baselines.ml_knn import MLkNN
     from ncem_bench.models.baselines.mlp import MLP
+    from ncem_bench.models.baselines.rakel import RAkEL
     from ncem_bench.models.exact.estimator import ExactNCEM
+    from ncem_bench.models.ncem.dbm import DBM
     from ncem_bench.models.ncem.estimators import CRBM, NCEM
     from ncem_bench.models.ncem.nnet import NNet
     from ncem_bench.models.torch_classifier import TorchClassifier
@@ -25,7 +30,9 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 __all__ = [
+    "CGMVAE",
     "CRBM",
+    "DBM",
     "ECC",
     "LEAD",
     "LIFT",
@@ -33,8 +40,11 @@ __all__ = [
     "NCEM",
     "BRLogistic",
     "ExactNCEM",
+    "Forest",
     "KernelRidge",
+    "MLkNN",
     "NNet",
+    "RAkEL",
     "TorchClassifier",
     "TunedThreshold",
     "ValidationSearch",
@@ -56,6 +66,11 @@ _HOMES = {
     "CRBM": "models.ncem.estimators",
     "ECC": "models.baselines.ecc",
     "LEAD": "models.baselines.lead",
+    "MLkNN": "models.baselines.ml_knn",
+    "RAkEL": "models.baselines.rakel",
+    "Forest": "models.baselines.forest",
+    "CGMVAE": "models.baselines.c_gmvae",
+    "DBM": "models.ncem.dbm",
     "LIFT": "models.baselines.lift",
     "NCEM": "models.ncem.estimators",
     "NNet": "models.ncem.nnet",

@@ -8,11 +8,15 @@ from typing import Any
 from ncem_bench.errors import InputError, suggest
 
 
+def search_working_folder() -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
 def import_object(path: str) -> Any:
     """Import `package.module.name`. The working directory is searched last."""
     module_name, _, name = path.rpartition(".")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    search_working_folder()
     try:
         module = import_module(module_name)
     except ModuleNotFoundError as error:

@@ -45,7 +45,7 @@ def test_inspect_ends_with_a_config_that_is_valid(survey, capsys):
     assert config["dataset_definitions"]["my-survey"] == {
         "path": "survey.csv",
         "labels": LABELS,
-        "ignore": ["id"],
+        "id_column": "id",
     }
 
 

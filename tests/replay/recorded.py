@@ -18,16 +18,20 @@ from ncem_bench.experiment.fold_rows import FoldRows
 from ncem_bench.experiment.identity import identify
 from ncem_bench.experiment.methods import resolve_method
 from ncem_bench.files import read_json, write_text
+from ncem_bench.model_selection.blending import Blend
+from ncem_bench.model_selection.merit import merit_of
 
 FOLDER = Path(__file__).with_name("scores")
 CONFIG = load_config({})
 METHODS = list(CONFIG["method_definitions"])
+_BLENDED = ("br-logistic", "kernel-ridge")
 # Rounding on another processor moves a score by up to a third of this for NNet, and far less for the others.
 TOLERANCE = 1e-3
 
 _ROWS_KEPT = 6
 # Short runs, since a long one amplifies rounding. Each still passes the epochs at which training changes gear.
 _SHORTENED = {"max_epochs": 7, "pretrain_epochs": 6, "n_members": 2, "n_chains": 3, "boomer__max_rules": 20}
+_SHORTENED |= {"n_estimators": 24, "embedding_size": 32, "n_gibbs_steps": 30}
 # A line search amplifies it most, so NNet gets one epoch for its output layer and one for all layers.
 _SHORTEST = {"ncem_bench.NNet": {"max_epochs": 2}}
 
@@ -38,12 +42,16 @@ def identity_of(name):
 
 def defaults_of(name):
     method = resolve_method(CONFIG, name)
+    if "blend" in method:
+        return {}
     return describe_value(build_estimator(method["estimator"], method["params"]).get_params(deep=False))
 
 
 def small_method(name):
     """It is recorded with the scores, since a new grid in the config changes a fit's key and needs no revision."""
     method = resolve_method(CONFIG, name)
+    if "blend" in method:
+        return {"blend": list(map(small_method, _BLENDED))}
     accepted = build_estimator(method["estimator"], method["params"]).get_params()
     method["params"] = {key: value for key, value in _SHORTENED.items() if key in accepted} | method["params"]
     method["params"] |= _SHORTEST.get(method["estimator"], {})
@@ -63,12 +71,23 @@ def _problems():
     yield "sparse", sp.csr_matrix(X), Y, {"top_features": 0.9}
 
 
+def _fold(X, Y, preprocessing, method):
+    if "blend" not in method:
+        task = {"seed": 0, "preprocessing": preprocessing, "method": method}
+        return run_fold(X, Y, FoldRows.of(np.arange(len(Y)) % 3, 0), task)
+    arrays, records = zip(*(_fold(X, Y, preprocessing, member) for member in method["blend"]), strict=True)
+    held = Y[arrays[0]["validation_rows"]], [each["validation_scores"] for each in arrays]
+    blend, unseen = Blend.fit(*held, [each["probabilistic"] for each in records], merit_of("brier", Y), 0)
+    return {"scores": blend.combine([each["scores"] for each in arrays]), "validation_scores": unseen}, {
+        "chosen": {}
+    }
+
+
 def replay(method):
     found = {}
     for problem, X, Y, preprocessing in _problems():
         with threadpool_limits(1):
-            task = {"seed": 0, "preprocessing": preprocessing, "method": method}
-            arrays, record = run_fold(X, Y, FoldRows.of(np.arange(len(Y)) % 3, 0), task)
+            arrays, record = _fold(X, Y, preprocessing, method)
         found[f"{problem} choice"] = record["chosen"]
         for name in ("scores", "validation_scores", "informed"):
             if name in arrays:

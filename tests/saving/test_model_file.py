@@ -6,24 +6,58 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from quick import Net
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from toy import make_problem
 
 import ncem_bench as nb
 from ncem_bench.saving import states
 
 
-def test_a_pipeline_is_saved_but_a_strangers_class_is_refused(tmp_path):
+def test_a_pipeline_is_saved_but_an_unfitted_model_is_refused(tmp_path):
     X, Y = make_problem()
     model = make_pipeline(StandardScaler(), nb.TunedThreshold(nb.ECC(2))).fit(X, Y)
     nb.save_model(model, tmp_path / "model")
     np.testing.assert_array_equal(nb.load_model(tmp_path / "model").predict(X), model.predict(X))
-    for unsaveable in (RandomForestClassifier(2).fit(X, Y), nb.ECC()):
-        with pytest.raises(ValueError):
-            nb.save_model(unsaveable, tmp_path / "other")
+    with pytest.raises(ValueError):
+        nb.save_model(nb.ECC(), tmp_path / "other")
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        RandomForestClassifier(2),
+        KNeighborsClassifier(),
+        MLPClassifier(max_iter=2000, tol=0.1),
+        OneVsRestClassifier(HistGradientBoostingClassifier(max_iter=3)),
+        OneVsRestClassifier(CalibratedClassifierCV(SVC())),
+        nb.RAkEL(DecisionTreeClassifier()),
+    ],
+    ids=lambda model: type(getattr(model, "estimator", model)).__name__,
+)
+def test_scikit_learns_estimators_load_without_trust(model, tmp_path):
+    X, Y = make_problem()
+    nb.save_model(model.fit(X, Y), tmp_path / "model")
+    np.testing.assert_array_equal(nb.load_model(tmp_path / "model").predict(X), model.predict(X))
+
+
+def test_a_users_module_needs_their_trust(tmp_path):
+    X, Y = make_problem()
+    nb.save_model(model := nb.TorchClassifier(Net, stop_epoch=2).fit(X, Y), tmp_path / "model")
+    for trust in (False, "other", "qui"):
+        with pytest.raises(ValueError, match=r"--trust quick\.Net"):
+            nb.load_model(tmp_path / "model", trust=trust)
+    loaded = nb.load_model(tmp_path / "model", trust="quick")
+    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
 
 
 class Trap:

@@ -54,14 +54,14 @@ def fit_of(wildcards):
     return plan.fit_by_id[wildcards.fit]
 
 
-def base_receipt(wildcards):
-    base = fit_of(wildcards).base
-    return f"{base.folder}/folds-{wildcards.folds}.json" if base and not base.reused else []
+def needed_receipts(wildcards):
+    return [f"{fit.folder}/folds-{wildcards.folds}.json" for fit in fit_of(wildcards).needs]
 
 
-def reused_base(wildcards):
-    base = fit_of(wildcards).base
-    return key_of(base.reused.rows) if base and base.reused else None
+def reused_sources(wildcards):
+    fit = fit_of(wildcards)
+    rows = [source.reused.rows for source in (fit.base, *fit.members) if source and source.reused]
+    return key_of(rows) if rows else None
 
 
 def fits_in_part(wildcards):

@@ -9,13 +9,13 @@ rule train_folds:
     input:
         data=lambda wildcards: fit_of(wildcards).data.prepared,
         split=lambda wildcards: fit_of(wildcards).data.split_file,
-        base=base_receipt,
+        base=needed_receipts,
     output:
         "results/fits/{fit}/folds-{folds}.json",
     params:
         fit=lambda wildcards: Unwatched(fit_of(wildcards)),
         folds=lambda wildcards: parse_folds(wildcards.folds),
-        reused_base=reused_base,
+        reused_base=reused_sources,
         scoring=Unwatched(plan.scoring),
         minutes=Unwatched(plan.config.get("timeout_minutes")),
     log:

@@ -106,6 +106,7 @@ properties:
           type: array
           items: {type: string, minLength: 1}
           description: A list of the files or folders that the method reads, such as [weights.pt].
+        blend: {$ref: "#/$defs/names"}
         scores:
           type: string
           minLength: 1

@@ -79,6 +79,20 @@ properties:
   id_column: {description: The column that names the rows., <<: *name}
   group_column: {description: Rows that share its value stay on one side of every split., <<: *name}
   fold_column: {description: The column that gives each row's fold., <<: *name}
+  text:
+    description: Columns of free text, as a list, or under `columns` beside an `embedding`.
+    type: [array, string, object]
+    items: *name
+    additionalProperties: false
+    required: [columns]
+    properties:
+      columns: {type: [array, string], items: *name}
+      embedding: {description: A sentence-transformers model or its folder., type: string}
+  label_names:
+    description: Names for labels that are given as numbers, as a list or a file with one on each line.
+    type: [array, string]
+    items: *name
+  sheet: {description: Excel. The sheet to read., <<: *name}
   types:
     description: The type of a column, by its name, where the file leaves doubt.
     type: object
@@ -87,7 +101,7 @@ properties:
       "": {enum: [numeric, nominal]}
   format:
     description: The file format, where it is not recognised. TSV counts as csv.
-    enum: [arff, csv, libsvm, mat, rda]
+    enum: [arff, csv, libsvm, mat, rda, parquet, xlsx]
   encoding:
     description: The text encoding, where it is not UTF-8, UTF-16 or Latin-1.
     type: string
@@ -99,8 +113,9 @@ properties:
     description: CSV. The decimal mark.
     enum: [".", ","]
   header:
-    description: CSV. The line that names the columns, counted from 1, or false if none does.
-    type: [integer, boolean]
+    description: CSV, Excel. The line that names the columns, from 1. If none does, a list of names, or false.
+    type: [integer, boolean, array]
+    items: *name
     minimum: 1
     not: {const: true}
   missing:

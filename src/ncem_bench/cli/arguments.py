@@ -38,8 +38,12 @@ def _labels(words: list[str] | None) -> Any:
     return yaml_value(text) if text.startswith("{") else _names(text)
 
 
-def add_file_arguments(parser: argparse.ArgumentParser, with_labels: bool = True) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a data file or URL; several are joined")
+def add_file_arguments(
+    parser: argparse.ArgumentParser, with_labels: bool = True, required: bool = True
+) -> None:
+    parser.add_argument(
+        "files", nargs="+" if required else "*", metavar="FILE", help="a data file or URL; several are joined"
+    )
     if with_labels:
         parser.add_argument(
             "--labels",
@@ -50,6 +54,10 @@ def add_file_arguments(parser: argparse.ArgumentParser, with_labels: bool = True
         parser.add_argument(
             "--ignore", nargs="+", default=[], metavar="NAMES", help="columns to leave out, with commas"
         )
+        parser.add_argument(
+            "--text", nargs="+", default=[], metavar="NAMES", help="columns of free text, with commas"
+        )
+        parser.add_argument("--id-column", metavar="NAME", help="the column that names the rows")
     parser.add_argument(
         "--read",
         action="append",
@@ -65,8 +73,36 @@ def reader_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
     return {
         "labels": _labels(arguments.labels),
         "ignore": _names(",".join(arguments.ignore)),
+        **({"text": _names(",".join(arguments.text))} if arguments.text else {}),
+        **({"id_column": arguments.id_column} if arguments.id_column else {}),
         **dict(arguments.read),
     }
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    """For the commands that apply a saved model to a file."""
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from `ncem train`")
+    add_file_arguments(parser, with_labels=False)
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the CSV file to write")
+    parser.add_argument(
+        "--trust",
+        nargs="*",
+        metavar="NAME",
+        help="let the model run these classes or modules of yours, such as my_file.MyClass; with no name, all it has",
+    )
+
+
+def open_model(arguments: argparse.Namespace) -> Any:
+    from ncem_bench.saving.model_file import load_model
+    from ncem_bench.saving.table_model import TableModel
+
+    check_output(arguments.output, [arguments.model, *arguments.files])
+    model = load_model(arguments.model, trust=arguments.trust == [] or arguments.trust or ())
+    if not isinstance(model, TableModel):
+        raise InputError(
+            f"{arguments.model} has no column names to match. Use `ncem train`, or load_model in Python."
+        )
+    return model
 
 
 def check_output(output: Path, inputs: list[Any]) -> None:

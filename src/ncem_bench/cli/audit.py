@@ -75,12 +75,13 @@ def _read_files(files: list[str], labels: Any, **given: Any) -> tuple["Dataset",
     from ncem_bench.data.audit import Finding
     from ncem_bench.data.load import build_dataset, opened_table
     from ncem_bench.data.options import read_options
-    from ncem_bench.data.proposals import propose_labels, unusable_columns
+    from ncem_bench.data.proposals import propose_labels, propose_roles, unusable_columns
 
     options = read_options(given)
     with opened_table(files, labels, options) as (table, labels):
         if labels is None and not table.declared_labels and (labels := propose_labels(table, options)[0]):
             print(f"Taking the labels to be {labels}. If they are not, give --labels.")
+        options = replace(options, text=propose_roles(table, labels, options)[0].text, embedding=None)
         faults = unusable_columns(table, labels, options)
         numeric = {column.name for column in table.columns if column.categories is None} & set(faults)
         options = replace(

@@ -1,9 +1,10 @@
-"""Fit one built-in method, with its search, preprocessing and threshold, and save it."""
+"""Fit one method, with its search, preprocessing and thresholds, and save it."""
 
 import argparse
 import logging
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ncem_bench.cli.arguments import (
     add_file_arguments,
@@ -14,15 +15,34 @@ from ncem_bench.cli.arguments import (
 )
 from ncem_bench.errors import InputError, suggest
 
+if TYPE_CHECKING:
+    from ncem_bench.data.dataset import Dataset
+
 EXAMPLES = """
   ncem train birds.arff --output birds.ncem
-  ncem train survey.csv --labels last:2 --ignore id --method ncem --param max_epochs=50 -o survey.ncem
+  ncem train posts.csv --labels "{column: tags}" --text body --id-column id -o posts.ncem
+  ncem train --config mine.yaml --dataset posts --method best --output posts.ncem
 """
 
 
+class _Task(NamedTuple):
+    config: dict[str, Any]
+    method: str
+    definition: dict[str, Any]
+    data: "Dataset"
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_file_arguments(parser)
-    parser.add_argument("-m", "--method", default="ncem-exact", help="default: %(default)s")
+    add_file_arguments(parser, required=False)
+    parser.add_argument(
+        "--config", metavar="FILE", help="take the data, method and protocol from an experiment"
+    )
+    parser.add_argument("--dataset", metavar="NAME", help="with --config: which data set, if it has several")
+    parser.add_argument(
+        "-m",
+        "--method",
+        help="default: ncem-exact, or br-logistic for text. With --config, `best` is the leader of its results",
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, help="the model file to write")
     parser.add_argument(
         "--param",
@@ -32,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="fix a setting of the method, which is then not searched; may be repeated",
     )
-    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    parser.add_argument("--seed", type=int, help="default: 0, or the config's")
     parser.add_argument(
         "--top-features",
         type=yaml_value,
@@ -40,42 +60,102 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep this count, or share, of the commonest features",
     )
     parser.add_argument("--binarize", action="store_true", help="reduce features to present or absent")
+    parser.add_argument(
+        "--keep-split",
+        action="store_true",
+        help="train as the experiment does on a given split, and not on its validation and test rows as well",
+    )
     parser.add_argument("-v", "--verbose", action="store_true", help="show each candidate's progress")
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    from ncem_bench.data.audit import audit
-    from ncem_bench.data.load import load_dataset
-    from ncem_bench.experiment.config import default_config, load_config, workflow_root
-    from ncem_bench.experiment.methods import check_method, resolve_method
-    from ncem_bench.saving.model_file import save_model
-    from ncem_bench.saving.table_model import TableModel
+    import numpy as np
 
-    name, definitions = arguments.method, default_config(workflow_root())["method_definitions"]
-    ours = [
-        key for key, method in definitions.items() if method.get("estimator", "").startswith("ncem_bench.")
-    ]
-    if name not in ours:
-        raise InputError(f"'{name}' is not a method that can be saved. {suggest(name, ours)}")
-    check_output(arguments.output, [*arguments.files, *(arguments.labels or [])])
-    config = load_config({"name": "train", "method_definitions": {name: {"params": dict(arguments.param)}}})
-    check_method(config, name)
+    from ncem_bench.data.audit import audit
+    from ncem_bench.experiment.fits import preprocessing_of
+    from ncem_bench.experiment.fold_rows import FoldRows
+    from ncem_bench.experiment.jobs import folds_of
+    from ncem_bench.experiment.seeds import derive_seed
+    from ncem_bench.saving.shipping import ship
+
+    if bool(arguments.files) == bool(arguments.config):
+        raise InputError("Name either a data file or an experiment's --config.")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("ncem_bench").setLevel(logging.INFO if arguments.verbose else logging.WARNING)
-
-    reading = reader_arguments(arguments)
-    data = load_dataset(arguments.files, **reading)
+    config, name, definition, data = (_from_config if arguments.config else _from_files)(arguments)
     for finding in audit(data):
         if finding.severity != "note":
             print(f"{finding.severity.capitalize()}: {finding.detail}", file=sys.stderr)
+    seed = config["seed"] if arguments.seed is None else arguments.seed
+    if arguments.keep_split:
+        if data.parts is None:
+            raise InputError("--keep-split needs a data set with a `test_path`.")
+        rows = FoldRows.of(folds_of(data, {}), 0, data)
+        seed = rows.search_seed(seed)
+    else:
+        rows, seed = (
+            FoldRows(0, np.arange(len(data.Y)), np.arange(0), data.groups),
+            derive_seed(seed, "train"),
+        )
+        if data.parts is not None:
+            print("The test file is trained on too, so it cannot evaluate this model. See --keep-split.")
+    features = f"{data.X.shape[1]} features{', text' * bool(data.texts)}"
     print(
-        f"Training {name} on {data.X.shape[0]} rows, {data.X.shape[1]} features and {data.Y.shape[1]} labels.",
-        flush=True,
+        f"Training {name} on {len(rows.trained)} rows, {features} and {data.Y.shape[1]} labels.", flush=True
     )
-    preprocessing = {"top_features": arguments.top_features, "binarize": arguments.binarize}
-    labels = reading["labels"] if isinstance(reading["labels"], dict) else None
-    model = TableModel.train(name, resolve_method(config, name), preprocessing, data, labels, arguments.seed)
-    save_model(model, arguments.output)
-    search = model.pipeline["classify"].search_
-    print(f"Chose {search.best_params_ or 'the defaults'} and the threshold {model.threshold:.3f}.")
-    print(f"Saved to {arguments.output}.")
+    flags = {"top_features": arguments.top_features, "binarize": arguments.binarize}
+    preprocessing = preprocessing_of(definition | {key: value for key, value in flags.items() if value})
+    print(ship(config, name, preprocessing, data, definition.get("labels"), rows, seed, arguments.output))
+
+
+def _with_method(overlay: dict[str, Any], name: str, params: dict[str, Any]) -> dict[str, Any]:
+    """The whole config, with some parameters of one method fixed, and that method checked."""
+    from ncem_bench.experiment.config import load_config, with_params
+    from ncem_bench.saving.whole_fit import check_trainable
+
+    config = load_config(overlay)
+    if name not in (definitions := config["method_definitions"]):
+        raise InputError(f"'{name}' is not a method. {suggest(name, definitions)}")
+    definition = definitions[name]
+    if params and ("blend" in definition or "scores" in definition):
+        raise InputError(f"'{name}' has no parameters of its own, so --param cannot apply.")
+    config = with_params(config, name, params) if params else config
+    check_trainable(config, name)
+    return config
+
+
+def _from_files(arguments: argparse.Namespace) -> _Task:
+    from ncem_bench.data.load import load_dataset
+
+    reading = reader_arguments(arguments)
+    name = arguments.method or ("br-logistic" if "text" in reading else "ncem-exact")
+    check_output(arguments.output, [*arguments.files, *(arguments.labels or [])])
+    config = _with_method({}, name, dict(arguments.param))
+    return _Task(config, name, reading, load_dataset(arguments.files, **reading))
+
+
+def _from_config(arguments: argparse.Namespace) -> _Task:
+    from ncem_bench.data.definitions import local_files
+    from ncem_bench.experiment.config import experiment_file, load_config
+    from ncem_bench.experiment.fits import DataPlan
+    from ncem_bench.experiment.yaml_file import read_yaml
+    from ncem_bench.saving.shipping import leader
+
+    if any(reader_arguments(arguments).values()):
+        raise InputError(
+            "With --config, the data set's definition says how it is read. Set those keys there."
+        )
+    path = experiment_file(arguments.config)
+    config = load_config(overlay := read_yaml(path) if path else {})
+    dataset = arguments.dataset or (config["datasets"][0] if len(config["datasets"]) == 1 else "")
+    if dataset not in config["dataset_definitions"]:
+        raise InputError(
+            f"Name a data set of {arguments.config} as --dataset. {suggest(dataset, config['datasets'])}"
+        )
+    plan = DataPlan.of(dataset, config["dataset_definitions"][dataset], config)
+    check_output(arguments.output, [arguments.config, *local_files(plan.definition)])
+    name = arguments.method or (config["methods"][0] if len(config["methods"]) == 1 else "best")
+    if name == "best" and name not in config["methods"]:
+        name = leader(config, dataset)
+        print(f"The leader on {dataset} is {name}.")
+    return _Task(_with_method(overlay, name, dict(arguments.param)), name, plan.definition, plan.load())

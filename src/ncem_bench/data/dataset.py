@@ -24,6 +24,30 @@ TRAINING, VALIDATION, TEST = range(3)
 Features: TypeAlias = np.ndarray | sparse.csr_matrix
 
 
+@dataclass(frozen=True, eq=False)
+class TextRows:
+    """Rows that hold text beside their other features. Indexing it selects rows."""
+
+    X: Features
+    texts: np.ndarray  # rows x text columns
+    embeddings: np.ndarray | None
+
+    @classmethod
+    def of(
+        cls, X: Features, texts: dict[str, list[str]], embeddings: np.ndarray | None
+    ) -> "Features | TextRows":
+        return cls(X, np.array(list(texts.values()), dtype=object).T, embeddings) if texts else X
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.texts), self.X.shape[1] + self.texts.shape[1]
+
+    def __getitem__(self, rows: Any) -> "TextRows":
+        return TextRows(
+            self.X[rows], self.texts[rows], None if self.embeddings is None else self.embeddings[rows]
+        )
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Features and labels, one row per instance.
@@ -44,6 +68,12 @@ class Dataset:
         The values of `group_column` and `fold_column`, numbered from 0 in sorted order.
     ids : list of str or None
         The values of `id_column`.
+    texts : dict
+        The cells of each `text` column. They become features inside a training fold: see `inputs`.
+    embeddings : ndarray or None
+        Their sentence embeddings, side by side.
+    reading : dict
+        What it takes to read new rows in the same way.
     """
 
     X: np.ndarray | sparse.csr_matrix
@@ -55,6 +85,14 @@ class Dataset:
     groups: np.ndarray | None = None
     folds: np.ndarray | None = None
     ids: list[str] | None = None
+    texts: dict[str, list[str]] = field(default_factory=dict)
+    embeddings: np.ndarray | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def inputs(self) -> "Features | TextRows":
+        """What preprocessing takes: `X`, together with any text."""
+        return TextRows.of(self.X, self.texts, self.embeddings)
 
     @property
     def given_validation(self) -> np.ndarray | None:
@@ -63,7 +101,8 @@ class Dataset:
 
     def __repr__(self) -> str:
         rows, features = self.X.shape
-        return f"Dataset({rows} rows, {features} features, {self.Y.shape[1]} labels)"
+        text = " and text" if self.texts else ""
+        return f"Dataset({rows} rows, {features} features{text}, {self.Y.shape[1]} labels)"
 
 
 def dense_columns(X: Features, columns: Any) -> np.ndarray:
@@ -85,6 +124,9 @@ def digest(dataset: Dataset) -> str:
         parts = [matrix.indptr, matrix.indices, matrix.data]
     else:
         parts = [X]
+    if dataset.texts:
+        # An embedding's last digits vary between machines, so its model's revision stands for it.
+        checksum.update(json.dumps([list(dataset.texts.values()), dataset.reading.get("revision")]).encode())
     for name, values in _row_arrays(dataset).items():
         checksum.update(name.encode() + values.astype("<i8").tobytes())
     for part in [*parts, dataset.Y]:
@@ -102,7 +144,10 @@ def _row_arrays(dataset: Dataset) -> dict[str, np.ndarray]:
 
 def save_dataset(path: StrPath, dataset: Dataset) -> None:
     """Write a data set and its digest to one pickle-free .npz file, atomically."""
-    names = {key: getattr(dataset, key) for key in ("feature_names", "label_names", "columns", "ids")}
+    names = {
+        key: getattr(dataset, key)
+        for key in ("feature_names", "label_names", "columns", "ids", "texts", "reading")
+    }
     arrays: dict[str, Any] = {
         "version": _FILE_VERSION,
         "digest": digest(dataset),
@@ -110,6 +155,8 @@ def save_dataset(path: StrPath, dataset: Dataset) -> None:
         "Y": dataset.Y,
         **_row_arrays(dataset),
     }
+    if dataset.embeddings is not None:
+        arrays["embeddings"] = dataset.embeddings
     if sparse.issparse(dataset.X):
         X = sparse.csr_matrix(dataset.X)
         arrays |= {"data": X.data, "indices": X.indices, "indptr": X.indptr, "shape": X.shape}
@@ -127,7 +174,7 @@ def open_dataset(path: StrPath) -> Dataset:
         else:
             parts = arrays["data"], arrays["indices"], arrays["indptr"]
             X = sparse.csr_matrix(parts, shape=tuple(arrays["shape"].tolist()))
-        roles = {name: arrays[name] for name in _ROW_ARRAYS if name in arrays}
+        roles = {name: arrays[name] for name in (*_ROW_ARRAYS, "embeddings") if name in arrays}
         return Dataset(X, arrays["Y"], **json.loads(arrays["names"].tobytes()), **roles)
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ncem_bench.data.options import OPTION_KEYS
 from ncem_bench.errors import InputError, suggest
-from ncem_bench.files import StrPath, file_sha256, sorted_keys
+from ncem_bench.files import StrPath, file_sha256, folder_sha256, sorted_keys
 
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 # Stands for the code of `demo`. Change it when a generator gives other rows.
@@ -174,7 +174,13 @@ def source_identity(definition: Mapping[str, Any]) -> dict[str, Any]:
         identity["labels"] = _file_identity(label_file, {})
     elif "labels" in checked:
         identity["labels"] = checked["labels"]
-    return sorted_keys(identity | {key: checked[key] for key in (*OPTION_KEYS, "repair") if key in checked})
+    identity |= {key: checked[key] for key in (*OPTION_KEYS, "repair") if key in checked}
+    if isinstance(names := checked.get("label_names"), str):
+        identity["label_names"] = _file_identity(_expanded(names), {})
+    model = checked["text"].get("embedding") if isinstance(checked.get("text"), dict) else None
+    if model and Path(_expanded(model)).is_dir():
+        identity["text"] = checked["text"] | {"embedding": folder_sha256(_expanded(model))}
+    return sorted_keys(identity)
 
 
 def _file_identity(location: str, keys: Mapping[str, Any]) -> dict[str, Any]:

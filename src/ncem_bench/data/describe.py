@@ -15,10 +15,13 @@ from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.definitions import check_definition, path_list, without_compression
 from ncem_bench.data.load import Paths, build_dataset, opened_table
 from ncem_bench.data.options import read_options
-from ncem_bench.data.proposals import propose_labels, some, unusable_columns
+from ncem_bench.data.proposals import propose_labels, propose_roles, some
+from ncem_bench.data.readers.csv_layout import NoHeaderError
+from ncem_bench.data.readers.formats import with_types
 from ncem_bench.data.readers.labels import Labels
 
-_FORMAT_NAMES = {"arff": "ARFF", "csv": "CSV", "libsvm": "LIBSVM", "mat": "MATLAB"}
+_FORMAT_NAMES = {"arff": "ARFF", "csv": "CSV", "libsvm": "LIBSVM", "mat": "MATLAB", "rda": "mldr"}
+_FORMAT_NAMES |= {"parquet": "Parquet", "xlsx": "Excel"}
 
 
 def describe_file(path: Paths, labels: Labels = None, ignore: Sequence[str] = (), **options: Any) -> str:
@@ -27,6 +30,15 @@ def describe_file(path: Paths, labels: Labels = None, ignore: Sequence[str] = ()
     Where `load_dataset` would stop, for want of `labels` or at an identifier column, this says so, and
     proposes the key.
     """
+    try:
+        return _describe(path, labels, ignore, options)
+    except NoHeaderError:
+        return "The first row looks like data, so the file is read with no header.\n" + _describe(
+            path, labels, ignore, options | {"header": False}
+        )
+
+
+def _describe(path: Paths, labels: Labels, ignore: Sequence[str], options: dict[str, Any]) -> str:
     checked = read_options({"ignore": ignore, **options})
     with opened_table(path, labels, checked) as (table, found):
         layout = "sparse" if sparse.issparse(table.values) else "dense"
@@ -38,13 +50,14 @@ def describe_file(path: Paths, labels: Labels = None, ignore: Sequence[str] = ()
             if found is None:
                 return _text([*sections, [f"Rows: {table.values.shape[0]}", f"Columns: {some(table.names)}"]])
             labels = found
-        faults = unusable_columns(table, found, checked)
-        checked = replace(checked, ignore=[*checked.ignore, *faults])
-        dataset = build_dataset(table, found, checked)
+        checked, faults = propose_roles(table, found, checked)
+        # Only what is in the file is described, so no embedding is computed.
+        dataset = build_dataset(with_types(table, checked), found, replace(checked, embedding=None))
     sections += [_statistics(dataset), _column_types(dataset), _label_counts(dataset)]
     if faults:
         sections.append(["Left out, here and in the config below:", *(f"  {f}" for f in faults.values())])
-    entry = {"path": path, "labels": labels, "ignore": checked.ignore or None, **options}
+    roles = {"id_column": checked.id_column, "text": checked.text or None, "ignore": checked.ignore or None}
+    entry = {"path": path, "labels": labels, **roles, **options}
     return _text([*sections, _config(check_definition(entry), guessed, bool(faults))])
 
 
@@ -63,7 +76,7 @@ def _statistics(dataset: Dataset) -> list[str]:
         "Cardinality": f"{per_row.mean():.3f} labels a row",
         "Distinct label sets": len({row.tobytes() for row in Y}),
         "Rows with no label": int((per_row == 0).sum()),
-        "Non-zero features": f"{np.count_nonzero(np.nan_to_num(stored)) / (X.shape[0] * X.shape[1]):.1%}",
+        "Non-zero features": f"{np.count_nonzero(np.nan_to_num(stored)) / max(X.shape[0] * X.shape[1], 1):.1%}",
         "Missing features": f"{np.isnan(stored).sum()} values",
         "Missing labels": f"{np.isnan(Y).sum()} values",
     }
@@ -71,7 +84,14 @@ def _statistics(dataset: Dataset) -> list[str]:
 
 
 def _column_types(dataset: Dataset) -> list[str]:
-    groups: dict[str, list[str]] = {}
+    groups = {
+        kind: names
+        for kind, names in (
+            ("text", list(dataset.texts)),
+            ("id", dataset.ids and [dataset.reading["id_column"]]),
+        )
+        if names
+    }
     for record in dataset.columns:
         if record["type"] == "numeric":
             kind, shown = "numeric", record["name"]
@@ -99,7 +119,9 @@ def _config(definition: dict[str, Any], guessed_labels: bool, guessed_ignore: bo
     name = re.sub(r"[^a-z0-9]+", "-", stem.lower()).strip("-") or "data"
     # The prefix keeps a file called scene.arff from being merged into the built-in definition of scene.
     name = f"my-{name}"
-    config = {"name": name, "datasets": [name], "dataset_definitions": {name: definition}}
+    # Most other methods are slow on the many features of text.
+    methods = {"methods": ["br-logistic"]} if "text" in definition else {}
+    config = {"name": name, "datasets": [name], **methods, "dataset_definitions": {name: definition}}
     text = yaml.dump(config, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
     doubts = [key for key, guessed in (("`labels`", guessed_labels), ("`ignore`", guessed_ignore)) if guessed]
     check = [f"# Check {' and '.join(doubts)}: proposed from the contents."] if doubts else []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,9 +19,11 @@ from ncem_bench.data.definitions import (
     is_local,
     path_list,
 )
+from ncem_bench.data.embedding import embed_once, revision_of
 from ncem_bench.data.options import OPTION_KEYS, ReadOptions, read_options
 from ncem_bench.data.readers.encode import column_record, encode, feature_fault, feature_names
-from ncem_bench.data.readers.formats import read_table
+from ncem_bench.data.readers.formats import frame_table, read_table
+from ncem_bench.data.readers.label_names import name_labels
 from ncem_bench.data.readers.labels import Labels, read_labels
 from ncem_bench.data.readers.roles import row_roles
 from ncem_bench.data.readers.table import Table
@@ -29,13 +31,16 @@ from ncem_bench.data.repair import repair
 from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, file_sha256
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 Paths = StrPath | Sequence[StrPath]
 
 _MOST_FAULTS_SHOWN = 5
 
 
 def load_dataset(
-    path: Paths,
+    path: "Paths | DataFrame",
     labels: Labels = None,
     *,
     ignore: Sequence[str] = (),
@@ -44,11 +49,11 @@ def load_dataset(
     test_path: Paths | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read a multi-label data set from ARFF, CSV, TSV, LIBSVM, MATLAB or mldr files, plain or compressed.
+    """Read a multi-label data set from ARFF, CSV, TSV, Excel, Parquet, LIBSVM, MATLAB or mldr files.
 
     Parameters
     ----------
-    path : path, URL, or a list of them
+    path : path, URL, a list of them, or a pandas DataFrame
         The rows of several files are joined, with columns matched by name.
     labels : path, list of str or dict, optional
         A Mulan XML file, the label columns' names, ``{"first": N}``, ``{"last": N}``,
@@ -61,7 +66,8 @@ def load_dataset(
     validation_path, test_path : as `path`, optional
         A given split. Their rows follow those of `path`, and `parts` says which are which.
     **options
-        `id_column`, `group_column` and `fold_column` name columns that are not features.
+        `id_column`, `group_column` and `fold_column` name columns that are not features, `text` those of free
+        text, and `label_names` the labels that are given as numbers.
         For files that are ambiguous: `types`, `format`, `encoding`, `delimiter`, `decimal`, `header`,
         `missing`, `features` and `transposed`. The error that asks for one explains it, as does docs/data.md.
 
@@ -98,6 +104,13 @@ def opened_table(
     path: Paths, labels: Labels, options: ReadOptions, **files: Any
 ) -> Iterator[tuple[Table, Labels]]:
     """Yield the files' table, and `labels` with any XML file found or downloaded, which lasts the block."""
+    if hasattr(path, "iloc"):
+        if any(files.values()):
+            raise InputError(
+                "A DataFrame cannot be combined with `sha256` or other files. Use `fold_column`."
+            )
+        yield frame_table(path, labels, options), labels
+        return
     definition = check_definition({"path": path, "labels": labels, **files})
     if is_local(definition):
         yield _local_table(definition, options)
@@ -127,29 +140,44 @@ def _local_table(definition: dict[str, Any], options: ReadOptions) -> tuple[Tabl
 def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset:
     """Separate a table's labels from its features, and encode both."""
     label_positions, label_names, Y = read_labels(table, labels, options)
+    reading = _reading(table, label_positions, options)
+    if options.label_names is not None:
+        label_names, reading["numbers"], Y = name_labels(table.source, label_names, Y, options.label_names)
     ignored = set(table.positions(options.ignore, "`ignore` names"))
     table.positions(options.types, "`types` names")
     if both := ignored.intersection(label_positions):
         name = table.columns[min(both)].name
         raise InputError(f"{table.source}: '{name}' is under both `labels` and `ignore`. Remove it from one.")
-    for key, name in options.roles.items():
+    for name, key in options.roles.items():
         if (position := table.positions([name], f"`{key}` names")[0]) in label_positions:
             raise InputError(
                 f"{table.source}: '{name}' is both a label and the `{key}`. Correct one of them."
             )
         ignored.add(position)
     positions = sorted(set(range(len(table.columns))) - ignored - set(label_positions))
-    if not positions:
+    if not positions and not options.text:
         raise InputError(f"{table.source}: no column is left as a feature. Check `labels` and `ignore`.")
     faults = [feature_fault(table, p, table.columns[p].name in options.types) for p in positions]
     if reported := [fault for fault in faults if fault]:
         raise InputError("\n".join(reported[:_MOST_FAULTS_SHOWN]))
     records = [column_record(table.columns[position]) for position in positions]
-    return Dataset(
-        encode(table, positions, records),
-        Y,
-        feature_names(records),
-        label_names,
-        records,
-        **row_roles(table, options),
-    )
+    X, roles = encode(table, positions, records), row_roles(table, options)
+    texts, embeddings = {name: table.texts(name) for name in options.text}, None
+    if options.embedding:
+        reading |= {"embedding": options.embedding, "revision": revision_of(options.embedding)}
+        embeddings = embed_once(texts, options.embedding, reading["revision"])
+    names = feature_names(records), label_names, records
+    return Dataset(X, Y, *names, **roles, texts=texts, embeddings=embeddings, reading=reading)
+
+
+def _reading(table: Table, label_positions: list[int], options: ReadOptions) -> dict[str, Any]:
+    """What `rows.read_rows` needs to know, beyond the feature columns and the labels."""
+    reading: dict[str, Any] = {"id_column": options.id_column, "text": list(options.text)}
+    if options.header is False or isinstance(options.header, list):
+        unlabelled = [name for position, name in enumerate(table.names) if position not in label_positions]
+        reading["headerless"] = [
+            table.names,
+            unlabelled,
+            [name for name in unlabelled if name != options.id_column],
+        ]
+    return {key: value for key, value in reading.items() if value}

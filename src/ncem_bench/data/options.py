@@ -1,13 +1,16 @@
 """The keys that settle how a file is read. Standard library only: the Snakefile imports this."""
 
 import codecs
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ncem_bench.errors import InputError, suggest
 
-FORMATS = ("arff", "csv", "libsvm", "mat", "rda")
+FORMATS = ("arff", "csv", "libsvm", "mat", "rda", "parquet", "xlsx")
+# In these a column declares no categories, so they are found from its cells.
+TABULAR = ("csv", "parquet", "xlsx", "frame")
 ROLE_KEYS = ("id_column", "group_column", "fold_column")
 COLUMN_TYPES = ("numeric", "nominal")
 
@@ -22,25 +25,33 @@ class ReadOptions:
     encoding: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
-    header: int | None = None
+    header: int | Sequence[str] | None = None
+    sheet: str | None = None
     missing: Sequence[str] | None = None
     features: Sequence[str] | None = None
     transposed: Sequence[str] | None = None
     id_column: str | None = None
     group_column: str | None = None
     fold_column: str | None = None
-    # These two are set by the code. The first comes from `labels: {column: NAME}`.
+    text: Sequence[str] = ()
+    label_names: str | Sequence[str] | None = None
+    # The rest are set by the code: from `text`, from `labels: {column: NAME}`, and for the rows of a trained model.
+    embedding: str | None = None
     tag_column: str | None = None
     labels_optional: bool = False
+    headerless: Sequence[Sequence[str]] = ()  # the names that the columns may have if the file gives none
 
     @property
     def roles(self) -> dict[str, str]:
-        """The columns that describe a row without being features or labels, by their keys. They are kept as text."""
-        return {key: name for key in ROLE_KEYS if (name := getattr(self, key)) is not None}
+        """The columns that are kept as text, each with the key that names it."""
+        roles = {name: key for key in ROLE_KEYS if (name := getattr(self, key)) is not None}
+        return dict.fromkeys(self.text, "text") | roles
 
 
 OPTION_KEYS = tuple(
-    option.name for option in fields(ReadOptions) if option.name not in ("tag_column", "labels_optional")
+    option.name
+    for option in fields(ReadOptions)
+    if option.name not in ("embedding", "tag_column", "labels_optional", "headerless")
 )
 
 
@@ -49,9 +60,17 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
     options = {key: value for key, value in given.items() if value is not None}
     for key in options:
         _check_choice("reader option", key, OPTION_KEYS)
-    for key in options.keys() & {"ignore", "missing", "features", "transposed"}:
+    if isinstance(text := options.get("text"), Mapping):
+        for key in text:
+            _check_choice("key of `text`", key, ("columns", "embedding"))
+        options |= {"text": text.get("columns", ()), "embedding": text.get("embedding")}
+    if text is not None and not options["text"]:
+        raise InputError("`text` must name at least one column.")
+    if isinstance(options.get("label_names"), os.PathLike):
+        options["label_names"] = os.fspath(options["label_names"])
+    for key in options.keys() & {"ignore", "missing", "features", "transposed", "text"}:
         options[key] = name_list(options[key])
-    for key in options.keys() & ROLE_KEYS:
+    for key in options.keys() & {*ROLE_KEYS, "sheet"}:
         options[key] = str(options[key])
     if "format" in options:
         _check_choice("format", options["format"], FORMATS)
@@ -63,8 +82,10 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
     if not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f'`delimiter` must be one character such as ";", or "tab", not {delimiter!r}.')
     header = options.get("header", 1)
-    if header is not False and (type(header) is not int or header < 1):
-        raise InputError(f"`header` must be a line number from 1, or false for none, not {header!r}.")
+    if isinstance(header, list | tuple) and header:
+        options["header"] = name_list(header)
+    elif header is not False and (type(header) is not int or header < 1):
+        raise InputError(f"`header` must be a line number from 1, a list of names, or false, not {header!r}.")
     if not isinstance(options.get("types", {}), Mapping):
         raise InputError("`types` must map column names to `numeric` or `nominal`.")
     options["types"] = {str(name): kind for name, kind in options.get("types", {}).items() if kind}

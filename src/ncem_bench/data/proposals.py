@@ -1,6 +1,8 @@
 """Guesses at the keys that a file needs, for the commands that look at a file before there is a config."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,11 +11,13 @@ from ncem_bench.data.options import ReadOptions
 from ncem_bench.data.readers.encode import feature_fault
 from ncem_bench.data.readers.labels import LABEL_FORMS, Labels, read_labels
 from ncem_bench.data.readers.printed_lists import printed_items
-from ncem_bench.data.readers.table import Table
+from ncem_bench.data.readers.table import Column, Table
 from ncem_bench.data.readers.truth import is_yes_no
 from ncem_bench.errors import listed
 
 _MOST_LISTED = 12
+_TAG_NAMES = ("tags", "labels", "topics", "categories", "genres")
+_WORD = r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]|[^\W\d_]{2,}"
 some = partial(listed, most=_MOST_LISTED)
 
 
@@ -33,7 +37,7 @@ def _label_like(table: Table) -> list[bool]:
 
 def propose_labels(table: Table, options: ReadOptions) -> tuple[Labels, list[str]]:
     marked = [
-        like and name not in (*options.ignore, *options.roles.values())
+        like and name not in (*options.ignore, *options.roles)
         for name, like in zip(table.names, _label_like(table), strict=True)
     ]
     names = [name for name, like in zip(table.names, marked, strict=True) if like]
@@ -41,7 +45,8 @@ def propose_labels(table: Table, options: ReadOptions) -> tuple[Labels, list[str
     if names:
         lines.append(f"{len(names)} columns hold only 0/1 or yes/no: {some(names)}")
     proposal: Labels = None
-    if tags := _tag_proposal(table):
+    tags = _tag_proposal(table)
+    if tags and ("separator" in tags or len(names) < 2):
         proposal = tags
     elif names and not all(marked):
         leading, trailing = marked.index(False), marked[::-1].index(False)
@@ -59,18 +64,31 @@ def propose_labels(table: Table, options: ReadOptions) -> tuple[Labels, list[str
     ]
 
 
+def _is_text(column: Column) -> bool:
+    """Whether its cells are sentences, with or without spaces, as opposed to names, codes or lists of a few tags."""
+    cells = column.categories or ()
+    words = [word for cell in cells[:2000] for word in re.findall(_WORD, cell)]
+    listed_alone = sum(len(re.findall(r"[|;,]", cell)) + 1 for cell in cells[:2000])
+    return len(cells) > 2 and len(words) >= 3 * min(len(cells), 2000) and len(words) > 2 * listed_alone
+
+
 def _tag_proposal(table: Table) -> dict[str, str] | None:
     """Find a column whose cells are lists drawn from a few words."""
-    for column in table.columns:
+    candidates = [
+        column for column in table.columns if not _is_text(column) or column.name.lower() in _TAG_NAMES
+    ]
+    for column in candidates:
         if column.categories and all(printed_items(cell, "|") is not None for cell in column.categories):
             return {"column": column.name}
         for separator in "|;,":
             lists = [cell.split(separator) for cell in column.categories or ()]
             uses = Counter(tag.strip() for tags in lists for tag in tags)
             joined = [tag.strip() for tags in lists if len(tags) > 1 for tag in tags]
-            if joined and not column.fault and sum(uses[tag] > 1 for tag in joined) > 0.8 * len(joined):
+            plain = not column.fault or all(map(str.isdecimal, uses))
+            if joined and plain and sum(uses[tag] > 1 for tag in joined) > 0.8 * len(joined):
                 return {"column": column.name, "separator": separator}
-    return None
+    named = [column.name for column in candidates if column.categories and column.name.lower() in _TAG_NAMES]
+    return {"column": named[0]} if named else None
 
 
 def unusable_columns(table: Table, labels: Labels, options: ReadOptions) -> dict[str, str]:
@@ -78,6 +96,31 @@ def unusable_columns(table: Table, labels: Labels, options: ReadOptions) -> dict
     faults = {
         name: feature_fault(table, position, name in options.types)
         for position, name in enumerate(table.names)
-        if position not in label_positions and name not in (*options.ignore, *options.roles.values())
+        if position not in label_positions and name not in (*options.ignore, *options.roles)
     }
     return {name: fault for name, fault in faults.items() if fault}
+
+
+def propose_roles(table: Table, labels: Labels, options: ReadOptions) -> tuple[ReadOptions, dict[str, str]]:
+    """Options under which the table can be read, and why each column that they set aside is no feature."""
+    faults, columns = (
+        unusable_columns(table, labels, options),
+        dict(zip(table.names, table.columns, strict=True)),
+    )
+    text = [name for name in faults if _is_text(columns[name])]
+    names_rows = [name for name in faults if name not in text and _names_rows(table, columns[name])]
+    id_column = options.id_column or next(iter(names_rows), None)
+    left_out = {name: fault for name, fault in faults.items() if name not in (*text, id_column)}
+    proposed = replace(
+        options, text=[*options.text, *text], id_column=id_column, ignore=[*options.ignore, *left_out]
+    )
+    return proposed, left_out
+
+
+def _names_rows(table: Table, column: Column) -> bool:
+    """Dates, and numbers with a slip among them, are also all different."""
+    cells = column.categories
+    if cells is None:
+        return True
+    measures = sum(bool(re.fullmatch(r"[-+]?\d*[.,]\d+.*|\d+[-/:]\d+[-/:]\d+.*", cell)) for cell in cells)
+    return len(cells) > 0.9 * table.values.shape[0] and measures < len(cells) / 2

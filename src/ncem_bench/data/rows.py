@@ -1,17 +1,21 @@
 """Read new rows for a trained model, matching their columns to the training data's by name."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ncem_bench.data.dataset import Features
+from ncem_bench.data.dataset import Features, TextRows
+from ncem_bench.data.definitions import check_definition, is_local, path_list
+from ncem_bench.data.embedding import embed
 from ncem_bench.data.load import Paths, opened_table
-from ncem_bench.data.options import read_options
+from ncem_bench.data.options import ReadOptions, read_options
 from ncem_bench.data.readers.encode import Record, encode
+from ncem_bench.data.readers.formats import read_in_pieces
 from ncem_bench.data.readers.labels import Labels, label_values, tag_column, tag_values
 from ncem_bench.data.readers.libsvm_file import FEATURE_NAME
 from ncem_bench.data.readers.table import Column, Table, recode, with_columns
@@ -21,6 +25,13 @@ from ncem_bench.errors import InputError, listed, suggest
 
 class UnseenValueWarning(UserWarning):
     """New rows hold a category or a label that the training data did not."""
+
+
+class NewRows(NamedTuple):
+    inputs: Features | TextRows
+    known: np.ndarray | None  # rows x labels of 0, 1 and NaN, or None if the file has no place for labels
+    is_listing: bool  # it lists the labels that apply, so an empty list can also mean that none was filled in
+    ids: list[str] | None
 
 
 def load_rows(
@@ -39,32 +50,79 @@ def load_rows(
     known : ndarray of shape (rows, labels), or None if the file gives no label
         0, 1, or NaN where the file does not say.
     """
+    pieces = list(read_rows(path, columns, label_names, labels, {}, **options))
+    parts: list[Any] = [piece.inputs for piece in pieces]
+    X = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+    known = None if pieces[0].known is None else np.vstack([piece.known for piece in pieces])  # type: ignore[misc]
+    return X, None if known is None or (pieces[0].is_listing and not (known == 1).any()) else known
+
+
+def read_rows(
+    path: Paths,
+    columns: list[Record],
+    label_names: Sequence[str],
+    labels: Labels,
+    reading: Mapping[str, Any],
+    **options: Any,
+) -> Iterator[NewRows]:
+    """As `load_rows`, a piece at a time. `reading` is that of the training data."""
+    roles = {key: reading[key] for key in ("id_column", "text", "headerless") if key in reading}
     types = {record["name"]: record["type"] for record in columns}
-    checked = replace(read_options(options), types=types, labels_optional=True)
+    checked = replace(read_options(options), types=types, labels_optional=True, **roles)
     if not isinstance(labels, dict) or "url" in labels:
         labels = None  # Label columns are found by name, so the training data's XML file is not needed.
-    with opened_table(path, labels, checked) as (table, _):
-        known = _known_labels(table, label_names, labels)
-        table = _with_absent_features(table, columns)
-        positions = _feature_positions(table, columns, label_names)
-    recoded = {}
+    places = {
+        name: place for names in (reading.get("numbers", ()), label_names) for place, name in enumerate(names)
+    }
+    done = 0
+    for table in _tables(path, labels, checked):
+        X = _features(table, columns, list(places))
+        table.positions(checked.text, "the model was trained with the text of")
+        texts = {name: table.texts(name) for name in checked.text}
+        _name_empty_rows(table, X, texts, done)
+        embeddings = (
+            embed(texts, reading["embedding"], reading["revision"]) if "embedding" in reading else None
+        )
+        ids = table.texts(checked.id_column) if checked.id_column in table.names else None  # type: ignore[arg-type]
+        is_listing = table.format == "libsvm" or tag_column(labels) in table.names
+        yield NewRows(
+            TextRows.of(X, texts, embeddings),
+            _known_labels(table, places, labels, is_listing),
+            is_listing,
+            ids,
+        )
+        done += X.shape[0]
+
+
+def _tables(path: Paths, labels: Labels, options: ReadOptions) -> Iterator[Table]:
+    definition = check_definition({"path": path})
+    if not is_local(definition):
+        with opened_table(path, labels, options) as (table, _):
+            yield table
+        return
+    for file in path_list(definition):
+        yield from read_in_pieces(Path(file), labels, options)
+
+
+def _features(table: Table, columns: list[Record], label_names: Sequence[str]) -> Features:
+    table = _with_absent_features(table, columns)
+    positions, recoded = _feature_positions(table, columns, label_names), {}
     for position, record in zip(positions, columns, strict=True):
         if fault := table.columns[position].fault:
             raise InputError(fault)
         if record["type"] == "nominal" and table.columns[position].categories != tuple(record["categories"]):
             recoded[position] = _training_codes(table, position, record["categories"])
-    X = encode(replace(table, values=with_columns(table.values, recoded)), positions, columns)
-    _name_empty_rows(table, X)
-    return X, known
+    return encode(replace(table, values=with_columns(table.values, recoded)), positions, columns)
 
 
-def _name_empty_rows(table: Table, X: Features) -> None:
+def _name_empty_rows(table: Table, X: Features, texts: dict[str, list[str]], rows_before: int) -> None:
     # NaN is the one value that differs from itself.
     empty = np.flatnonzero(np.asarray((X != X).sum(axis=1)).ravel() == X.shape[1])
+    empty = empty[[not any(column[row] for column in texts.values()) for row in empty]]
     if len(empty):
         _warn(
             f"{len(empty)} of the rows have no feature values, so their predictions rest on the training averages "
-            f"alone: {listed([f'row {row + 1} ({table.place(row)})' for row in empty], 20)}."
+            f"alone: {listed([f'row {rows_before + row + 1} ({table.place(row)})' for row in empty], 20)}."
         )
 
 
@@ -133,25 +191,25 @@ def _meaning(word: str, yes_no: bool) -> object:
         return word.strip().casefold()
 
 
-def _known_labels(table: Table, label_names: Sequence[str], labels: Labels) -> np.ndarray | None:
+def _known_labels(
+    table: Table, places: dict[str, int], labels: Labels, is_listing: bool
+) -> np.ndarray | None:
+    """`places` gives each label's column, under its name and under any number that it had in training."""
     tags = tag_column(labels)
     if isinstance(labels, dict) and tags in table.names:
-        names, given = tag_values(table, table.names.index(tags), labels.get("separator", "|"))
+        names, given = tag_values(table, table.names.index(tags), labels.get("separator", "|"), list(places))
     else:
-        wanted = {*label_names, *(table.declared_labels if table.format == "libsvm" else ())}
+        wanted = {*places, *(table.declared_labels if table.format == "libsvm" else ())}
         positions = [p for p, name in enumerate(table.names) if name in wanted]
         names, given = [table.columns[p].name for p in positions], label_values(table, positions)
-    # These two layouts list the labels that apply, so one that is not listed is 0 and not unknown.
-    is_listing = table.format == "libsvm" or tags in table.names
-    if not names or (is_listing and not (given == 1).any()):
+    if not names and not is_listing:
         return None
-    known = np.full((len(given), len(label_names)), np.nan)
+    known = np.full((len(given), max(places.values()) + 1), np.nan)
     if is_listing:
         known[~np.isnan(given).any(axis=1)] = 0
-    index = {name: label for label, name in enumerate(label_names)}
     for name, values in zip(names, given.T, strict=True):
-        if name in index:
-            known[:, index[name]] = values
+        if name in places:
+            known[:, places[name]] = np.fmax(known[:, places[name]], values)
         elif (values == 1).any():
             _warn(f"{table.source}: the label '{name}' was not seen in training, and is ignored.")
     return known

@@ -55,6 +55,11 @@ _TEXT_KEYS |= {
     "separator",
     "matrix",
     "features",
+    "text",
+    "columns",
+    "embedding",
+    "label_names",
+    "sheet",
     "types",
     "files",
     *(
@@ -103,6 +108,8 @@ _TAKEN_COLUMNS = {
         "bayes",
     ),
 }
+# What stands in place of an estimator, and the keys that may go with it.
+_UNTRAINED_KEYS = {"scores": ("title",), "blend": ("title", "tune_for", "revision")}
 _SOURCES = ("path", "url", "generator", "estimator", "settings_from", "scores", "blend")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -163,6 +170,10 @@ def merge(base: Config, overlay: Config, in_params: bool = False) -> Config:
         else:
             merged[key] = copy.deepcopy(value)
     return merged
+
+
+def with_params(config: Config, method: str, params: Config) -> Config:
+    return merge(config, _typed({"method_definitions": {method: {"params": params}}}))
 
 
 def _without_replaced(defaults: Config, overlay: Config) -> Config:
@@ -258,26 +269,32 @@ def _check_names(config: Config) -> None:
                 f"Config: top_features of '{dataset}' is {share}. Give a share up to 1.0, or a whole count."
             )
     for method in [*config["methods"], *config.get("side_claims", {})]:
-        _check_choice("method", method, methods)
-        if base := methods[method].get("settings_from"):
-            _check_choice(
-                "method", base, [other for other in methods if "settings_from" not in methods[other]]
-            )
-        elif method not in config["methods"]:
+        _check_method(methods, method)
+        if method not in config["methods"] and "settings_from" not in methods[method]:
             raise InputError(
                 f"Config: the side claim '{method}' needs `settings_from`, to name the method that it varies."
             )
-        sources = [key for key in ("estimator", "scores") if key in methods[base or method]]
-        if len(sources) != 1 or (base and sources != ["estimator"]):
-            raise InputError(
-                f"Config: method '{base or method}' needs `estimator`, the import path of its class"
-                + ("." if base else ", or else `scores`, and only one of them.")
-            )
-        if "scores" in sources and (idle := methods[method].keys() - {"scores", "title"}):
-            raise InputError(f"Config: method '{method}' is not trained here, so remove its `{min(idle)}`.")
     for datasets in config.get("side_claims", {}).values():
         for dataset in [] if datasets == "all" else datasets:
             _check_choice("data set", dataset, config["dataset_definitions"])
+
+
+def _check_method(methods: Config, name: str, within: tuple[str, ...] = ()) -> None:
+    _check_choice("method", name, methods)
+    if name in within:
+        raise InputError(f"Config: the blend '{name}' is among its own members. Remove it from them.")
+    definition = methods[name]
+    if base := definition.get("settings_from"):
+        _check_choice("method", base, [other for other in methods if "settings_from" not in methods[other]])
+    sources = [key for key in _UNTRAINED_KEYS if key in definition]
+    if not sources and "estimator" not in methods[base or name]:
+        raise InputError(f"Config: method '{base or name}' needs `estimator`, the import path of its class.")
+    if sources and (idle := definition.keys() - {sources[0], *_UNTRAINED_KEYS[sources[0]]}):
+        raise InputError(
+            f"Config: method '{name}' has `{sources[0]}`, so it trains nothing. Remove `{min(idle)}`."
+        )
+    for member in definition.get("blend", []):
+        _check_method(methods, member, (*within, name))
 
 
 def _check_metrics(config: Config) -> None:

@@ -77,6 +77,8 @@ class _Scorer:
             },
             **{"fold_checksum": self._digests[data.split_file], **{table: [] for table in _TABLES}},
         }
+        if "embedding" in self.data.reading:
+            self.part["embedding"] = {key: self.data.reading[key] for key in ("embedding", "revision")}
 
     def add_method(self, repeats: list[FitPlan]) -> None:
         pooled = []

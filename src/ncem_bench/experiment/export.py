@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from sklearn.datasets import dump_svmlight_file
 from ncem_bench.data import limits
 from ncem_bench.data.arff_writer import arff_lines, label_xml
 from ncem_bench.data.dataset import Dataset, Features, dense_columns
-from ncem_bench.data.preprocess import Preprocessor
+from ncem_bench.data.text import make_preprocessor
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config import Config
 from ncem_bench.experiment.fits import DataPlan, folder_name
@@ -76,12 +77,17 @@ def _split_tables(plan: DataPlan, data: Dataset, rows: FoldRows, enough_rows: in
 
 def _parts(plan: DataPlan, data: Dataset, rows: FoldRows, raw: bool) -> Iterator[tuple[str, _Rows]]:
     """The features are those that our own methods get, unless `raw`."""
-    preprocessor = None if raw else Preprocessor(**plan.preprocessing).fit(data.X[rows.trained])
+    if raw and data.texts:
+        raise InputError(
+            f"'{plan.name}' has text, which --raw cannot write. Read your own files with its splits.csv."
+        )
+    inputs: Any = data.inputs
+    preprocessor: Any = None if raw else make_preprocessor(plan.preprocessing).fit(inputs[rows.trained])
     names = preprocessor.names_out(data.feature_names) if preprocessor else data.feature_names
     parts = {"train": rows.trained, "validation": np.setdiff1d(rows.train, rows.trained), "test": rows.test}
     for part, numbers in parts.items():
         if len(numbers):
-            X = preprocessor.transform(data.X[numbers]) if preprocessor else data.X[numbers]
+            X = preprocessor.transform(inputs[numbers]) if preprocessor else data.X[numbers]
             yield part, _Rows(numbers, X, data.Y[numbers], names, data.label_names, _ids(plan, data, numbers))
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,7 +31,8 @@ def folder_name(name: str) -> str:
 
 
 def preprocessing_of(definition: dict[str, Any]) -> dict[str, Any]:
-    return {key: definition[key] for key in _PREPROCESSING if key in definition}
+    text = {"text": True} if definition.get("text") else {}
+    return {key: definition[key] for key in _PREPROCESSING if key in definition} | text
 
 
 def slug(name: str) -> str:
@@ -149,6 +150,8 @@ class FitPlan:
     task: dict[str, Any]  # all that its key covers
     code: Code
     base: "FitPlan | None"
+    members: list["FitPlan"] = field(default_factory=list)  # of a blend
+    is_blended: bool = False  # a blend needs its predictions
     reused: Reused | None = None
     why_not_reused: str = ""
 
@@ -163,6 +166,11 @@ class FitPlan:
     @property
     def folder(self) -> Path:
         return STORE / self.id
+
+    @property
+    def needs(self) -> list["FitPlan"]:
+        """The fits that must be trained first."""
+        return [fit for fit in (self.base, *self.members) if fit and not fit.reused]
 
     @property
     def neural(self) -> bool:

@@ -5,15 +5,16 @@ import time
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.pipeline import Pipeline
 
-from ncem_bench.data.preprocess import Preprocessor
+from ncem_bench.data.text import make_preprocessor
 from ncem_bench.experiment.estimators import build_estimator, build_value, describe_value
 from ncem_bench.experiment.fold_rows import FoldRows
 from ncem_bench.experiment.seeds import derive_seed
 from ncem_bench.model_selection.search import ValidationSearch
 from ncem_bench.model_selection.threshold import TunedThreshold
-from ncem_bench.models.base import Matrix
+from ncem_bench.models.base import Matrix, MultiLabelClassifier
 from ncem_bench.models.joint import reveal_half
 
 
@@ -26,15 +27,30 @@ def build_pipeline(
         layers = build_estimator(method["estimator"], params).hidden_layer_sizes
         params["hidden_layer_sizes"] = list(layers) * method["repeat_layers"]
     grid = {name: [build_value(value) for value in values] for name, values in method["search"].items()}
-    search = ValidationSearch(
-        build_estimator(method["estimator"], params), grid, random_state=seed, **method["options"]
-    )
-    return Pipeline([("preprocess", Preprocessor(**preprocessing)), ("classify", TunedThreshold(search))])
+    estimator = build_estimator(method["estimator"], params)
+    if (
+        preprocessing.get("text")
+        and isinstance(estimator, MultiLabelClassifier)
+        and "scaling" in estimator.get_params()
+    ):
+        # Scaling each column would undo the weights of TF-IDF.
+        estimator.set_params(scaling=params.get("scaling", "none"))
+    search = ValidationSearch(estimator, grid, random_state=seed, **method["options"])
+    return Pipeline([("preprocess", make_preprocessor(preprocessing)), ("classify", TunedThreshold(search))])
 
 
 def training_features(pipeline: Pipeline, X: Matrix, rows: FoldRows) -> Matrix:
     """Fit the preprocessing, and apply it to the rows that the search is given."""
-    return pipeline["preprocess"].fit(X[rows.trained]).transform(X[rows.train])
+    trained = pipeline["preprocess"].fit_transform(X[rows.trained])
+    if rows.validation is None:
+        return trained
+    # A validation file's rows follow the training rows.
+    held = pipeline["preprocess"].transform(X[rows.train[rows.validation]])
+    return (
+        sparse.vstack([trained, held], format="csr")
+        if sparse.issparse(trained)
+        else np.vstack([trained, held])
+    )
 
 
 def takes_known_labels(estimator: Any) -> bool:

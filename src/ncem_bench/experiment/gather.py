@@ -88,6 +88,7 @@ def describe_datasets(datasets: list[DataPlan], descriptions: list[dict[str, Any
                 "raw_features": data.X.shape[1],
                 "family": about["family"],
                 "paper_dataset": about["paper_dataset"],
+                **({"text_columns": len(data.texts)} if data.texts else {}),
             }
         )
     write_table(folder / "datasets.csv", pd.DataFrame(rows))

@@ -20,6 +20,7 @@ PROTOCOL_REVISIONS = {
     "search": 1,  # validation rows, candidates and the refit, for every method
     "halving": 1,  # for the methods that train by epochs
     "adapter": 1,  # for estimators that are not ours
+    "blend": 1,  # the calibration and the weights of any blend
     "torch": 1,  # the training loop of TorchClassifier
 }
 
@@ -54,7 +55,8 @@ def identify(config: Config, defaults: Config, name: str, method: dict[str, Any]
     applies = {
         "search": True,
         "halving": "first_rung" in method["options"],
-        "adapter": not method["estimator"].startswith("ncem_bench."),
+        "adapter": bool(method["estimator"]) and not method["estimator"].startswith("ncem_bench."),
+        "blend": "blend" in method,
         "torch": bool(ours & {"TorchClassifier", "CGMVAE"}),
     }
     revisions = {

@@ -13,7 +13,7 @@ from ncem_bench.experiment.sources import is_own, own_source
 from ncem_bench.importing import import_object
 
 _OPTIONS = ("choose_epoch", "per_label", "missing_labels")
-_NEURAL = ("CRBM", "ExactNCEM", "MLP", "NCEM", "NNet", "TorchClassifier")
+_NEURAL = ("CGMVAE", "CRBM", "DBM", "ExactNCEM", "MLP", "NCEM", "NNet", "TorchClassifier")
 _USUAL_AIM = "average_precision"
 
 
@@ -21,35 +21,30 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
     """Return the method as `experiment.fold` takes it. Only settings that affect it are included."""
     definition = config["method_definitions"][name]
     base = config["method_definitions"].get(definition.get("settings_from"), {})
-    if "scores" in definition:
-        # It stands where a search would, on the same validation rows.
-        options = {"validation_rows": config["validation_rows"]}
-        return {
-            "estimator": "",
-            "params": {},
-            "search": {},
-            "options": options,
-            "scores": definition["scores"],
-        }
-    estimator = definition.get("estimator") or base["estimator"]
+    untrained = {key: definition[key] for key in ("scores", "blend") if key in definition}
+    estimator = "" if untrained else definition.get("estimator") or base["estimator"]
     params = base.get("params", {}) | definition.get("params", {})
     search = {key: values for key, values in definition.get("search", {}).items() if key not in params}
     options = {key: value for key, value in (base | definition).items() if key in _OPTIONS}
     options["validation_rows"] = config["validation_rows"]
-    if (tune_for := (base | definition).get("tune_for", config.get("tune_for", _USUAL_AIM))) != _USUAL_AIM:
+    if (
+        tune_for := (base | definition).get("tune_for", config.get("tune_for", _USUAL_AIM))
+    ) != _USUAL_AIM and "scores" not in untrained:
         own = own_metrics(config, [tune_for])
         options["tune_for"] = {
             name: {k: v for k, v in entry.items() if k != "title"} for name, entry in own.items()
         } or tune_for
     if math.prod(map(len, search.values())) > config.get("max_candidates", math.inf):
         options["max_candidates"] = config["max_candidates"]
-    if is_neural(estimator):
+    if estimator == "ncem_bench.Forest":
+        options |= config["halving"]
+    elif is_neural(estimator):
         options |= config["halving"]
         if estimator.startswith("ncem_bench."):
             params = {key: config[key] for key in ("device", "precision") if key not in search} | params
     if config["device"] != "cpu" and "device" not in search and _has_own_device(estimator):
         params = {"device": config["device"]} | params
-    method = {"estimator": estimator, "params": params, "search": search, "options": options}
+    method = {"estimator": estimator, "params": params, "search": search, "options": options} | untrained
     return method | {key: definition[key] for key in ("repeat_layers",) if key in definition}
 
 
@@ -66,7 +61,11 @@ def own_metrics(config: Config, names: Iterable[str]) -> dict[str, dict[str, Any
 
 
 def _has_own_device(estimator: str) -> bool:
-    return is_own(estimator) and "device" in inspect.signature(import_object(estimator)).parameters
+    return (
+        bool(estimator)
+        and is_own(estimator)
+        and "device" in inspect.signature(import_object(estimator)).parameters
+    )
 
 
 def is_neural(estimator: str) -> bool:
@@ -83,8 +82,6 @@ def check_method(config: Config, name: str) -> None:
     with naming_method(name):
         method = resolve_method(config, name)
         path, params = method["estimator"], method["params"]
-        if not path:
-            return
         estimator = build_estimator(path, params)
         check_names(path, method["search"], estimator.get_params(deep=True))
         if not any(hasattr(estimator, way) for way in ("predict_proba", "decision_function", "predict")):

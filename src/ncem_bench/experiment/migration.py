@@ -37,7 +37,7 @@ def _counts_as_revision_1(fit: FitPlan) -> bool:
     packages = {key for key in fit.code.identity if key.startswith("package ")}
     return (
         not fit.code.source.files
-        and "scores" not in fit.task["method"]
+        and fit.task["method"]["estimator"]
         and packages == set(fit.code.identity)
         and (fit.code.revised or not packages)
     )

@@ -62,7 +62,7 @@ class Plan:
             from ncem_bench.experiment.reuse import find_reusable
 
             find_reusable(
-                self.fit_by_id.values(), config["reuse"], self.results, self.scoring, config["repeats"]
+                list(self.fit_by_id.values()), config["reuse"], self.results, self.scoring, config["repeats"]
             )
         for name in dict.fromkeys(fit.method for fit in self.fit_by_id.values() if not fit.reused):
             if check_methods and self._needs_checking(name):
@@ -87,6 +87,8 @@ class Plan:
     def _needs_checking(self, name: str) -> bool:
         """Checking imports torch or scikit-learn, which takes seconds, so our own definitions are spared it."""
         definitions, built_in = self.config["method_definitions"], self.defaults["method_definitions"]
+        if not self.methods[name]["estimator"]:
+            return False
         names = self._with_bases([name])
         ours = all(definitions[each] == built_in.get(each) for each in names)
         return not (
@@ -96,8 +98,15 @@ class Plan:
         )
 
     def _with_bases(self, names: list[str]) -> list[str]:
-        bases = [self.config["method_definitions"][name].get("settings_from") for name in names]
-        return list(dict.fromkeys([*filter(None, bases), *names]))
+        """The methods, each after those that it is made from."""
+        definitions, ordered = self.config["method_definitions"], []
+        for name in names:
+            sources = [
+                *filter(None, [definitions[name].get("settings_from")]),
+                *definitions[name].get("blend", []),
+            ]
+            ordered += [*self._with_bases(sources), name]
+        return list(dict.fromkeys(ordered))
 
     def _plan_fits(self, datasets_of: dict[str, Any]) -> list[FitPlan]:
         return [
@@ -111,7 +120,7 @@ class Plan:
     def _plan_fit(self, data: DataPlan, name: str) -> FitPlan:
         base_name = self.config["method_definitions"][name].get("settings_from")
         base = self._plan_fit(data, base_name) if base_name else None
-        task = {
+        task: dict[str, Any] = {
             **data.split,
             "data": data.id,
             "preprocessing": data.preprocessing,
@@ -121,7 +130,11 @@ class Plan:
         }
         if "scores" in self.methods[name]:
             task["files"] = hash_score_files(self.methods[name]["scores"], data, self.config)
-        fit = FitPlan(data, name, sorted_keys(task), self.code[name], base)
+        members = [self._plan_fit(data, member) for member in self.methods[name].get("blend", [])]
+        for member in members:
+            member.is_blended = True
+            task.setdefault("members", []).append(member.id)
+        fit = FitPlan(data, name, sorted_keys(task), self.code[name], base, members)
         return self.fit_by_id.setdefault(fit.id, fit)
 
 

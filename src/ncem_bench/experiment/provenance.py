@@ -85,6 +85,7 @@ def complete_provenance(experiment: dict[str, Any], parts: list[dict[str, Any]])
         "datasets": list(fits),
         "checksums": {part["dataset"]: part["checksum"] for part in parts},
         "fold_checksums": {part["dataset"]: part["fold_checksum"] for part in parts},
+        "embeddings": {part["dataset"]: part["embedding"] for part in parts if "embedding" in part},
         "fits": fits,
         "environments": {key: value for part in parts for key, value in part["environments"].items()},
         **environment(_OTHER_PACKAGES),

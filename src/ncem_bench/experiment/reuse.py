@@ -19,7 +19,7 @@ from ncem_bench.report.loading import load_results
 
 
 def find_reusable(
-    fits: Iterable[FitPlan], folders: list[str], own_folder: str, scoring: Scoring, repeats: int
+    fits: list[FitPlan], folders: list[str], own_folder: str, scoring: Scoring, repeats: int
 ) -> None:
     """Give each fit the rows of the first folder that can stand in for it, or a reason. Bases must come first."""
     for folder in folders:
@@ -45,6 +45,18 @@ def find_reusable(
                 fit.reused, fit.why_not_reused = donor.offer(fit), ""
                 break
             fit.why_not_reused = fit.why_not_reused or f"the rows in {donor.folder} {objection}"
+    # A blend comes after its members, so going backwards reaches blends of blends too.
+    for member in (member for fit in reversed(fits) if not fit.reused for member in fit.members):
+        if member.reused and not _has_validation_scores(member.reused):
+            member.why_not_reused = (
+                f"a blend needs the predictions behind {member.reused.folder}, which are not stored"
+            )
+            member.reused = None
+
+
+def _has_validation_scores(reused: Reused) -> bool:
+    stored = (fit_behind(row, reused.stores) for row in reused.rows.values())
+    return all(each and "validation_scores" in each[0] for each in stored)
 
 
 def _name(fit: FitPlan) -> tuple[str, str, int]:

@@ -65,11 +65,13 @@ def open_current_fit(fit: FitPlan, fold: int, digest: str, needs_validation: boo
             "The stored fit was made from other rows or folds, or they were prepared differently."
         )
     if record["inherited"] != inherited:
-        raise InputError("The stored fit started from other choices than its base method now has.")
+        raise InputError(
+            "The stored fit started from other choices than its base method or members now have."
+        )
     if path := changed_file(record["read"]):
         raise InputError(f"{path} has changed since the stored fit was made.")
-    if needs_validation and not can_be_cut(arrays, record):
-        raise InputError("The stored fit has no validation scores, which this `decide_for` needs.")
+    if (needs_validation or fit.is_blended) and not can_be_cut(arrays, record):
+        raise InputError("The stored fit has no validation scores, which a blend or this `decide_for` needs.")
     return arrays, record
 
 
@@ -79,7 +81,9 @@ def can_be_cut(arrays: dict[str, np.ndarray], record: dict[str, Any]) -> bool:
 
 
 def inherited_choices(fit: FitPlan, fold: int, digest: str) -> dict[str, Any] | None:
-    """What a variant's base method chose on this fold."""
+    """What a variant's base method chose on this fold, or which very fits a blend is made of."""
+    if fit.members:
+        return {"members": [record["fit_seconds"] for _, record in member_fits(fit, fold, digest)]}
     if not fit.base:
         return None
     if fit.base.reused:
@@ -88,6 +92,17 @@ def inherited_choices(fit: FitPlan, fold: int, digest: str) -> dict[str, Any] | 
         return without_epoch(open_current_fit(fit.base, fold, digest)[1]["chosen"])
     except InputError:
         raise InputError(f"Its base method '{fit.base.method}' lacks this fold.") from None
+
+
+def member_fits(blend: FitPlan, fold: int, digest: str) -> list[Stored]:
+    found = []
+    for member in blend.members:
+        try:
+            stored = fit_behind(member.reused.rows[fold], member.reused.stores) if member.reused else None
+            found.append(stored or open_current_fit(member, fold, digest))
+        except InputError:
+            raise InputError(f"Its member '{member.method}' lacks this fold.") from None
+    return found
 
 
 def without_epoch(chosen: dict[str, Any]) -> dict[str, Any]:
@@ -120,6 +135,6 @@ def drop_stale_receipts(fit: FitPlan, needs_validation: bool) -> None:
                 for fold in receipt["folds"]
             )
             or changed_file(receipt["read"])
-            or (needs_validation and not receipt["validated"])
+            or ((needs_validation or fit.is_blended) and not receipt["validated"])
         ):
             path.unlink(missing_ok=True)

@@ -71,6 +71,7 @@ def _write_receipt(fit: FitPlan, folds: list[int], receipt: str) -> None:
 
 def _prepare(fit: FitPlan, digest: str, log: str, clock: Clock) -> Work:
     """Runs in the worker. Loading data and libraries is not part of a fit, and nor is compiling."""
+    from ncem_bench.experiment.blended import blend_fold
     from ncem_bench.experiment.fold import run_fold
     from ncem_bench.experiment.imported import import_fold
 
@@ -99,8 +100,10 @@ def _prepare(fit: FitPlan, digest: str, log: str, clock: Clock) -> Work:
         rows = FoldRows.of(assignment, fold, data)
         if "scores" in fit.task["method"]:
             arrays, record = import_fold(fit, data, rows, fold)
+        elif fit.members:
+            arrays, record = blend_fold(fit, data, rows, digest)
         else:
-            arrays, record = run_fold(data.X, data.Y, rows, fit.task, inherited)
+            arrays, record = run_fold(data.inputs, data.Y, rows, fit.task, inherited)
         clock(False)
         if "source" in fit.code.identity:
             unkeyed = set(own_files_loaded()) - {*already_loaded, *fit.code.hashes, *read}

@@ -149,9 +149,9 @@ def _refit(results: Results, row: Row, fold: _Fold, seed: int | None = None) -> 
         settings["random_state"] = seed
     search = pipeline["classify"].estimator
     with threadpool_limits(1):
-        features = training_features(pipeline, data.X, rows)
+        features = training_features(pipeline, data.inputs, rows)
         search.fit_with(features, data.Y[rows.train], settings, rows.groups, rows.validation)
-        scores = search.decision_function(pipeline["preprocess"].transform(data.X[rows.test]))
+        scores = search.decision_function(pipeline["preprocess"].transform(data.inputs[rows.test]))
     metrics = Scoring(row["decide_for"], tuple(results.metrics), provenance["metric_definitions"]).columns
     cuts = {
         each: row["threshold"]

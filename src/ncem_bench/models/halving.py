@@ -118,14 +118,14 @@ def _train_by_epochs(
     checkpoints = (
         [last] if alone and not choose_epoch else _checkpoints(budget.first_rung, last, choose_epoch)
     )
-    misses = 0
+    misses, can_stop = 0, "stop_epoch" in model.get_params()
     for epoch, *_ in zip(*runs, strict=True):
         if epoch not in checkpoints:
             continue
         if not choose_epoch:
             trial.merit = -math.inf
         scores = [copy.trial_scores(part.held_X) for copy, part in zip(copies, parts, strict=True)]
-        misses = 0 if trial.record(scores, epoch) else misses + 1
+        misses = 0 if trial.record(scores, epoch if can_stop else 0) else misses + 1
         yield epoch
         if epoch == last or (misses >= budget.patience and epoch > budget.first_rung):
             return

@@ -1,16 +1,19 @@
 """Bring features into the form and range that the models train well on."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import ndtr, ndtri
 
 from ncem_bench.models.base import Matrix, as_csr
 
 _DENSE_FROM = 0.25
 _SAFE_SCALES = (1e-6, 1e11)
+_KNOTS = 64
 _DOMINANT = 10_000
 
 
@@ -64,22 +67,50 @@ class InputScaler:
     sparse: bool
     offset: np.ndarray
     scale: np.ndarray
+    # For each column that is first replaced by normal scores: its number, some of its values, and their scores.
+    knots: Sequence[tuple[int, np.ndarray, np.ndarray]] = ()
 
     @classmethod
-    def fit(cls, X: Matrix) -> Self:
+    def fit(cls, X: Matrix, scaling: str = "standard") -> Self:
+        """With "rank", each dense column gets a normal shape, so that a long tail cannot squeeze the rest together."""
+        if scaling == "none":
+            return cls(is_mostly_zero(X), np.zeros(X.shape[1], np.float32), np.ones(X.shape[1], np.float32))
         if is_mostly_zero(X):
             reach = abs(as_csr(X)).max(axis=0).toarray().ravel()
             return cls(True, np.zeros_like(reach), np.where(reach > 0, reach, 1))
         X = np.ascontiguousarray(X.toarray() if sp.issparse(X) else X)
         binary = ((X == 0) | (X == 1)).all(0)
         plain = binary | (np.ptp(X, axis=0) == 0)
+        knots = [
+            (int(column), *_normal_scores(X[:, column]))
+            for column in np.flatnonzero(~plain)
+            if scaling == "rank"
+        ]
+        X = _through(knots, X)
         mean, spread = X.mean(0, dtype=np.float64), X.std(0, dtype=np.float64)
-        return cls(False, np.where(binary, 0, mean), np.where(plain, 1, spread))
+        return cls(False, np.where(binary, 0, mean), np.where(plain, 1, spread), knots)
 
     def transform(self, X: Matrix) -> Matrix:
         if self.sparse:
             rows = as_csr(X)
             rows.data /= self.scale[rows.indices]
             return rows
-        X = X.toarray() if sp.issparse(X) else X
+        X = _through(self.knots, X.toarray() if sp.issparse(X) else X)
         return np.ascontiguousarray((X - self.offset) / self.scale, dtype=np.float32)
+
+
+def _normal_scores(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Values at evenly spaced normal quantiles. Tied values take their middle rank."""
+    ordered = np.sort(column).astype(np.float64)
+    reach = ndtri(len(ordered) / (len(ordered) + 1))
+    places = np.rint(ndtr(np.linspace(-reach, reach, _KNOTS)) * (len(ordered) + 1) - 1).astype(int)
+    values = np.unique(ordered[places.clip(0, len(ordered) - 1)])
+    ranks = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") + 1) / 2
+    return values, ndtri(ranks / (len(ordered) + 1))
+
+
+def _through(knots: Sequence[tuple[int, np.ndarray, np.ndarray]], X: np.ndarray) -> np.ndarray:
+    X = X.astype(np.float64) if knots else X
+    for column, values, scores in knots:
+        X[:, column] = np.interp(X[:, column], values, scores)
+    return X

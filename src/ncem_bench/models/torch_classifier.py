@@ -55,6 +55,8 @@ class TorchClassifier(EpochClassifier):
         "auto" is a twentieth of the rows, from 32 to 128.
     average_weights : bool
         Predict with a running average of the weights, as our own networks do.
+    scaling : "standard", "rank" or "none"
+        As in `ExactNCEM`.
     device, precision, random_state
         As in `NCEM`.
 
@@ -80,6 +82,7 @@ class TorchClassifier(EpochClassifier):
         batch_size: int | str = "auto",
         early_stopping: bool = True,
         average_weights: bool = False,
+        scaling: str = "standard",
         device: str = "cpu",
         precision: str = "float32",
         random_state: Any = None,
@@ -96,6 +99,7 @@ class TorchClassifier(EpochClassifier):
         self.batch_size = batch_size
         self.early_stopping = early_stopping
         self.average_weights = average_weights
+        self.scaling = scaling
         self.device = device
         self.precision = precision
         self.random_state = random_state
@@ -150,9 +154,9 @@ class TorchClassifier(EpochClassifier):
             loss = _imported(self.loss)
             loss = loss() if isinstance(loss, type) else loss
         loss = loss.to(ops.device) if isinstance(loss, nn.Module) else loss
-        optimizer = _imported(self.optimizer)(
-            module.parameters(), lr=self.learning_rate, weight_decay=self.weight_decay
-        )
+        kind = _imported(self.optimizer)
+        fused = {"fused": True} if kind in (torch.optim.Adam, torch.optim.AdamW) else {}
+        optimizer = kind(module.parameters(), lr=self.learning_rate, weight_decay=self.weight_decay, **fused)
         average = (
             AveragedModel(module, avg_fn=_recent_mean, use_buffers=True) if self.average_weights else None
         )
@@ -161,7 +165,7 @@ class TorchClassifier(EpochClassifier):
             for group in optimizer.param_groups:
                 group["lr"] = self.learning_rate * self._rate(epoch - 1)
             module.train()
-            with self._seeded(int(rng.integers(2**31))):
+            with self._seeded(int(rng.integers(2**31))), _without_denormals():
                 # Batches of even size, since a last one of a single row would break batch normalisation.
                 for rows in np.array_split(rng.permutation(len(Y)), math.ceil(len(Y) / int(batch_size))):
                     optimizer.zero_grad()
@@ -174,6 +178,17 @@ class TorchClassifier(EpochClassifier):
                 raise DivergedError(f"The loss is not finite in epoch {epoch}. Lower learning_rate.")
             self.module_, self.n_epochs_ = average.module if average else module, epoch
             yield epoch
+
+    @property
+    def weights_(self) -> dict[str, np.ndarray]:
+        """The module's state as arrays, which is what a model file holds of it."""
+        return {name: value.cpu().numpy() for name, value in self.module_.state_dict().items()}
+
+    @weights_.setter
+    def weights_(self, weights: dict[str, np.ndarray]) -> None:
+        with torch.random.fork_rng([]):
+            self.module_ = self._new_module()
+        self.module_.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
 
     def _new_module(self) -> nn.Module:
         return _imported(self.module)(self.n_features_in_, self.n_labels_, **(self.module_params or {}))
@@ -217,6 +232,16 @@ class TorchClassifier(EpochClassifier):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "module_")
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Weights that decay towards zero would otherwise slow a processor's arithmetic many times over."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def _recent_mean(mean: Tensor, latest: Tensor, count: Any) -> Tensor:

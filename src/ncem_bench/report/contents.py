@@ -115,7 +115,7 @@ def build_report(comparison: Comparison) -> Report:
             "settings",
             "Settings",
             "What each search chose, on validation rows inside the training fold.",
-            [*settings.tables(comparison)],
+            [*settings.tables(comparison), *settings.blend_tables(comparison)],
         ),
         Section(
             "datasets", "Data", "The data sets as the methods saw them.", [*scores.dataset_tables(comparison)]

@@ -221,7 +221,7 @@ class Results:
     def title(self, method: str) -> str:
         """Return the method's title, or its name if it has none or shares it with another method."""
         title = self.definition(method).get("title")
-        return str(title) if title and self._title_counts[title] == 1 else method
+        return str(title) if title and self._title_counts[title] <= 1 else method
 
     @cached_property
     def maths(self) -> frozenset[str]:

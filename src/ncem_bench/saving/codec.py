@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from ncem_bench.saving.foreign import Trust, dump_foreign, load_foreign, require_trust
 from ncem_bench.saving.shapes import check_shapes
 from ncem_bench.saving.states import CLASSES, class_named, restore, split_format_1, state_of
 
@@ -37,10 +38,7 @@ class Encoder:
             return None  # only fitting draws from a `random_state`
         name = type(value).__name__
         if name not in CLASSES or class_named(name) is not type(value):
-            raise ValueError(
-                f"A {name} cannot be saved without pickle. save_model takes the estimators of ncem_bench, "
-                "alone or in a Pipeline after scikit-learn's scalers."
-            )
+            return {"skops": self._place(dump_foreign(value))}
         params = value.get_params(deep=False) if hasattr(value, "get_params") else {}
         return {
             "class": name,
@@ -58,9 +56,14 @@ class Encoder:
         return self._places[id(array)]
 
 
+def _import_paths(params: dict[str, Any]) -> list[str]:
+    named = (params.get(key) for key in ("module", "loss", "optimizer", "schedule"))
+    return [value for value in named if isinstance(value, str) and value not in ("constant", "cosine")]
+
+
 class Decoder:
-    def __init__(self, arrays: list[np.ndarray], version: int) -> None:
-        self.arrays, self.version = arrays, version
+    def __init__(self, arrays: list[np.ndarray], version: int, trust: Trust = ()) -> None:
+        self.arrays, self.version, self.trust = arrays, version, trust
         self.objects: list[Any] = []
 
     def decode(self, node: Any) -> Any:
@@ -80,12 +83,16 @@ class Decoder:
                 matrix = sp.csr_matrix(tuple(arrays), shape=tuple(shape))
                 matrix.check_format(full_check=True)
                 return matrix
+            case {"skops": place}:
+                return load_foreign(self.arrays[place], self.trust)
             case {"class": name, "state": state}:
                 if name not in CLASSES:
                     raise ValueError(f"it names the class '{name}', which a model file may not hold")
                 params, state = self._decode_each(node.get("params", {})), self._decode_each(state)
                 if self.version == 1:
                     params, state = split_format_1(name, state)
+                if name == "TorchClassifier":
+                    require_trust(_import_paths(params), self.trust)
                 self.objects.append(restored := restore(name, params, state))
                 check_shapes(restored, state)
                 return restored

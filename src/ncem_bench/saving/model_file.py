@@ -14,6 +14,8 @@ from ncem_bench.data.definitions import require_file
 from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, atomic_path
 from ncem_bench.saving.codec import Decoder, Encoder
+from ncem_bench.saving.foreign import Trust, UntrustedError
+from ncem_bench.saving.table_model import TableModel
 
 FORMAT = 2
 _LARGEST_BYTES = 8 << 30
@@ -31,12 +33,13 @@ _DAMAGE = (
 
 
 def save_model(model: Any, path: StrPath) -> None:
-    """Write a fitted estimator of this package, or a Pipeline around one, to `path`."""
+    """Write a fitted estimator to `path`. Classes that are not ours are stored with skops, never with pickle."""
     if isinstance(model, str | Path):
         raise ValueError("The model comes first: save_model(model, path).")
+    if not isinstance(model, TableModel):
+        check_is_fitted(model)
     encoder = Encoder()
     tree = encoder.encode(model)
-    check_is_fitted(getattr(model, "pipeline", model))
     header = {
         "format": FORMAT,
         "written_by": f"ncem-bench {ncem_bench.__version__}",
@@ -47,8 +50,11 @@ def save_model(model: Any, path: StrPath) -> None:
         np.savez_compressed(stream, *encoder.arrays, description=description)
 
 
-def load_model(path: StrPath) -> Any:
-    """Read a file from `save_model` or `ncem train`. No code in the file is ever run."""
+def load_model(path: StrPath, trust: Trust = ()) -> Any:
+    """Read a file from `save_model` or `ncem train`. The file holds no code.
+
+    It may name some, such as a class of your own, which is run only if `trust` lists it or its module, or is True.
+    """
     require_file(path)
     try:
         with zipfile.ZipFile(path) as archive:
@@ -61,10 +67,16 @@ def load_model(path: StrPath) -> Any:
                     f"{path} has format {description['format']}, which needs a newer ncem-bench."
                 )
             arrays = [stored[f"arr_{place}"] for place in range(description["arrays"])]
-        decoder = Decoder(arrays, description["format"])
+        decoder = Decoder(arrays, description["format"], trust)
         model = decoder.decode(description["model"])
         for restored in decoder.objects:
             _use_available_device(restored)
+    except UntrustedError as error:
+        raise InputError(f"{path} {error}") from None
+    except ImportError as error:
+        raise InputError(
+            f"{path} needs code that is missing ({error}). Put it in the working folder."
+        ) from error
     except InputError:
         raise
     except _DAMAGE as error:

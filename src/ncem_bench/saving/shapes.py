@@ -34,9 +34,19 @@ def check_shapes(model: Any, state: dict[str, Any]) -> None:
                 matrix.shape == tuple(sizes[depth : depth + 2]) for depth, matrix in enumerate(matrices)
             ]
             sound += [len(matrices) == len(biases), sizes[-1] == labels + coupling.shape[1]]
-            sound += [len(coupling) == (labels if hasattr(model, "sample_labels") else 0)]
+            sound += [
+                len(coupling)
+                == (labels if hasattr(model, "sample_labels") or hasattr(model, "n_chains") else 0)
+            ]
         scaler = state["scaler"]
         sound += [scaler.offset.shape == scaler.scale.shape == (features,)]
+    if "labelsets" in state:
+        sound += [
+            each.feature_weights.shape[0] == features for each in state["members"] if hasattr(each, "margins")
+        ]
+    for _, _, children, _ in state.get("trees", []):
+        # A child that came before its parent would let a row go round for ever.
+        sound += [((children > np.arange(len(children))[:, None]) | (children[:, :1] == -1)).all()]
     if state.get("origin") is not None:
         sound += [state["origin"].shape == (features,)]
     if not all(sound):

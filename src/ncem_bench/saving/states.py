@@ -1,4 +1,4 @@
-"""The only classes that a model file can name, and what it holds of each.
+"""The classes that a model file stores by itself, and what it holds of each. `foreign` stores all others.
 
 A file has a class's constructor arguments and the state listed here, under the names on the left. Those names are
 the format. If an attribute is renamed, change only the right side.
@@ -18,10 +18,16 @@ def _fitted(names: str) -> dict[str, str]:
     return {name: f"{name}_" for name in names.split()}
 
 
+def _plain(names: str) -> dict[str, str]:
+    return {name: name for name in names.split()}
+
+
 _INPUTS = _fitted("n_features_in feature_names_in")
 _CLASSIFIER = _INPUTS | _fitted("n_labels classes")
 _LINEAR = _CLASSIFIER | _fitted("origin C")
 _NETWORK = _CLASSIFIER | _fitted("seed chosen scaler coefs intercepts coupling n_epochs")
+_TORCH = _CLASSIFIER | _fitted("seed chosen scaler n_epochs weights")
+_ADAPTER = _fitted("ever_on varying dense per_label models scoring_method probabilistic")
 _SCALER = _INPUTS | _fitted("n_samples_seen scale")
 _SEARCH = _fitted(
     "best_estimator best_params candidates failures n_dropped_rows validation_rows validation_scores"
@@ -33,6 +39,11 @@ CLASSES = {
     "LEAD": Saved("ncem_bench", _LINEAR | _fitted("graph links")),
     "LIFT": Saved("ncem_bench", _CLASSIFIER | _fitted("origin centres coefs intercepts")),
     "KernelRidge": Saved("ncem_bench", _CLASSIFIER | _fitted("origin centres coefs intercepts gamma")),
+    "MLkNN": Saved("ncem_bench", _CLASSIFIER | _fitted("origin scale rows labels posteriors")),
+    "RAkEL": Saved("ncem_bench", _CLASSIFIER | _fitted("origin labelsets combinations members")),
+    "Forest": Saved("ncem_bench", _CLASSIFIER | _fitted("scale trees")),
+    "CGMVAE": Saved("ncem_bench", _TORCH),
+    "DBM": Saved("ncem_bench", _NETWORK),
     "CRBM": Saved("ncem_bench", _NETWORK),
     "NCEM": Saved("ncem_bench", _NETWORK),
     "NNet": Saved("ncem_bench", _NETWORK),
@@ -41,20 +52,24 @@ CLASSES = {
     "ValidationSearch": Saved("ncem_bench", _CLASSIFIER | _SEARCH),
     "TunedThreshold": Saved("ncem_bench", _CLASSIFIER | _fitted("search threshold")),
     "Preprocessor": Saved("ncem_bench.data.preprocess", _INPUTS | _fitted("kept fill offset scale")),
-    "InputScaler": Saved(
-        "ncem_bench.models.inputs", {"sparse": "sparse", "offset": "offset", "scale": "scale"}
-    ),
+    "InputScaler": Saved("ncem_bench.models.inputs", _plain("sparse offset scale knots")),
     "Links": Saved(
         "ncem_bench.models._solvers.links",
-        {name: name for name in ("feature_weights", "label_weights", "intercepts")},
+        _plain("feature_weights label_weights intercepts"),
     ),
-    "SecondStage": Saved(
-        "ncem_bench.models.baselines.second_stage", {name: name for name in ("centre", "rates", "networks")}
-    ),
+    "SecondStage": Saved("ncem_bench.models.baselines.second_stage", _plain("centre rates networks")),
     "TableModel": Saved(
         "ncem_bench.saving.table_model",
-        {name: name for name in ("method", "pipeline", "columns", "feature_names", "label_names", "labels")},
+        _plain("method pipeline columns feature_names label_names labels reading decide_for cuts metrics"),
     ),
+    "BlendedPipelines": Saved("ncem_bench.saving.whole_fit", _plain("members blend")),
+    "Blend": Saved("ncem_bench.model_selection.blending", _plain("calibrations weights")),
+    "Calibration": Saved("ncem_bench.model_selection.blending", _plain("probabilistic knots logits")),
+    "Adapter": Saved("ncem_bench.model_selection.adapter", _ADAPTER),
+    "AveragedFits": Saved("ncem_bench.model_selection.averaging", _ADAPTER),
+    "TorchClassifier": Saved("ncem_bench", _TORCH),
+    "TextPreprocessor": Saved("ncem_bench.data.text", _fitted("others shrink embedding_size blocks")),
+    "Sparsify": Saved("ncem_bench.experiment.sparsify", _fitted("sparse")),
     "Pipeline": Saved("sklearn.pipeline", {}),
     "LogisticRegression": Saved("sklearn.linear_model", _INPUTS | _fitted("classes coef intercept n_iter")),
     "StandardScaler": Saved("sklearn.preprocessing", _SCALER | _fitted("mean var")),

@@ -1,43 +1,44 @@
 """A fitted method together with what it takes to read new rows the way its training rows were read."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from ncem_bench.data.dataset import Dataset
-from ncem_bench.experiment.fold import build_pipeline, takes_known_labels
-from ncem_bench.experiment.seeds import derive_seed
+from ncem_bench.data.load import Paths
+from ncem_bench.data.rows import NewRows, read_rows
+from ncem_bench.experiment.fold import takes_known_labels
 
 
 @dataclass
 class TableModel:
-    """What `ncem train` saves. Its methods take X as `load_dataset` gives it, before preprocessing."""
+    """What `ncem train` saves. Its methods take the `inputs` of a data set, which without text are its X."""
 
     method: str
-    pipeline: Pipeline
+    pipeline: Any  # a Pipeline of preprocessing and the method, or a blend of such
     columns: list[dict[str, Any]]
     feature_names: list[str]
     label_names: list[str]
     labels: Any  # the `labels` argument that the training file was read with
+    # A file of format 1 has none of these.
+    reading: dict[str, Any] | None = None
+    decide_for: str = "micro_f1"
+    cuts: dict[str, Any] | None = None  # by the name of each metric of labels
+    metrics: tuple[str, ...] = ()
 
-    @classmethod
-    def train(
-        cls,
-        name: str,
-        method: dict[str, Any],
-        preprocessing: dict[str, Any],
-        data: Dataset,
-        labels: Any,
-        seed: int,
-    ) -> Self:
-        pipeline = build_pipeline(method, preprocessing, derive_seed(seed, "train")).fit(data.X, data.Y)
-        return cls(name, pipeline, data.columns, data.feature_names, data.label_names, labels)
+    def read(self, path: Paths, labels_only: bool = False, **options: Any) -> Iterator[NewRows]:
+        """Yield the rows of new files a piece at a time. `options` are those of `load_dataset`."""
+        reading = {
+            key: value for key, value in (self.reading or {}).items() if key != "embedding" or not labels_only
+        }
+        return read_rows(path, self.columns, self.label_names, self.labels, reading, **options)
 
     @property
-    def threshold(self) -> float:
-        return self.pipeline["classify"].threshold_
+    def threshold(self) -> Any:
+        """One number, or with `decide_for: macro_f1` one for each label."""
+        return self.cuts["micro_f1"] if self.cuts else self.pipeline["classify"].threshold_
 
     @property
     def estimator(self) -> Any:
@@ -46,7 +47,7 @@ class TableModel:
 
     @property
     def takes_known_labels(self) -> bool:
-        return takes_known_labels(self.estimator)
+        return isinstance(self.pipeline, Pipeline) and takes_known_labels(self.estimator)
 
     def preprocess(self, X: Any) -> Any:
         return self.pipeline["preprocess"].transform(X)

@@ -1,6 +1,7 @@
 """ExactNCEM against enumeration over label sets, and the baselines that stand beside it."""
 
 import tracemalloc
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from ncem_bench.models._nn.adamw import AdamW
 from ncem_bench.models._nn.compiled_ops import CompiledOps
 from ncem_bench.models._nn.network import ReLU, Weights, backpropagate, forward
 from ncem_bench.models._nn.ops import Ops
-from ncem_bench.models.exact.label_sets import likeliest_sets
+from ncem_bench.models.exact.label_sets import best_for_f1, likeliest_sets
 from ncem_bench.models.exact.mixture import CompiledMixture, Mixture
 
 CPU = torch.device("cpu")
@@ -68,6 +69,44 @@ def test_samples_and_likeliest_sets(enumerated):
     sets, probabilities = model.most_probable_sets(X, 10, KNOWN)
     np.testing.assert_allclose(probabilities, np.sort(conditional)[:, :-11:-1], atol=1e-6)
     np.testing.assert_array_equal(sets[1], SETS[np.argsort(-conditional[1])[:10]])
+
+
+def expected_f1(sets, probabilities):
+    sizes = sets.sum(1)[:, None] + sets.sum(1)
+    return np.where(sizes, 2 * sets @ sets.T / np.maximum(sizes, 1), 1) @ probabilities
+
+
+def test_each_decoder_returns_the_best_set_for_its_objective(enumerated):
+    model, X, joint, _ = enumerated
+    np.testing.assert_array_equal(model.predict(X, objective="subset_accuracy"), SETS[joint.argmax(1)])
+    best = [expected_f1(SETS, row).argmax() for row in joint]
+    np.testing.assert_array_equal(model.predict(X, objective="example_f1"), SETS[best])
+    with pytest.raises(ValueError, match="example_f1"):
+        model.predict(X, objective="f1")
+
+
+@pytest.mark.parametrize("labels", [1, 2, 9])
+@pytest.mark.parametrize("rarity", [0.3, 2, 12])
+def test_the_f1_decoder_against_every_set(labels, rarity):
+    rng, sets = np.random.default_rng(labels), all_states(labels)
+    for _ in range(20):
+        weights, on = rng.dirichlet(np.full(6, 0.5)), rng.beta(0.3, rarity, (labels, 6))
+        values = expected_f1(sets, np.where(sets[:, :, None], on, 1 - on).prod(1) @ weights)
+        found = (sets == best_for_f1(weights, on)).all(1)
+        assert values[found].item() == pytest.approx(values.max(), abs=1e-8)
+
+
+def test_the_f1_decoder_against_the_distribution_of_sizes_with_many_labels():
+    rng, sizes = np.random.default_rng(0), np.arange(1, 61)
+    for _ in range(5):
+        weights, on = rng.dirichlet(np.ones(3)), rng.beta(0.3, 2, (60, 3))
+        with_size = np.zeros((60, 60))
+        for state, label in np.ndindex(3, 60):
+            others = reduce(np.convolve, ([1 - p, p] for p in np.delete(on[:, state], label)))
+            with_size[label] += weights[state] * on[label, state] * others
+        gains = with_size @ (2 / (sizes[:, None] + sizes))
+        size = max(sizes, key=lambda k: np.sort(gains[:, k - 1])[-k:].sum())
+        assert set(np.flatnonzero(best_for_f1(weights, on))) == set(np.argsort(gains[:, size - 1])[-size:])
 
 
 @pytest.mark.parametrize("seed", range(3))

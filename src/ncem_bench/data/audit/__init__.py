@@ -1,13 +1,17 @@
 """Checks of a data set that need only its contents. They report, and change nothing."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
 
 from ncem_bench.data.audit import columns, leaks, rows
 from ncem_bench.data.audit.shifts import Shift, find_shifts
 from ncem_bench.data.dataset import Dataset
+from ncem_bench.data.text import WORD
 
 Severity = Literal["fault", "warning", "note"]
 
@@ -28,6 +32,7 @@ class Finding(NamedTuple):
 
 def audit(data: Dataset, splits: Iterable[tuple[np.ndarray, np.ndarray]] = ()) -> list[Finding]:
     """Return what the checks find, gravest first. `splits` gives the training and test rows of each fold."""
+    texts, data = data.texts, _with_words(data)
     shifts, Y = find_shifts(data.X, data.Y == 1)
     twins = rows.twin_groups(data.X)
     checks: list[tuple[str, Severity, Iterator[str]]] = [
@@ -36,7 +41,7 @@ def audit(data: Dataset, splits: Iterable[tuple[np.ndarray, np.ndarray]] = ()) -
         ("row_number", "warning", columns.row_numbers(data)),
         ("duplicate_rows", "warning", rows.duplicates(twins, data.Y)),
         ("train_test_overlap", "warning", rows.overlap(twins, splits)),
-        ("garbled_text", "warning", columns.garbled_text(data)),
+        ("garbled_text", "warning", columns.garbled_text(data, texts)),
         ("sorted_rows", "note", rows.sortedness(Y, data.label_names)),
         ("rare_labels", "note", columns.rare_labels(data)),
         ("duplicate_labels", "note", columns.duplicate_labels(data)),
@@ -45,6 +50,17 @@ def audit(data: Dataset, splits: Iterable[tuple[np.ndarray, np.ndarray]] = ()) -
         ("missing_values", "note", columns.missing_values(data)),
     ]
     return [Finding(check, severity, detail) for check, severity, details in checks for detail in details]
+
+
+def _with_words(data: Dataset) -> Dataset:
+    """Text is checked as the words that occur in it."""
+    blocks, names = [sparse.csr_matrix(data.X)], list(data.feature_names)
+    for column, texts in data.texts.items():
+        if any(map(str.strip, texts)):
+            counter = CountVectorizer(token_pattern=WORD, binary=True, dtype=np.float64)
+            blocks.append(counter.fit_transform(texts))
+            names += [f"{column}: {word}" for word in counter.get_feature_names_out()]
+    return replace(data, X=sparse.hstack(blocks, format="csr"), feature_names=names) if data.texts else data
 
 
 def _describe_shift(shift: Shift) -> str:

@@ -46,13 +46,16 @@ def _counts_rows(values: np.ndarray) -> bool:
     )
 
 
-def garbled_text(data: Dataset) -> Iterator[str]:
+def garbled_text(data: Dataset, texts: dict[str, list[str]]) -> Iterator[str]:
     words = [*data.label_names, *data.feature_names]
     words += [category for record in data.columns for category in record.get("categories", ())]
+    words += [
+        word for column in texts.values() for text in filter(_GARBLED.search, column) for word in text.split()
+    ]
     if garbled := list(dict.fromkeys(filter(_GARBLED.search, words))):
         yield (
-            f"Some names or categories look garbled: {listed(garbled)}. The file probably mixes encodings, so one "
-            "word may be read as two. Save all of it as UTF-8."
+            f"Some names, categories or words look garbled: {listed(garbled)}. The file probably mixes encodings, "
+            "so one word may be read as two. Save all of it as UTF-8."
         )
 
 

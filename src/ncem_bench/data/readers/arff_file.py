@@ -253,7 +253,7 @@ def _column(source: str, attribute: _Attribute, options: ReadOptions) -> Column:
     if attribute.type != "nominal" and name not in options.types:
         fault = (
             f"{source}: column '{name}' is a {attribute.type} attribute, which cannot be a feature. "
-            "List it under `ignore`, or call it `nominal` under `types` if its values are categories."
+            "List it under `text` or `ignore`, or call it `nominal` under `types` if its values are categories."
         )
     return Column(name, tuple(attribute.codes), fault)
 

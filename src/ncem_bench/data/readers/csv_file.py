@@ -8,10 +8,11 @@ import numpy as np
 
 from ncem_bench.data import limits
 from ncem_bench.data.options import ReadOptions
-from ncem_bench.data.readers.csv_layout import find_layout
+from ncem_bench.data.readers.csv_layout import Layout, find_layout
 from ncem_bench.data.readers.csv_numbers import is_number, possible_marks, to_float
 from ncem_bench.data.readers.table import Column, Table
 from ncem_bench.data.readers.truth import MISSING_WORDS, is_yes_no
+from ncem_bench.errors import InputError
 
 # Dates, times and amounts. Read as categories, they would lose their order without a word.
 _NOT_A_CATEGORY = re.compile(
@@ -34,34 +35,50 @@ class _Cells:
 
 
 def read_csv(source: str, text: str, options: ReadOptions) -> Table:
-    """Read a delimited file. A column is numeric if all its cells are numbers or missing."""
-    layout = find_layout(source, text, options)
+    """Read a delimited file."""
+    return table_of(source, "csv", find_layout(source, text, options), options)
+
+
+def table_of(
+    source: str, kind: str, layout: Layout, options: ReadOptions, marks: set[str] | None = None
+) -> Table:
+    """A column is numeric if all its cells are numbers or missing.
+
+    For a file that is read in pieces, `marks` carries the decimal marks that earlier pieces were read with.
+    """
     limits.check_dense(source, len(layout.rows), len(layout.names))
     texts = [
         _column_cells(name, cells, options)
         for name, cells in zip(layout.names, zip(*layout.rows, strict=True), strict=True)
     ]
-    certain = {c.marks for c in texts if len(c.marks) == 1 and c.name not in options.ignore}
+    used = [c for c in texts if c.name not in options.ignore and (marks is None or c.name in options.types)]
+    certain = {c.marks for c in used if len(c.marks) == 1} or set(marks or ())
     values = np.empty((len(layout.rows), len(texts)))
-    columns = []
+    table = Table(source, kind, [], values, [(source, layout.lines)])
     for position, column in enumerate(texts):
         if mark := _decimal_mark(column, certain, layout.delimiter):
             lookup = {cell: to_float(cell, mark) for cell in column.present}
-            columns.append(Column(column.name))
+            table.columns.append(Column(column.name))
+            if marks is not None and column.name in options.types and column.uses(mark):
+                marks.add(mark)
         else:
             categories = tuple(sorted(column.present))
             lookup = {category: code for code, category in enumerate(categories)}
             fault = None
             if found := _fault(column, options):
-                line = layout.lines[column.cells.index(found[0])]
-                fault = f"{source}, line {line}: '{found[0][:40]}' in column '{column.name}' {found[1]}"
-            columns.append(Column(column.name, categories, fault))
+                place = table.place(column.cells.index(found[0]))
+                fault = f"{place}: '{found[0][:40]}' in column '{column.name}' {found[1]}"
+            table.columns.append(Column(column.name, categories, fault))
         values[:, position] = [lookup.get(cell, np.nan) for cell in column.cells]
-    return Table(source, "csv", columns, values, [(source, layout.lines)])
+    if marks and len(marks) > 1:
+        raise InputError(
+            f"{table.place(0)} on: numbers have both decimal points and commas. Use one, or set `decimal`."
+        )
+    return table
 
 
 def _column_cells(name: str, cells: Sequence[str], options: ReadOptions) -> _Cells:
-    if name in options.roles.values():
+    if name in options.roles:
         return _Cells(name, cells, set(cells) - {""}, "")
     is_tags = name == options.tag_column
     is_nominal = options.types.get(name) == "nominal"
@@ -97,7 +114,7 @@ def _fault(column: _Cells, options: ReadOptions) -> tuple[str, str] | None:
     declared = options.types.get(column.name)
     if (
         declared == "nominal"
-        or column.name in (options.tag_column, *options.roles.values())
+        or column.name in (options.tag_column, *options.roles)
         or is_yes_no(column.present)
     ):
         return None
@@ -112,7 +129,7 @@ def _fault(column: _Cells, options: ReadOptions) -> tuple[str, str] | None:
         return next(cell for cell in cells if not is_number(cell, ".")), (
             "has a decimal comma, while other numbers have a decimal point. Use one mark throughout."
         )
-    otherwise = "call the column `nominal` under `types`, or list it under `ignore`."
+    otherwise = "call the column `nominal` under `types`, or list it under `text` or `ignore`."
     if options.decimal and is_number(words[0]):
         return words[0], f'is not a number if `decimal` is "{options.decimal}". Correct one or the other.'
     if _NOT_A_CATEGORY.fullmatch(words[0]):

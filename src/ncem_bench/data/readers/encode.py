@@ -17,6 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from ncem_bench.data import limits
+from ncem_bench.data.options import TABULAR
 from ncem_bench.data.readers.table import Column, Table, recode, spelling_fault, with_columns
 from ncem_bench.data.readers.truth import is_yes_no, truth_value
 from ncem_bench.errors import InputError
@@ -58,7 +59,7 @@ def feature_fault(table: Table, position: int, trust_type: bool) -> str | None:
     if column.fault or trust_type:
         return column.fault
     fault = _identifier_fault(table, position)
-    if not fault and table.format == "csv" and column.categories and not is_yes_no(column.categories):
+    if not fault and table.format in TABULAR and column.categories and not is_yes_no(column.categories):
         return spelling_fault(table, column.name, column.categories)
     return fault
 
@@ -86,7 +87,8 @@ def _identifier_fault(table: Table, position: int) -> str | None:
         return None
     return (
         f"{table.source}: column '{column.name}' looks like an identifier or free text ({distinct} different "
-        f"values in {len(cells)} rows). List it under `ignore`, or call it `{kind}` under `types` to keep it."
+        f"values in {len(cells)} rows). List it under `ignore`, `id_column` or `text`, or call it `{kind}` "
+        "under `types` to keep it."
     )
 
 
@@ -111,7 +113,9 @@ def encode(table: Table, positions: list[int], records: list[Record]) -> np.ndar
         else:
             for code in range(widths[i]):
                 replacements[starts[i] + code] = np.where(np.isnan(codes), np.nan, codes == code)
-    X = with_columns(table.values[:, np.repeat(positions, widths)], replacements)
+    X = with_columns(
+        table.values[:, np.repeat(np.array(positions, int), np.array(widths, int))], replacements
+    )
     if isinstance(X, np.ndarray):
         return np.ascontiguousarray(X)
     X.eliminate_zeros()

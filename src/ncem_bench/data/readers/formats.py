@@ -1,21 +1,24 @@
 """Recognise each file's format, and read a list of files as one table."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ncem_bench.data.definitions import without_compression
-from ncem_bench.data.options import ReadOptions, name_list
+from ncem_bench.data.options import TABULAR, ReadOptions, name_list
 from ncem_bench.data.readers.arff_file import read_arff
-from ncem_bench.data.readers.csv_file import read_csv
+from ncem_bench.data.readers.csv_file import read_csv, table_of
+from ncem_bench.data.readers.csv_layout import arrange, split_rows
+from ncem_bench.data.readers.frame_file import read_excel, read_frame, read_parquet
 from ncem_bench.data.readers.labels import Labels, tag_column
 from ncem_bench.data.readers.libsvm_file import looks_like_libsvm, read_libsvm
 from ncem_bench.data.readers.mat_file import read_mat
 from ncem_bench.data.readers.rda_file import read_rda
-from ncem_bench.data.readers.source import decode, read_bytes
+from ncem_bench.data.readers.source import decode, read_bytes, stream_lines
 from ncem_bench.data.readers.table import Column, Table, join, recode, with_columns
 from ncem_bench.data.readers.truth import is_yes_no, truth_value
 from ncem_bench.errors import InputError
@@ -28,21 +31,40 @@ _BY_SUFFIX = {
     ".libsvm": "libsvm",
     ".svmlight": "libsvm",
     ".mat": "mat",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
     ".rda": "rda",
     ".rdata": "rda",
 }
-_OPTIONS_OF = {"csv": ("delimiter", "decimal", "header", "missing"), "mat": ("features", "transposed")}
+_FORMATS_OF = {
+    **{
+        "delimiter": ("csv",),
+        "header": ("csv", "xlsx"),
+        "sheet": ("xlsx",),
+        "decimal": TABULAR,
+        "missing": TABULAR,
+    },
+    **dict.fromkeys(("features", "transposed"), ("mat",)),
+}
+_CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE = 200_000, 4000
 
 
 def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table:
     """Read files and stack their rows."""
     options = replace(options, tag_column=tag_column(labels))
-    tables, libsvm_texts = [], {}
+    tables: list[Table] = []
+    libsvm_texts = {}
     for path in paths:
-        source, kind = str(path), options.format or _BY_SUFFIX.get(without_compression(path).suffix.lower())
-        if kind == "rda":
+        source, kind = str(path), _format_of(path, options)
+        if kind in ("rda", "parquet", "xlsx"):
             _check_options_apply(source, kind, options)
-            tables.append(read_rda(path))
+            tables += (
+                read_parquet(path, options)
+                if kind == "parquet"
+                else [read_rda(path) if kind == "rda" else read_excel(path, options)]
+            )
             continue
         data = read_bytes(path)
         if kind == "mat" or (not options.format and re.match(rb"MATLAB \d\.\d MAT-file", data)):
@@ -66,8 +88,39 @@ def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table
         if libsvm_texts
         else [t.values.shape[0] for t in tables]
     )
-    types = {**options.types, **dict.fromkeys(options.roles.values(), "nominal")}
-    return replace(join([_with_types(table, types) for table in tables]), file_rows=sizes)
+    return replace(join([with_types(table, options) for table in tables]), file_rows=sizes)
+
+
+def frame_table(frame: Any, labels: Labels, options: ReadOptions) -> Table:
+    options = replace(options, tag_column=tag_column(labels))
+    _check_options_apply("The DataFrame", "frame", options)
+    return with_types(read_frame("The DataFrame", frame, options), options)
+
+
+def read_in_pieces(path: Path, labels: Labels, options: ReadOptions) -> Iterator[Table]:
+    """CSV and Parquet come a few thousand rows at a time. The other formats are read whole."""
+    source, kind = str(path), _format_of(path, options)
+    if kind not in ("csv", "parquet"):
+        yield read_table([path], labels, options)
+        return
+    options = replace(options, tag_column=tag_column(labels))
+    _check_options_apply(source, kind, options)
+    # A cell of text can stand for hundreds of features.
+    cells = min(_CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE * (len(options.types) + len(options.roles)))
+    if kind == "parquet":
+        tables = read_parquet(path, options, cells)
+    else:
+        (delimiter, rows), marks = (
+            split_rows(source, stream_lines(path, options.encoding), options),
+            set[str](),
+        )
+        layouts = arrange(source, rows, options, delimiter, cells)
+        tables = (table_of(source, kind, layout, options, marks) for layout in layouts)
+    yield from (with_types(table, options) for table in tables)
+
+
+def _format_of(path: Path, options: ReadOptions) -> str | None:
+    return options.format or _BY_SUFFIX.get(without_compression(path).suffix.lower())
 
 
 def _sniff(source: str, text: str) -> str:
@@ -84,14 +137,14 @@ def _label_matrices(labels: Labels) -> list[str] | None:
 
 def _check_options_apply(source: str, kind: str, options: ReadOptions) -> None:
     """Refuse a key that would do nothing: whoever set `missing` for an ARFF file expects it to work."""
-    for owner, keys in _OPTIONS_OF.items():
-        for key in keys:
-            if owner != kind and getattr(options, key) is not None:
-                raise InputError(f"{source} is read as {kind}, but `{key}` is only for {owner}. Remove it.")
+    for key, owners in _FORMATS_OF.items():
+        if kind not in owners and getattr(options, key) is not None:
+            raise InputError(f"{source} is read as {kind}, but `{key}` is only for {owners[0]}. Remove it.")
 
 
-def _with_types(table: Table, types: Mapping[str, str]) -> Table:
+def with_types(table: Table, options: ReadOptions) -> Table:
     """Give columns the type that the user asked for, where the file declares another."""
+    types = {**options.types, **dict.fromkeys(options.roles, "nominal")}
     columns, replacements = list(table.columns), {}
     for position, column in enumerate(table.columns):
         wanted = types.get(column.name)

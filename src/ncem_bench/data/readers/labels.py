@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -137,8 +137,13 @@ def _signed_truth(word: str) -> float:
     return np.inf if value is None else -1 if word.strip().startswith("-") else value
 
 
-def tag_values(table: Table, position: int, separator: str) -> tuple[list[str], np.ndarray]:
-    """Spread a column such as "sea|sky" or "['sea', 'sky']" over one column per label. An empty cell has no label."""
+def tag_values(
+    table: Table, position: int, separator: str, trained: Sequence[str] = ()
+) -> tuple[list[str], np.ndarray]:
+    """Spread a column such as "sea|sky" or "['sea', 'sky']" over one column per label. An empty cell has no label.
+
+    `trained` names labels that are known to exist, and that get a column even if no cell lists them.
+    """
     column = table.columns[position]
     if not isinstance(separator, str) or not separator:
         raise InputError(f'{table.source}: the `separator` of `labels` must be text, such as "|".')
@@ -160,9 +165,15 @@ def tag_values(table: Table, position: int, separator: str) -> tuple[list[str], 
         code: set(lists.get(code, [])) if lists else {tag.strip() for tag in cell.split(separator)} - {""}
         for code, cell in cells.items()
     }
-    names = sorted(set().union(*tags.values()), key=numbers_first if lists else None)
+    names = sorted(set(trained).union(*tags.values()), key=numbers_first if lists else None)
     if not any(quote in cells[code] for code in lists for quote in "'\""):
-        _check_separator(table, column.name, separator, names, any(len(each) > 1 for each in tags.values()))
+        _check_separator(
+            table,
+            column.name,
+            separator,
+            [name for name in names if name not in trained],
+            any(len(each) > 1 for each in tags.values()),
+        )
     limits.check_dense(table.source, len(codes), len(names), "labels")
     index = {name: label for label, name in enumerate(names)}
     Y = np.zeros((len(codes), len(names)))

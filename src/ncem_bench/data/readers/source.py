@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import re
 import unicodedata
@@ -9,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +25,13 @@ CHUNK_BYTES = 2**20
 DECOMPRESSION_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_SPREADSHEET = "a spreadsheet. Save it as CSV"
+_SPREADSHEET = "a spreadsheet, but not named .xlsx. Save it as .xlsx or CSV"
 _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": _SPREADSHEET,
     b"Rar!\x1a": "a RAR archive. Unpack it first",
     b"7z\xbc\xaf": "a 7-Zip archive. Unpack it first",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Decompress it first",
-    b"PAR1\x15": "a Parquet file. Save it as CSV",
+    b"PAR1\x15": "a Parquet file. Name it .parquet, or set `format: parquet`",
     b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
     **{bytes([0x80, version]): "a pickle, which is never loaded. Save it as CSV" for version in range(2, 6)},
 }
@@ -120,15 +122,19 @@ def decode(source: str, data: bytes, encoding: str | None = None) -> str:
         ) from None
     if text is None or "\0" in (text := str(text)):
         raise InputError(
-            f"{source} is not a text file in a known encoding. The formats are ARFF, CSV, TSV, LIBSVM and .mat. "
+            f"{source} is not a text file in a known encoding. If it is of another format, set `format`. "
             "If it is text, save it as UTF-8 or give its `encoding`."
         )
+    return tidy_text(text)
+
+
+def tidy_text(text: str) -> str:
     # Files joined with `cat` have a byte-order mark in the middle, and DOS tools end a file with Ctrl-Z.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text))
 
 
-def _likeliest_text(data: bytes) -> object:
+def _likeliest_text(data: bytes) -> Any:
     # The library judges by how much a text looks like prose, which a table does not. So no reading is rejected for
     # its looks, and valid UTF-8 wins.
     readings = from_bytes(data, threshold=99, cp_isolation=_ENCODINGS)
@@ -140,3 +146,27 @@ def _likeliest_text(data: bytes) -> object:
 def read_text(path: Path, encoding: str | None = None) -> str:
     """Read and decode a text file that may be compressed."""
     return decode(str(path), read_bytes(path), encoding)
+
+
+def stream_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The lines of `read_text`, without holding the file in memory."""
+    require_file(path)
+    try:
+        with open_decompressed(path) as stream:
+            _check_start(path, sample := stream.read(CHUNK_BYTES))
+            if not encoding and b"\0" not in sample:
+                # Lines of plain ASCII say nothing about the encoding.
+                stream.seek(0)
+                sample = b"".join(islice((line for line in stream if not line.isascii()), 2000)) or b"ascii"
+            encoding = encoding or getattr(_likeliest_text(sample), "encoding", "utf_8")
+            stream.seek(0)
+            with io.TextIOWrapper(stream, encoding) as lines:
+                yield from (
+                    line.removesuffix("\x1a") if line.isascii() else tidy_text(line) for line in lines
+                )
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not all valid {encoding}. Save it as UTF-8, or give its `encoding`."
+        ) from error
+    except DECOMPRESSION_ERRORS as error:
+        raise InputError(f"{path} cannot be read to its end ({error}). Copy or download it again.") from error

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ncem_bench.data import limits
+from ncem_bench.data.options import TABULAR
 from ncem_bench.errors import InputError, suggest
 
 
@@ -157,7 +158,7 @@ def _joint_column(tables: list[Table], position: int) -> Column:
             )
     categories = list(dict.fromkeys(c for part in parts for c in part.categories or ()))
     # A CSV declares no order, so sorting gives what one long file would.
-    return Column(name, tuple(sorted(categories) if tables[0].format == "csv" else categories), fault)
+    return Column(name, tuple(sorted(categories) if tables[0].format in TABULAR else categories), fault)
 
 
 def _recoded(table: Table, columns: list[Column]) -> np.ndarray | sparse.csr_matrix:

@@ -122,7 +122,15 @@ def _merge_provenance(new: Results, old: Results, kept: list[str]) -> dict[str, 
     # No one date, machine or code version is true of the whole: those go under `runs`.
     merged = {key: value for key, value in new.provenance.items() if key not in RUN_KEYS}
     merged |= {"datasets": datasets, "only_folds": None}
-    for key in ("dataset_definitions", "checksums", "fold_checksums", "reused", "fits", "designs"):
+    for key in (
+        "dataset_definitions",
+        "checksums",
+        "fold_checksums",
+        "reused",
+        "fits",
+        "designs",
+        "embeddings",
+    ):
         merged[key] = {name: run.provenance.get(key, {}).get(name) for name, run in origin.items()}
     ran_now = {method for _, method in _methods_on(new, new.datasets)}
     only_kept = {

@@ -31,6 +31,7 @@ class EpochClassifier(MultiLabelClassifier):
     device: str
     precision: str
     random_state: Any
+    scaling: str
 
     _rules: ClassVar[dict[str, Rule]] = {
         "hidden_layer_sizes": base.SIZES,
@@ -41,6 +42,7 @@ class EpochClassifier(MultiLabelClassifier):
         "stop_epoch": base.either(base.COUNT, None),
         "batch_size": base.either(base.COUNT, "auto"),
         "early_stopping": base.FLAG,
+        "scaling": base.one_of("standard", "rank", "none"),
         "precision": base.one_of("float32", "bfloat16"),
     }
 
@@ -85,10 +87,10 @@ class EpochClassifier(MultiLabelClassifier):
                 break
 
     def _scaled(self, X: Matrix, cache: dict[Any, Any]) -> Matrix:
-        if "inputs" not in cache:
-            scaler = InputScaler.fit(X)
-            cache["inputs"] = scaler, scaler.transform(X)
-        self.scaler_, X = cache["inputs"]
+        if (key := ("inputs", self.scaling)) not in cache:
+            scaler = InputScaler.fit(X, self.scaling)
+            cache[key] = scaler, scaler.transform(X)
+        self.scaler_, X = cache[key]
         return X
 
     def _epochs(self, X: Matrix, Y: np.ndarray, seed: int, cache: dict[Any, Any]) -> Iterator[int]:

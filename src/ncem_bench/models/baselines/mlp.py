@@ -48,6 +48,7 @@ class MLP(EnsembleClassifier):
         stop_epoch: int | None = None,
         batch_size: int | str = "auto",
         early_stopping: bool = True,
+        scaling: str = "rank",
         device: str = "cpu",
         precision: str = "float32",
         random_state: Any = None,
@@ -63,6 +64,7 @@ class MLP(EnsembleClassifier):
         self.stop_epoch = stop_epoch
         self.batch_size = batch_size
         self.early_stopping = early_stopping
+        self.scaling = scaling
         self.device = device
         self.precision = precision
         self.random_state = random_state

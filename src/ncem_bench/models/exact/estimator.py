@@ -9,22 +9,24 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from scipy.special import expit, logit
+from scipy.special import expit, log_softmax, logit, softmax
 from torch import Tensor
 
+from ncem_bench.errors import suggest
 from ncem_bench.models import base
 from ncem_bench.models._kernels.mixture import LARGEST_COUPLING
 from ncem_bench.models._nn.ensemble import EnsembleClassifier
 from ncem_bench.models._nn.network import ReLU, Weights, forward
 from ncem_bench.models._nn.ops import Ops
 from ncem_bench.models.base import Rule, draw_seed, prior_logits, row_blocks, with_both_classes
-from ncem_bench.models.exact.label_sets import likeliest_sets, sample_sets
+from ncem_bench.models.exact.label_sets import best_for_f1, likeliest_set, likeliest_sets, sample_sets
 from ncem_bench.models.exact.mixture import Mixture, mixture
 from ncem_bench.models.joint import check_count, check_known, check_label_matrix, with_known
 
 _MOST_STATES = 256
 _PROTOTYPE_PULL = 4.0
 _CELLS_AT_ONCE = 1 << 21
+_LARGEST_FIELD = 300.0
 
 
 def starting_states(
@@ -76,6 +78,9 @@ class ExactNCEM(EnsembleClassifier):
         "auto" is a twentieth of the rows, from 32 to 128.
     early_stopping : bool
         Choose the epoch on validation rows with one member, then train every member on all rows.
+    scaling : "rank", "standard" or "none"
+        Replace the values of a dense numeric column by the normal scores of their ranks, or only standardise them.
+        Both scale a mostly zero X into [-1, 1], column by column, which "none" spares TF-IDF weights.
     device, precision, random_state
         As in `NCEM`.
 
@@ -105,6 +110,7 @@ class ExactNCEM(EnsembleClassifier):
         stop_epoch: int | None = None,
         batch_size: int | str = "auto",
         early_stopping: bool = True,
+        scaling: str = "rank",
         device: str = "cpu",
         precision: str = "float32",
         random_state: Any = None,
@@ -120,6 +126,7 @@ class ExactNCEM(EnsembleClassifier):
         self.stop_epoch = stop_epoch
         self.batch_size = batch_size
         self.early_stopping = early_stopping
+        self.scaling = scaling
         self.device = device
         self.precision = precision
         self.random_state = random_state
@@ -163,6 +170,23 @@ class ExactNCEM(EnsembleClassifier):
             pooled = (torch.stack(evidence).softmax(0)[:, :, None] * torch.stack(marginals)).sum(0)
             blocks.append(with_known(pooled.clamp(0, 1).numpy(), given.cpu().numpy()))
         return np.concatenate(blocks)
+
+    def predict(self, X: Any, objective: str | None = None) -> np.ndarray:
+        """Return a rows x labels matrix of 0 and 1.
+
+        Each row's set is the best in expectation, under the model's joint distribution, for `objective`:
+        "example_f1", "subset_accuracy" (the most probable set), or by default "hamming_loss" (a cut at a half).
+        """
+        decoders = {"example_f1": best_for_f1, "subset_accuracy": likeliest_set}
+        if objective in (None, "hamming_loss"):
+            return super().predict(X)
+        if objective not in decoders:
+            raise ValueError(
+                f"objective cannot be {objective!r}. {suggest(objective, [*decoders, 'hamming_loss'])}"
+            )
+        return self._as_decisions(
+            np.array([decoders[objective](*row) for row in self._row_mixtures(X, None)])
+        )
 
     def log_likelihood(self, X: Any, Y: Any) -> np.ndarray:
         """Return log p(y | x) for each row, with missing labels (NaN) summed out."""
@@ -224,17 +248,21 @@ class ExactNCEM(EnsembleClassifier):
     def _row_mixtures(self, X: Any, known: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each row, p(state | v, known) over all members' states, and p(label | v, state, known)."""
         for models, given in self._blocks(X, known):
-            models, given = [_in_double(model) for model in models], given.cpu().double()
-            log_weights = [
-                model.log_weights(given) - model.log_weights(given * torch.nan).logsumexp(1, keepdim=True)
-                for model in models
-            ]
-            on = torch.cat([model.logits().sigmoid() for model in models], dim=2).numpy()
-            yield from zip(
-                torch.cat(log_weights, dim=1).softmax(1).numpy(),
-                with_known(on, given.numpy()[:, :, None]),
-                strict=True,
-            )
+            n_states = self.coupling_.shape[1]
+            # members x rows x fields, and members x labels x states. Odds multiply, so no cell needs an exponential.
+            fields = np.array([model.fields.cpu().numpy() for model in models], np.float64)
+            factors = np.exp([model.coupling.cpu().numpy() for model in models], dtype=np.float64)
+            factors = np.ascontiguousarray(factors.transpose(1, 0, 2))
+            for row, labels in zip(fields.transpose(1, 0, 2), given.cpu().numpy(), strict=True):
+                odds = np.exp(row[:, n_states:].clip(-_LARGEST_FIELD, _LARGEST_FIELD)).T[:, :, None] * factors
+                log_weights = log_softmax(row[:, :n_states] + np.log1p(odds).sum(0), axis=1).ravel()
+                odds, told = odds.reshape(len(labels), -1), ~np.isnan(labels)
+                on = odds / (1 + odds)
+                log_weights += np.log(
+                    np.where(labels[told, None] == 1, odds[told], 1) / (1 + odds[told])
+                ).sum(0)
+                on[told] = labels[told, None]
+                yield softmax(log_weights), on
 
 
 def _in_double(model: Mixture) -> Mixture:

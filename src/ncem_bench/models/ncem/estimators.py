@@ -192,7 +192,8 @@ class NCEM(_EnergyClassifier):
     stop_epoch : int, optional
         Stop here, without changing that schedule.
     pretrain_epochs : int
-        Epochs for each RBM of the pre-training. 0 turns it off.
+        Epochs for each layer of the pre-training. 0 turns it off.
+    pretraining : "rbm" or "autoencoder"
     batch_size : int or "auto"
         "auto" is a fortieth of the rows, from 10 to 100.
     early_stopping : bool
@@ -204,6 +205,8 @@ class NCEM(_EnergyClassifier):
     score_by : "probabilities" or "counts"
         Average p(y | v, h) over the chains, less the first sixth of each, or count the labels drawn at
         every tenth step, as the paper does.
+    scaling : "standard", "rank" or "none"
+        As in `ExactNCEM`.
     device : str
         A torch device, or "auto".
     precision : "float32" or "bfloat16"
@@ -229,12 +232,14 @@ class NCEM(_EnergyClassifier):
         max_epochs: int = 100,
         stop_epoch: int | None = None,
         pretrain_epochs: int = 20,
+        pretraining: str = "rbm",
         batch_size: int | str = "auto",
         early_stopping: bool = False,
         average_weights: bool = True,
         n_chains: int = 10,
         n_gibbs_steps: int = 120,
         score_by: str = "probabilities",
+        scaling: str = "standard",
         device: str = "cpu",
         precision: str = "float32",
         random_state: Any = None,
@@ -246,12 +251,14 @@ class NCEM(_EnergyClassifier):
         self.max_epochs = max_epochs
         self.stop_epoch = stop_epoch
         self.pretrain_epochs = pretrain_epochs
+        self.pretraining = pretraining
         self.batch_size = batch_size
         self.early_stopping = early_stopping
         self.average_weights = average_weights
         self.n_chains = n_chains
         self.n_gibbs_steps = n_gibbs_steps
         self.score_by = score_by
+        self.scaling = scaling
         self.device = device
         self.precision = precision
         self.random_state = random_state
@@ -276,6 +283,7 @@ class CRBM(_EnergyClassifier):
         n_chains: int = 10,
         n_gibbs_steps: int = 120,
         score_by: str = "probabilities",
+        scaling: str = "standard",
         device: str = "cpu",
         precision: str = "float32",
         random_state: Any = None,
@@ -291,6 +299,7 @@ class CRBM(_EnergyClassifier):
         self.n_chains = n_chains
         self.n_gibbs_steps = n_gibbs_steps
         self.score_by = score_by
+        self.scaling = scaling
         self.device = device
         self.precision = precision
         self.random_state = random_state

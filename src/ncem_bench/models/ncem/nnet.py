@@ -58,6 +58,7 @@ class NNet(PretrainedClassifier):
         batch_size: int | str = "auto",
         early_stopping: bool = False,
         average_weights: bool = True,
+        scaling: str = "standard",
         device: str = "cpu",
         precision: str = "float32",
         random_state: Any = None,
@@ -71,6 +72,7 @@ class NNet(PretrainedClassifier):
         self.batch_size = batch_size
         self.early_stopping = early_stopping
         self.average_weights = average_weights
+        self.scaling = scaling
         self.device = device
         self.precision = precision
         self.random_state = random_state

@@ -18,10 +18,12 @@ class PretrainedClassifier(EpochClassifier):
 
     pretrain_epochs: int
     average_weights: bool
+    pretraining = "rbm"
 
     _rules: ClassVar[dict[str, Rule]] = {
         **EpochClassifier._rules,
         "pretrain_epochs": base.COUNT_OR_ZERO,
+        "pretraining": base.one_of("rbm", "autoencoder"),
         "average_weights": base.FLAG,
     }
 
@@ -31,7 +33,7 @@ class PretrainedClassifier(EpochClassifier):
         randomise_(top, 0.01, rng)
         randomise_(weights.coupling, 0.01, rng)
         if hidden and self.pretrain_epochs:
-            pretrain_(ops, hidden, X, self.pretrain_epochs, seed, cache)
+            pretrain_(ops, hidden, X, self.pretrain_epochs, seed, cache, self.pretraining)
         else:
             # Glorot's scale for sigmoid units, so that a run without pre-training gets a fair start.
             for matrix, _ in hidden:

@@ -10,6 +10,7 @@ from torch import Tensor
 from ncem_bench.models._nn.network import Weights, momentum_at, randomise_, shuffled_batches
 from ncem_bench.models._nn.ops import Batch, Layer, Ops, SparseRows, new_key
 from ncem_bench.models.base import Matrix, row_blocks
+from ncem_bench.models.ncem.autoencoder import train_autoencoder
 
 _BATCH_SIZE = 100
 _WEIGHT_DECAY = 2e-4
@@ -72,9 +73,15 @@ class RBM:
 
 
 def pretrain_(
-    ops: Ops, layers: Sequence[Layer], X: Matrix, epochs: int, seed: int, cache: dict[Any, Any]
+    ops: Ops,
+    layers: Sequence[Layer],
+    X: Matrix,
+    epochs: int,
+    seed: int,
+    cache: dict[Any, Any],
+    kind: str = "rbm",
 ) -> None:
-    """Set each layer to an RBM trained on the layer below.
+    """Set each layer to an RBM, or an autoencoder, trained on the layer below.
 
     `cache` lets the candidates of one search, which all see this X, share the layers they have in common.
     """
@@ -83,9 +90,13 @@ def pretrain_(
         if depth:
             X = _activations(ops, layers[depth - 1], X)
         sizes += (len(bias),)
-        key = ("rbm", sizes, epochs, seed, ops.precision)
+        key = (kind, sizes, epochs, seed, ops.precision)
         if key not in cache:
-            cache[key] = RBM(ops, X, len(bias), np.random.default_rng([seed, *sizes])).fit(X, epochs)
+            rng = np.random.default_rng([seed, *sizes])
+            if kind == "rbm":
+                cache[key] = RBM(ops, X, len(bias), rng).fit(X, epochs)
+            else:
+                cache[key] = train_autoencoder(ops, X, len(bias), epochs, rng)
             _amplify_if_faint_(ops, cache[key], X)
         matrix.copy_(cache[key][0])
         bias.copy_(cache[key][1])

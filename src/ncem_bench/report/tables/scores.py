@@ -51,7 +51,9 @@ def dataset_tables(comparison: Comparison) -> Iterator[Table]:
     rows = [
         [
             *(row.dataset, row.family or row.dataset),
-            *(f"{int(count):,}" for count in (row.instances, row.features, row.labels)),
+            f"{int(row.instances):,}",
+            f"{int(row.features):,}" + " + text" * (getattr(row, "text_columns", 0) > 0),
+            f"{int(row.labels):,}",
             number(row.cardinality),
             number(
                 results.rows_of_any_method(row.dataset)["unranked_rows"].astype(float).sum(min_count=1)

@@ -8,15 +8,13 @@ from typing import Any
 
 from ncem_bench.errors import InputError
 from ncem_bench.report.compare import Comparison
-from ncem_bench.report.markup import MISSING, Cell, Row, Table, file_stems
+from ncem_bench.report.markup import MISSING, Cell, Row, Table, file_stems, number
 from ncem_bench.report.results import Results
 
 _EPOCH = "stop_epoch"
-# Either of two values is at an edge, so flagging them would say nothing.
-_FEWEST_VALUES_WITH_AN_INSIDE = 3
 _EDGE_NOTE = (
-    "†: at least half of the folds chose the same end of an ordered grid of three or more values, or the "
-    "last epoch allowed. A wider search might do better."
+    "†: at least half of the folds chose the same end of an ordered grid, or the last epoch allowed. A wider search "
+    "might do better. Zero is not such an end. With two values, it takes nine folds in ten."
 )
 
 Fit = dict[str, Any]
@@ -57,6 +55,24 @@ def tables(comparison: Comparison) -> Iterator[Table]:
         yield Table(name, title, ["Data set", *grids[method]], rows, notes, supplementary=True)
 
 
+def blend_tables(comparison: Comparison) -> Iterator[Table]:
+    results = comparison.results
+    blends = [method for method in results.methods if "blend" in results.definition(method)]
+    for method, name in file_stems("weights", blends).items():
+        members = results.definition(method)["blend"]
+        rows = [
+            [
+                dataset,
+                *(number(statistics.mean(fit["weights"][member] for fit in fits), 2) for member in members),
+                number(results.per_fold("fit_seconds", dataset, method).mean(), 1),
+            ]
+            for dataset, fits in _fits(results, method).items()
+        ]
+        note = "Means over the folds. The time is that of training all its members and choosing the weights."
+        header = ["Data set", *map(results.title, members), "Seconds"]
+        yield Table(name, f"{results.title(method)}: weights and cost", header, rows, [note])
+
+
 def _fits(results: Results, method: str) -> dict[str, list[Fit]]:
     rows = results.folds[results.folds["method"] == method]
     try:
@@ -87,19 +103,23 @@ def _size(value: Any) -> float | None:
 
 def _has_edges(key: str, grid: list[Any]) -> bool:
     sizes = set(map(_size, grid))
-    return key == _EPOCH or (None not in sizes and len(sizes) >= _FEWEST_VALUES_WITH_AN_INSIDE)
+    return key == _EPOCH or (None not in sizes and len(sizes) > 1)
 
 
 def _at_edge(key: str, grid: list[Any], fits: list[Fit]) -> list[Fit]:
-    """The folds that chose one end of the grid, if they are at least half; otherwise none."""
+    """The folds that chose one end of the grid, if they are enough to suggest a wider one; otherwise none."""
     if not _has_edges(key, grid):
         return []
     if key == _EPOCH:
         ends = [[fit for fit in fits if key in fit and fit[key] == fit.get("max_epochs", -1)]]
     else:
         sizes = [size for size in map(_size, grid) if size is not None]
-        ends = [[fit for fit in fits if _size(fit.get(key)) == end] for end in (min(sizes), max(sizes))]
-    return next((folds for folds in ends if 2 * len(folds) >= len(fits)), [])
+        ends = [
+            [fit for fit in fits if _size(fit.get(key)) == end] for end in (min(sizes), max(sizes)) if end
+        ]
+    # One of two values is always chosen half of the time.
+    share = 0.9 if len(grid) == 2 else 0.5
+    return next((folds for folds in ends if len(folds) >= share * len(fits)), [])
 
 
 def _show(value: Any) -> str:

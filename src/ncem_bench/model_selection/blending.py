@@ -1,0 +1,150 @@
+"""Combine methods by their validation scores: greedy ensemble selection (Caruana et al., ICML 2004), bagged."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from ncem_bench.data.split import validation_splits
+from ncem_bench.models.halving import Merit
+
+_STEPS = 10
+_KNOTS = 200
+_LEAST_PROBABILITY = 1e-7
+_MOST_CELLS = 300_000
+# The weights are drawn towards equal ones, as if this many more validation rows had favoured those.
+_PRIOR_ROWS = 300
+# A useless member is constant once calibrated, so a ranking metric alone would not notice it. Squared error does.
+_ERROR_WEIGHT = 0.3
+
+
+@dataclass
+class Calibration:
+    """One rising map from a method's scores to probabilities, shared by all labels so that no ranking changes.
+
+    It is a logistic regression on the score, or a probability's logit, and on the logit of the score's rank. The
+    latter suits scores of any shape.
+    """
+
+    probabilistic: bool
+    knots: np.ndarray
+    logits: np.ndarray
+
+    @classmethod
+    def fit(cls, Y: np.ndarray, scores: np.ndarray, probabilistic: bool) -> Self:
+        known = ~np.isnan(Y)
+        truth, values = Y[known], _unbounded(scores[known], probabilistic)
+        # Evenly spaced in the logit of the rank, since the few highest scores matter most.
+        reach = math.log(len(values) + 1)
+        knots = np.unique(np.quantile(values, expit(np.linspace(-reach, reach, _KNOTS)), method="nearest"))
+        ordered = np.sort(values)
+        ranks = (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")) / (
+            2 * len(values)
+        )
+        # A label that never occurred may have a stand-in score far beyond all others.
+        finite = knots[np.abs(knots) < 1e29] if (np.abs(knots) < 1e29).any() else np.zeros(1)
+        shapes = np.column_stack([knots.clip(finite.min(), finite.max()), logit(ranks)])
+        shapes = (shapes - shapes.mean(0)) / np.where(shapes.std(0) > 0, shapes.std(0), 1)
+        step = math.ceil(len(values) / _MOST_CELLS)
+        kept = (truth == 1) | (np.random.default_rng(0).integers(step, size=len(truth)) == 0)
+        inputs = np.column_stack(
+            [np.ones(kept.sum()), *(np.interp(values[kept], knots, each) for each in shapes.T)]
+        )
+        slopes = _rising_logistic(inputs, truth[kept], np.where(truth[kept] == 1, 1.0, step))
+        return cls(probabilistic, knots, slopes[0] + shapes @ slopes[1:])
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        values = _unbounded(scores, self.probabilistic)
+        # Beyond the scores seen, it keeps rising, but ever more slowly.
+        beyond = (values - values.clip(self.knots[0], self.knots[-1])) / (np.ptp(self.knots) or 1)
+        return expit(np.interp(values, self.knots, self.logits) + np.arctan(beyond * np.ptp(self.logits)))
+
+
+def _unbounded(scores: np.ndarray, probabilistic: bool) -> np.ndarray:
+    return (
+        np.log((scores + _LEAST_PROBABILITY) / (1 - scores + _LEAST_PROBABILITY)) if probabilistic else scores
+    )
+
+
+def _rising_logistic(inputs: np.ndarray, truth: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    def loss(slopes: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = inputs @ slopes
+        value = counts @ (np.logaddexp(0, margins) - truth * margins) + 0.05 * slopes @ slopes
+        return value / len(truth), (inputs.T @ (counts * (expit(margins) - truth)) + 0.1 * slopes) / len(
+            truth
+        )
+
+    bounds = [(None, None), *[(1e-3, None)] * (inputs.shape[1] - 1)]
+    return minimize(loss, np.ones(inputs.shape[1]), jac=True, bounds=bounds, method="L-BFGS-B").x
+
+
+@dataclass
+class Blend:
+    """A weighted mean of its members' calibrated probabilities."""
+
+    calibrations: list[Calibration]
+    weights: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        Y: np.ndarray,
+        scores: Sequence[np.ndarray],
+        probabilistic: Sequence[bool],
+        merit: Merit,
+        seed: int,
+        groups: np.ndarray | None = None,
+    ) -> tuple[Self, np.ndarray]:
+        """Return the blend, and its own validation scores.
+
+        Weights are chosen five times, each without a fifth of the rows, and averaged. That steadies them, and gives
+        every row a score from a blend that did not see it.
+        """
+
+        def calibrated_on(rows: np.ndarray | slice) -> list[Calibration]:
+            return [
+                Calibration.fit(Y[rows], each[rows], kind)
+                for each, kind in zip(scores, probabilistic, strict=True)
+            ]
+
+        chosen, unseen = [], np.empty(Y.shape)
+        groups = groups if groups is not None and len(np.unique(groups)) > 1 else None
+        splits = (
+            validation_splits(len(Y), seed, 2 * len(Y), groups)
+            if len(Y) > 1
+            else [(np.arange(1), np.arange(1))]
+        )
+        for kept, held in splits:
+            maps = calibrated_on(kept)
+            chosen.append(
+                _select(Y[kept], [to(each[kept]) for to, each in zip(maps, scores, strict=True)], merit)
+            )
+            unseen[held] = cls(maps, chosen[-1]).combine([each[held] for each in scores])
+        return cls(calibrated_on(slice(None)), np.mean(chosen, axis=0)), unseen
+
+    def combine(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        parts = zip(self.weights, self.calibrations, scores, strict=True)
+        return np.clip(sum(weight * calibrate(each) for weight, calibrate, each in parts), 0, 1)
+
+
+def _select(Y: np.ndarray, members: list[np.ndarray], merit: Merit) -> np.ndarray:
+    """Add whichever member helps most, again and again, and keep the best stage. A member may be added again."""
+    variance = np.nanvar(Y) or 1
+
+    def judge(probabilities: np.ndarray) -> float:
+        error = np.nanmean((probabilities - Y) ** 2) / variance
+        return np.nan_to_num(merit(Y, probabilities), nan=0.0) - _ERROR_WEIGHT * error
+
+    added, values, total = [], [], np.zeros(Y.shape)
+    for step in range(1, _STEPS + 1):
+        options = [judge((total + member) / step) for member in members]
+        added.append(np.argmax(options))
+        values.append(max(options))
+        total += members[added[-1]]
+    counts = np.bincount(added[: np.argmax(values) + 1], minlength=len(members))
+    trust = len(Y) / (len(Y) + _PRIOR_ROWS)
+    return trust * counts / counts.sum() + (1 - trust) / len(members)
