@@ -23,7 +23,7 @@ QUICK = [
     nb.RAkEL(),
     nb.Forest(30),
     nb.DBM((16, 16), 8, max_epochs=20, pretrain_epochs=2, n_gibbs_steps=20),
-    nb.CGMVAE(4, 32, stop_epoch=15, batch_size=32, learning_rate=0.01, dropout=0.1),
+    nb.CGMVAE(4, 128, stop_epoch=15, batch_size=32, learning_rate=0.005, dropout=0.1),
     nb.ExactNCEM((32,), n_members=2, input_dropout=0.1, stop_epoch=15),
     nb.MLP((32,), n_members=2, input_dropout=0.1, stop_epoch=25, second_stage=False),
 ]

@@ -97,4 +97,4 @@ def test_a_forests_size_does_not_follow_the_number_of_labels():
     tracemalloc.stop()
     # scikit-learn's would hold two doubles for each label at each node.
     assert peak < 0.1 * sum(len(tree[0]) for tree in model.trees_) * 400 * 16
-    np.testing.assert_allclose(model.predict_proba(X), Y, atol=1e-6)
+    np.testing.assert_allclose(model.predict_proba(X), Y, atol=1 / 21)

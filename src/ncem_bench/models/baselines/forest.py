@@ -98,6 +98,7 @@ class Forest(MultiLabelClassifier):
         columns = self._scaled(rows).tocsc()
         if np.prod(X.shape) <= _LARGEST_DENSE_CELLS:
             columns = columns.toarray(order="F")
+        self.prior_ = (Y.sum(0) + 0.5) / (len(Y) + 1)
         self.trees_: list[tuple[Any, ...]] = []
         while len(self.trees_) < self.n_estimators:
             self.trees_.append(self._tree(columns, Y, rng))
@@ -140,7 +141,10 @@ class Forest(MultiLabelClassifier):
 
     @with_both_classes
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each label's share in the leaves that a row reaches, averaged over the trees."""
+        """Return each label's share in the leaves that a row reaches, averaged over the trees.
+
+        The labels' frequencies count as one more tree, which orders the labels that no leaf has.
+        """
         X = self._scaled(self._check_features(X))
         totals = np.zeros((X.shape[0], self.n_labels_))
         for rows in row_blocks(X.shape[0], _CELLS_AT_ONCE // X.shape[1]):
@@ -148,7 +152,7 @@ class Forest(MultiLabelClassifier):
             for features, thresholds, children, means in self.trees_:
                 reached = means[_descend(block, features, thresholds, children)].tocoo()
                 totals[rows[reached.row], reached.col] += reached.data
-        return (totals / len(self.trees_)).clip(0, 1)
+        return ((totals + self.prior_) / (len(self.trees_) + 1)).clip(0, 1)
 
 
 def _descend(X: np.ndarray, features: np.ndarray, thresholds: np.ndarray, children: np.ndarray) -> np.ndarray:

@@ -101,12 +101,10 @@ def add_cd_gradient(
     state = positive._replace(h2=draw(positive.h2))
     for _ in range(steps[1]):
         state, _ = machine.sweep(state, draw, None)
-    # Means have the draws' expectation with less noise. Given h2 and y, h1 and h3 are independent.
-    ops, n_top = machine.ops, machine.coupling.shape[1]
-    h1 = ops.sigmoid_(ops.affine(state.h2, machine.middle[0], machine.bottom_field, transposed=True))
-    h3 = ops.sigmoid_(ops.affine(state.y, machine.coupling, ops.affine(state.h2, *machine.top)[:, :n_top]))
+    # The chain gives the labels, and mean field again the hidden units, so that its error cancels between the phases.
+    # With the chain's own hidden states, that error outweighs the labels' signal and the layers stop passing it on.
     machine.add_energy_gradient(batch, positive, into, scale)
-    machine.add_energy_gradient(batch, State(h1, state.h2, h3, state.y), into, -scale)
+    machine.add_energy_gradient(batch, machine.mean_field(state.y, steps[0]), into, -scale)
 
 
 class DBM(PretrainedClassifier):
