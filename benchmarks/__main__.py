@@ -8,6 +8,7 @@ import ncem_bench as nb
 from benchmarks.folds import prepare, real_fold, synthetic_fold
 from benchmarks.measure import Measurement, measure
 from benchmarks.plain import PlainECC, PlainEnergy, PlainLIFT
+from benchmarks.tables import header, row
 from ncem_bench.experiment.machine import hardware
 
 DATASETS = ("enron", "rcv1subset1", "corel16k001")
@@ -23,16 +24,6 @@ METHODS: dict[str, tuple[Any, Any, bool]] = {
 }
 
 
-def _row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def _header(*names: str) -> None:
-    print()
-    _row(*names)
-    _row(*["---"] * len(names))
-
-
 def _cells(runs: list[Measurement]) -> tuple[Measurement, list[str]]:
     mean = Measurement(*np.mean(runs, axis=0))
     return mean, [
@@ -43,7 +34,7 @@ def _cells(runs: list[Measurement]) -> tuple[Measurement, list[str]]:
 
 
 def compare(datasets: list[str], methods: list[str], folds: int) -> None:
-    _header(
+    header(
         "Data set", "Method", "Fit + predict, s", "MB", "AP", "Plain, s", "Plain, MB", "Plain, AP", "Ratio"
     )
     for dataset in datasets:
@@ -60,24 +51,24 @@ def compare(datasets: list[str], methods: list[str], folds: int) -> None:
                     plain_runs.append(measure(plain(make(random_state=fold)), load))
             ours, cells = _cells(our_runs)
             if not plain:
-                _row(dataset, method, *cells, "", "", "", "")
+                row(dataset, method, *cells, "", "", "", "")
                 continue
             theirs, plain_cells = _cells(plain_runs)
             slow, fast = (run.fit_seconds + with_prediction * run.predict_seconds for run in (theirs, ours))
-            _row(dataset, method, *cells, *plain_cells, f"{slow / fast:.1f}x")
+            row(dataset, method, *cells, *plain_cells, f"{slow / fast:.1f}x")
 
 
 def scale() -> None:
     model = nb.NCEM(max_epochs=5, pretrain_epochs=2, batch_size=100, random_state=0)
     small, large = (measure(model, partial(synthetic_fold, rows)) for rows in (14_000, 140_000))
     wide = measure(model, partial(real_fold, prepare("rcv1subset1"), 0, all_features=True))
-    _header("NCEM on", "Fit, s", "Peak, MB", "Added by the fit, MB")
+    header("NCEM on", "Fit, s", "Peak, MB", "Added by the fit, MB")
     for name, run in (
         ("14,000 x 500", small),
         ("140,000 x 500", large),
         ("5,400 x 47,236 (1,020 MB if dense)", wide),
     ):
-        _row(name, f"{run.fit_seconds:.2f}", f"{run.peak_mb:.0f}", f"{run.added_mb:.0f}")
+        row(name, f"{run.fit_seconds:.2f}", f"{run.peak_mb:.0f}", f"{run.added_mb:.0f}")
     time, memory = large.fit_seconds / small.fit_seconds, large.peak_mb / small.peak_mb
     print(f"\nTen times the rows take {time:.1f} times the time and {memory:.1f} times the peak memory.")
 

@@ -38,7 +38,11 @@ def _measure(model: Any, load: Callable[[], Fold]) -> Measurement:
 
 
 def measure(model: Any, load: Callable[[], Fold]) -> Measurement:
+    return in_own_process(_measure, model, load)
+
+
+def in_own_process(work: Callable[..., Any], *arguments: Any) -> Any:
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
     # A fork server is small, so a child does not inherit this process's peak memory.
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(_measure, model, load).result()
+        return pool.submit(work, *arguments).result()

@@ -6,6 +6,7 @@ GIB = 2**30
 MAX_FILE_BYTES = 2 * GIB
 MAX_COLUMNS = 2_000_000
 MAX_DENSE_BYTES = 4 * GIB
+MAX_LABEL_CELLS = 250_000_000
 
 
 def check_file_size(source: str, size: int) -> None:
@@ -33,4 +34,14 @@ def check_dense(source: str, rows: int, columns: int, what: str = "columns") -> 
         raise InputError(
             f"{source}: {rows:,} rows by {columns:,} {what} need {size / GIB:,.1f} GiB of dense memory, "
             f"over the limit of {MAX_DENSE_BYTES / GIB:g} GiB. Keep fewer rows or {what}."
+        )
+
+
+def check_labels(source: str, rows: int, labels: int) -> None:
+    """Refuse more labels than can be held, since they are dense however few a row has."""
+    check_dense(source, rows, labels, "labels")
+    if rows * labels > MAX_LABEL_CELLS:
+        raise InputError(
+            f"{source}: {rows:,} rows by {labels:,} labels exceed the limit of {MAX_LABEL_CELLS:,} label values. "
+            f"Keep the {MAX_LABEL_CELLS // rows:,} commonest labels, or fewer rows."
         )

@@ -1,13 +1,15 @@
 """ARFF, dense and sparse, as Mulan and MEKA write it.
 
-liac-arff splits the rows into values. It is told that every attribute is a string, and the header is read
-here, because it truncates INTEGER values, keeps the escapes in names, and rejects tabs and inline comments.
+pyarrow parses plain dense rows, and liac-arff splits the others. It is told that every attribute is a string, and
+the header is read here, because it truncates INTEGER values, keeps the escapes in names, and rejects tabs and inline
+comments.
 """
 
 import math
 import re
 from array import array
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -18,6 +20,7 @@ from scipy import sparse
 
 from ncem_bench.data import limits
 from ncem_bench.data.options import ReadOptions
+from ncem_bench.data.readers import bulk
 from ncem_bench.data.readers.table import Column, Table
 from ncem_bench.data.readers.truth import is_yes_no, truth_value
 from ncem_bench.errors import InputError, suggest
@@ -27,6 +30,7 @@ _BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"])*+(?=%)""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _CATEGORY = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
 _SPACED_VALUE = re.compile(rf"{_QUOTED}|\S+")
+_SIMPLE_VALUE = re.compile(r""" *([^\s'"{}%\\]+|(['"])(?!\?)[^'"\\]+\2) *""")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 _CODE_POINTS = re.compile(r"\\\\|((?:\\u[0-9a-fA-F]{4})+)")
 _WEIGHT = re.compile(r"(?<=\})\s*\{[-+.\deE\s]+\}$")
@@ -51,33 +55,79 @@ class _Attribute:
         return lambda text: math.nan if text is None else self.codes.setdefault(text, len(self.codes))
 
 
-def read_arff(source: str, text: str, options: ReadOptions) -> Table:
+def read_arff(source: str, text: bulk.Text, options: ReadOptions) -> Table:
     """Read an ARFF file. The table is sparse if any row is."""
-    lines = _tidy_lines(text)
-    relation, attributes = _read_header(source, lines)
-    rows = [(number, _tidy_row(line, len(attributes))) for number, line in lines]
-    if not rows:
-        raise InputError(f"{source} has no rows after @data.")
-    decoded = _decoded_rows(source, rows, attributes)
-    if any(line.startswith("{") for _, line in rows):
-        for attribute in attributes:
-            if attribute.type in ("string", "date"):
-                attribute.codes[""] = 0  # What a row that omits it means.
-        values = _sparse_matrix(decoded, len(attributes))
-        _check_omitted_values(source, attributes, values)
-        values.eliminate_zeros()
-    else:
-        limits.check_dense(source, len(rows), len(attributes))
-        values = np.empty((len(rows), len(attributes)))
-        for row, (_, cells) in zip(values, decoded, strict=True):
-            row[:] = cells
+    relation, attributes, start = _read_header(source, _tidy_lines(text(), 1))
+    found = _dense_values(source, bulk.blocks_from(start, text, len(attributes)), attributes)
+    if found is None:
+        found = _sparse_values(source, bulk.blocks_from(start, text, 1), attributes)
     columns = [_column(source, attribute, options) for attribute in attributes]
-    table = Table(source, "arff", columns, values, [(source, [number for number, _ in rows])])
-    return _with_meka_labels(table, relation)
+    return _with_meka_labels(Table(source, "arff", columns, found[1], [(source, found[0])]), relation)
 
 
-def _tidy_lines(text: str) -> Iterator[_Line]:
-    for number, line in enumerate(text.split("\n"), start=1):
+def _dense_values(
+    source: str, blocks: Iterator[_Line], attributes: list[_Attribute]
+) -> tuple[Any, Any] | None:
+    """Return each row's line and the values, or None on meeting a sparse row."""
+    lines, parts, count = [], [], 0
+    for start, block in blocks:
+        if parsed := _parse(block, attributes):
+            lines.append(start + parsed.lines)
+            parts.append(parsed.values)
+        elif rows := _tidy_rows(block, start, len(attributes)):
+            if any(line.startswith("{") for _, line in rows):
+                return None
+            lines.append(np.array([number for number, _ in rows]))
+            parts.append(np.array([cells for _, cells in _decoded_rows(source, rows, attributes)], float))
+        else:
+            continue
+        limits.check_dense(source, count := count + len(lines[-1]), len(attributes))
+    if not parts:
+        raise InputError(f"{source} has no rows after @data.")
+    return np.concatenate(lines), bulk.stack(parts)
+
+
+def _parse(block: str, attributes: list[_Attribute]) -> bulk.Parsed | None:
+    """The values of a block of dense rows without comments, escapes or faults."""
+    numeric, alike = [], defaultdict(list)
+    for position, attribute in enumerate(attributes):
+        if attribute.type == "numeric":
+            numeric.append(position)
+        else:
+            alike[tuple(attribute.codes) if attribute.type == "nominal" else position].append(position)
+    if "{" in block or not (parsed := bulk.parse_block(block, len(attributes), numeric, ["?"])):
+        return None
+    found = [(positions, *parsed.words(positions)) for positions in alike.values()]
+    if not all(_SIMPLE_VALUE.fullmatch(word) for _, words, _ in found for word in words):
+        return None
+    for positions, words, places in found:
+        cells = (None if word.strip() == "?" else _unquote(word.strip()) for word in words)
+        try:
+            parsed.values[:, positions] = np.take(
+                [_convert("", attributes[positions[0]], c) for c in cells], places
+            )
+        except InputError:
+            return None
+    return parsed
+
+
+def _sparse_values(source: str, blocks: Iterator[_Line], attributes: list[_Attribute]) -> tuple[Any, Any]:
+    for attribute in attributes:
+        if attribute.type in ("string", "date"):
+            attribute.codes = {"": 0}  # What a row that omits it means.
+    rows = [row for start, block in blocks for row in _tidy_rows(block, start, len(attributes))]
+    values = _sparse_matrix(_decoded_rows(source, rows, attributes), len(attributes))
+    _check_omitted_values(source, attributes, values)
+    values.eliminate_zeros()
+    return [number for number, _ in rows], values
+
+
+def _tidy_rows(block: str, start: int, width: int) -> list[_Line]:
+    return [(number, _tidy_row(line, width)) for number, line in _tidy_lines([block], start)]
+
+
+def _tidy_lines(blocks: Iterable[str], start: int) -> Iterator[_Line]:
+    for number, line in enumerate(bulk.lines_of(blocks), start):
         # Weka starts a comment even in mid-word, which would read 5% as 5. A space must come first here.
         code = _BEFORE_COMMENT.match(line) if "%" in line else None
         if code and (not code[0] or code[0][-1] in " \t}"):
@@ -96,7 +146,8 @@ def _characters(escape: re.Match[str]) -> str:
     return re.sub(r"""['"\\]""", r"\\\g<0>", text)
 
 
-def _read_header(source: str, lines: Iterator[_Line]) -> tuple[str, list[_Attribute]]:
+def _read_header(source: str, lines: Iterator[_Line]) -> tuple[str, list[_Attribute], int]:
+    """Also returns the number of the line after @data."""
     relation = ""
     attributes: dict[str, _Attribute] = {}
     for number, line in lines:
@@ -110,7 +161,7 @@ def _read_header(source: str, lines: Iterator[_Line]) -> tuple[str, list[_Attrib
                 raise InputError(f"{place}: the attribute '{attribute.name}' is declared twice. Rename one.")
             limits.check_columns(source, len(attributes))
         elif line.lower() == "@data" and attributes:
-            return relation, list(attributes.values())
+            return relation, list(attributes.values()), number + 1
         else:
             raise InputError(
                 f"{place}: expected @relation, @attribute or (after those) @data, but found '{line[:40]}'. "

@@ -1,7 +1,6 @@
 """Find the table in a CSV file: its delimiter, its header, and the rows that hold data."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,7 @@ from ncem_bench.errors import InputError
 
 # In order of preference: a comma that fits as well as a semicolon is a decimal comma.
 _DELIMITERS = "\t;,|"
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_ROWS = 200, 40_000, 16
 
 Row = tuple[int, list[str]]
 
@@ -27,67 +26,86 @@ class NoHeaderError(InputError):
 
 @dataclass(frozen=True)
 class Layout:
-    """The cells of a CSV file, as a rectangle of stripped text."""
+    """What the top of a table says of the rows below it."""
 
+    source: str
     delimiter: str
-    names: list[str]
-    lines: list[int]
-    rows: list[list[str]]
+    names: list[str]  # A column may have none.
+    header_line: int  # 0 if no line names the columns
+    reference: str  # what a message calls the header
+    sample: list[Row]  # the first rows below it that are not empty
 
+    @property
+    def width(self) -> int:
+        """The cells in a row, which are more than the names if rows end in a delimiter as a rule."""
+        widths = Counter(len(cells) for _, cells in self.sample).most_common(1)
+        return max(len(self.names), widths[0][0] if widths else 0)
 
-def find_layout(source: str, text: str, options: ReadOptions) -> Layout:
-    """Split a file into named columns, skipping titles, empty rows and empty columns."""
-    delimiter, rows = split_rows(source, io.StringIO(text), options)
-    start = list(islice(rows, _SAMPLE_ROWS))
-    if len(start) == _SAMPLE_ROWS:
-        limits.check_dense(source, text.count("\n"), min(len(cells) for _, cells in start[-10:]))
-    (layout,) = arrange(source, chain(start, rows), options, delimiter)
-    return layout
+    def data_rows(self, rows: Iterable[Row], keep_empty: bool = False) -> Iterator[Row]:
+        """Yield a cell for each name. To predictions, which are matched by position, an empty row matters too."""
+        size, width = len(self.names), self.width
+        waiting: list[int] = []
+        # Exports that were pasted together repeat the header.
+        repeated = self.names if self.header_line and not all(map(is_number, self.names)) else None
+        for line, cells in rows:
+            if line <= self.header_line or cells[:size] == repeated:
+                continue
+            if not any(cells):
+                waiting += [line] * keep_empty
+                continue
+            # One cell too many is harmless only if it is the rule: otherwise a value was split in two, and an
+            # empty last cell would hide the shift.
+            if len(cells) < size or _extent(cells) > size or len(cells) > width:
+                cure = (
+                    "Fill in the row, or delete it if it is a note."
+                    if len(cells) < size
+                    else "Name every column, and put quotes round any value that contains the delimiter."
+                )
+                raise InputError(
+                    f"{self.source}, line {line}: {len(cells)} cells, but {self.reference} has {size}. {cure}"
+                )
+            yield from ((empty, [""] * size) for empty in waiting)
+            waiting.clear()
+            yield line, cells[:size]
 
 
 def split_rows(source: str, lines: Iterator[str], options: ReadOptions) -> tuple[str, Iterator[Row]]:
     """Return the delimiter, and each row that is not a blank line with the line on which it starts."""
-    sample, size = [], 0
-    while size < 2**20 and (line := next(lines, "")):
+    sample: list[str] = []
+    size = 0
+    while (size < 2**18 or len(sample) < _FEWEST_ROWS) and (line := next(lines, "")):
         sample.append(line)
-        size += len(line) if len(sample) > _SAMPLE_ROWS else len(line) // 16
+        size += len(line)
     delimiter = options.delimiter
     if sample and (hint := re.fullmatch(r'"?sep=(.)"?[,;\t]*\n', sample[0])):  # Excel's own way to name it.
         delimiter, sample[0] = delimiter or hint[1], "\n"
     delimiter = delimiter or max(_DELIMITERS, key=lambda candidate: _fit(source, sample, candidate))
-    return delimiter, _rows(source, chain(sample, lines), delimiter)
+    return delimiter, rows_of(source, chain(sample, lines), delimiter)
 
 
-def arrange(
-    source: str,
-    rows: Iterator[Row],
-    options: ReadOptions,
-    delimiter: str = "",
-    cells_at_once: int | None = None,
-) -> Iterator[Layout]:
-    """Find the header, and yield the rows under it: all at once, or in pieces of about `cells_at_once`."""
+def find_layout(
+    source: str, rows: Iterator[Row], options: ReadOptions, delimiter: str = ""
+) -> tuple[Layout, Iterator[Row]]:
+    """Look past titles and empty rows for the header. Also returns `rows` again, whole."""
     start: list[Row] = []
     filled: list[Row] = []
-    while len(filled) < 2 * _SAMPLE_ROWS + (options.header if type(options.header) is int else 0) and (
-        row := next(rows, None)
-    ):
+    above = options.header if type(options.header) is int else 0
+    for row in rows:
         start.append(row)
         filled += [row] * any(row[1])
+        if len(filled) >= above + min(2 * _SAMPLE_ROWS, _FEWEST_ROWS + _SAMPLE_CELLS // len(row[1] or [""])):
+            break
     if not filled:
         raise InputError(f"{source} is empty.")
     line, names, reference = _header(source, filled, options)
     limits.check_columns(source, len(names))
-    below = _data_rows(
-        (row for row in chain(start, rows) if row[0] > line), names, bool(line), options.labels_optional
-    )
-    size, any_rows = cells_at_once and max(1, cells_at_once // len(names)), False
-    while piece := list(islice(below, size)):
-        any_rows = True
-        yield _without_empty_columns(
-            source, delimiter, names, _rectangle(source, piece, len(names), reference)
-        )
-    if not any_rows:
+    layout = Layout(source, delimiter, names, line, reference, [row for row in filled if row[0] > line])
+    sample = list(layout.data_rows(layout.sample))
+    if options.header is None and line:
+        _check_is_header(f"{source}, line {line}", names, sample)
+    if not sample:
         raise InputError(f"{source} has a header but no rows.")
+    return layout, chain(start, rows)
 
 
 def _header(source: str, rows: list[Row], options: ReadOptions) -> tuple[int, list[str], str]:
@@ -106,56 +124,25 @@ def _header(source: str, rows: list[Row], options: ReadOptions) -> tuple[int, li
         return 0, list(header), "`header`"
     start = _header_index(source, rows, header)
     line, names = rows[start]
-    names, reference = names[: _extent(names)], f"the header on line {line}"
-    if header is None:
-        _check_is_header(
-            f"{source}, line {line}", names, _rectangle(source, rows[start + 1 :], len(names), reference)
-        )
-    return line, names, reference
+    return line, names[: _extent(names)], f"the header on line {line}"
 
 
-def _data_rows(rows: Iterator[Row], names: list[str], has_header: bool, keep_empty: bool) -> Iterator[Row]:
-    """Predictions are matched to rows by position, so for them an empty row above the last one keeps its place."""
-    waiting: list[int] = []
-    # Exports that were pasted together repeat the header.
-    repeated = names if has_header and not all(map(is_number, names)) else None
-    for line, cells in rows:
-        if not any(cells):
-            waiting += [line] * keep_empty
-        elif cells[: len(names)] != repeated:
-            yield from ((empty, [""] * len(names)) for empty in waiting)
-            waiting.clear()
-            yield line, cells
-
-
-def _without_empty_columns(source: str, delimiter: str, names: list[str], body: list[Row]) -> Layout:
-    kept = [p for p, name in enumerate(names) if name or any(cells[p] for _, cells in body)]
-    if len(kept) < len(names):
-        body = [(line, [cells[p] for p in kept]) for line, cells in body]
-    names = [names[p] or f"unnamed{p + 1}" for p in kept]
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise InputError(
-            f"{source}: the header has {count} columns called '{name}'. Rename them, or set `header` to the "
-            "right line, or to false if no line names the columns."
-        )
-    return Layout(delimiter, names, [line for line, _ in body], [cells for _, cells in body])
-
-
-def _rows(source: str, lines: Iterable[str], delimiter: str, strict: bool = True) -> Iterator[Row]:
+def rows_of(
+    source: str, lines: Iterable[str], delimiter: str, first_line: int = 1, strict: bool = True
+) -> Iterator[Row]:
     # A whole document may be one cell.
     csv.field_size_limit(limits.MAX_FILE_BYTES - 1)
     latest = ""
     reader = csv.reader(
         ((latest := each) for each in lines), delimiter=delimiter, skipinitialspace=True, strict=strict
     )
-    line = 1
+    line = first_line
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
             if len(cells) > 1 or latest.strip():
                 yield line, cells
-            line = reader.line_num + 1
+            line = reader.line_num + first_line
     except csv.Error as error:
         if strict:
             raise InputError(
@@ -165,9 +152,9 @@ def _rows(source: str, lines: Iterable[str], delimiter: str, strict: bool = True
 
 
 def _fit(source: str, lines: list[str], delimiter: str) -> float:
-    """The share of early rows that a delimiter splits alike. A wrong one makes more rows of text with line breaks."""
+    """The share of early rows that a delimiter splits alike. A wrong one also splits text at its line breaks."""
     sample = list(
-        islice((row for row in _rows(source, lines, delimiter, strict=False) if any(row[1])), _SAMPLE_ROWS)
+        islice((row for row in rows_of(source, lines, delimiter, strict=False) if any(row[1])), _SAMPLE_ROWS)
     )
     widths = Counter(len(cells) for _, cells in sample if len(cells) > 1)
     return max(widths.values(), default=0) / (len(sample) + 1)
@@ -219,20 +206,3 @@ def _check_is_header(place: str, names: list[str], body: list[Row]) -> None:
             f"{place}: this looks like data, not column names. Set `header` to false if the file has no "
             "header, or else to the header's line number."
         )
-
-
-def _rectangle(source: str, rows: list[Row], width: int, reference: str) -> list[Row]:
-    usual = Counter(len(cells) for _, cells in rows).most_common(1)[0][0] if rows else width
-    for line, cells in rows:
-        # One cell too many is harmless only if it is the rule: otherwise a value was split in two, and an
-        # empty last cell would hide the shift.
-        if len(cells) < width or _extent(cells) > width or len(cells) > max(usual, width):
-            cure = (
-                "Fill in the row, or delete it if it is a note."
-                if len(cells) < width
-                else "Name every column, and put quotes round any value that contains the delimiter."
-            )
-            raise InputError(
-                f"{source}, line {line}: {len(cells)} cells, but {reference} has {width}. {cure}"
-            )
-    return [(line, cells if len(cells) == width else cells[:width]) for line, cells in rows]

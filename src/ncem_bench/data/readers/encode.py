@@ -18,7 +18,7 @@ from scipy import sparse
 
 from ncem_bench.data import limits
 from ncem_bench.data.options import TABULAR
-from ncem_bench.data.readers.table import Column, Table, recode, spelling_fault, with_columns
+from ncem_bench.data.readers.table import Column, Table, columns_at, recode, spelling_fault, with_columns
 from ncem_bench.data.readers.truth import is_yes_no, truth_value
 from ncem_bench.errors import InputError
 
@@ -114,7 +114,7 @@ def encode(table: Table, positions: list[int], records: list[Record]) -> np.ndar
             for code in range(widths[i]):
                 replacements[starts[i] + code] = np.where(np.isnan(codes), np.nan, codes == code)
     X = with_columns(
-        table.values[:, np.repeat(np.array(positions, int), np.array(widths, int))], replacements
+        columns_at(table.values, np.repeat(np.array(positions, int), np.array(widths, int))), replacements
     )
     if isinstance(X, np.ndarray):
         return np.ascontiguousarray(X)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,21 @@ import numpy as np
 from ncem_bench.data.definitions import without_compression
 from ncem_bench.data.options import TABULAR, ReadOptions, name_list
 from ncem_bench.data.readers.arff_file import read_arff
-from ncem_bench.data.readers.csv_file import read_csv, table_of
-from ncem_bench.data.readers.csv_layout import arrange, split_rows
+from ncem_bench.data.readers.bulk import Text
+from ncem_bench.data.readers.csv_file import read_csv, read_csv_in_pieces
 from ncem_bench.data.readers.frame_file import read_excel, read_frame, read_parquet
 from ncem_bench.data.readers.labels import Labels, tag_column
 from ncem_bench.data.readers.libsvm_file import looks_like_libsvm, read_libsvm
 from ncem_bench.data.readers.mat_file import read_mat
 from ncem_bench.data.readers.rda_file import read_rda
-from ncem_bench.data.readers.source import decode, read_bytes, stream_lines
+from ncem_bench.data.readers.source import (
+    CHUNK_BYTES,
+    check_size,
+    encoding_of,
+    read_bytes,
+    stream_bytes,
+    stream_text,
+)
 from ncem_bench.data.readers.table import Column, Table, join, recode, with_columns
 from ncem_bench.data.readers.truth import is_yes_no, truth_value
 from ncem_bench.errors import InputError
@@ -55,7 +63,7 @@ def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table
     """Read files and stack their rows."""
     options = replace(options, tag_column=tag_column(labels))
     tables: list[Table] = []
-    libsvm_texts = {}
+    libsvm_texts: dict[str, Text] = {}
     for path in paths:
         source, kind = str(path), _format_of(path, options)
         if kind in ("rda", "parquet", "xlsx"):
@@ -66,17 +74,20 @@ def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table
                 else [read_rda(path) if kind == "rda" else read_excel(path, options)]
             )
             continue
-        data = read_bytes(path)
-        if kind == "mat" or (not options.format and re.match(rb"MATLAB \d\.\d MAT-file", data)):
+        if kind == "mat" or (
+            not options.format and re.match(rb"MATLAB \d\.\d MAT-file", next(stream_bytes(path)))
+        ):
             _check_options_apply(source, "mat", options)
-            tables.append(read_mat(source, data, _label_matrices(labels), options))
+            tables.append(read_mat(source, read_bytes(path), _label_matrices(labels), options))
             continue
-        text = decode(source, data, options.encoding)
-        del data
-        kind = kind or _sniff(source, text)
+        check_size(path)
+        text = partial(stream_text, path, options.encoding or encoding_of(path))
+        kind = kind or _sniff(source, next(text(), ""))
         _check_options_apply(source, kind, options)
         if kind == "libsvm":
             libsvm_texts[source] = text
+        elif kind == "csv" and options.labels_optional:
+            tables += read_csv_in_pieces(source, text, options, 2**62)
         else:
             tables.append((read_arff if kind == "arff" else read_csv)(source, text, options))
     if libsvm_texts:
@@ -110,12 +121,8 @@ def read_in_pieces(path: Path, labels: Labels, options: ReadOptions) -> Iterator
     if kind == "parquet":
         tables = read_parquet(path, options, cells)
     else:
-        (delimiter, rows), marks = (
-            split_rows(source, stream_lines(path, options.encoding), options),
-            set[str](),
-        )
-        layouts = arrange(source, rows, options, delimiter, cells)
-        tables = (table_of(source, kind, layout, options, marks) for layout in layouts)
+        text = partial(stream_text, path, options.encoding or encoding_of(path, 4 * CHUNK_BYTES))
+        tables = read_csv_in_pieces(source, text, options, cells)
     yield from (with_types(table, options) for table in tables)
 
 

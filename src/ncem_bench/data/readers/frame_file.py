@@ -11,8 +11,8 @@ import numpy as np
 from ncem_bench.data import limits
 from ncem_bench.data.definitions import require_file
 from ncem_bench.data.options import ReadOptions
-from ncem_bench.data.readers.csv_file import table_of
-from ncem_bench.data.readers.csv_layout import Layout, arrange
+from ncem_bench.data.readers.cells import cells_of, table_of
+from ncem_bench.data.readers.csv_layout import find_layout
 from ncem_bench.data.readers.source import tidy_text
 from ncem_bench.data.readers.table import Column, Table
 from ncem_bench.errors import InputError, listed, suggest
@@ -61,7 +61,10 @@ def read_frame(
     if worded:
         cells = frame.iloc[:, worded].astype(object)
         rows = [list(map(_as_cell, row)) for row in cells.where(cells.notna(), None).to_numpy()]
-        read = table_of(source, kind, Layout("", [names[p] for p in worded], lines, rows), options)
+        named = [names[p] or f"unnamed{p + 1}" for p in worded]
+        read = table_of(
+            source, kind, named, cells_of(list(zip(lines, rows, strict=True)), len(named)), options
+        )
         values[:, worded] = read.values
         for position, column in zip(worded, read.columns, strict=True):
             columns[position] = column
@@ -113,8 +116,10 @@ def read_excel(path: Path, options: ReadOptions) -> Table:
         raise InputError(f"{path} is not a readable Excel file ({error}). Save it again as .xlsx.") from error
     width = max(map(len, rows), default=0)
     padded = ((number, row + [""] * (width - len(row))) for number, row in enumerate(rows, start=1))
-    (layout,) = arrange(str(path), padded, options)
-    return table_of(str(path), "xlsx", layout, options)
+    layout, every = find_layout(str(path), padded, options)
+    limits.check_dense(str(path), len(rows), len(layout.names))
+    cells = cells_of(list(layout.data_rows(every, options.labels_optional)), len(layout.names))
+    return table_of(str(path), "xlsx", layout.names, cells, options)
 
 
 def _chosen_sheet(path: Path, book: Any, name: str | None) -> Any:

@@ -14,7 +14,7 @@ from ncem_bench.data import limits
 from ncem_bench.data.options import ReadOptions, name_list
 from ncem_bench.data.readers.printed_lists import are_indicators, indicator_row, printed_items
 from ncem_bench.data.readers.source import read_text
-from ncem_bench.data.readers.table import Table, numbers_first, recode, spelling_fault
+from ncem_bench.data.readers.table import Table, columns_at, numbers_first, recode, spelling_fault
 from ncem_bench.data.readers.truth import MISSING_WORDS, truth_value
 from ncem_bench.errors import InputError
 
@@ -61,13 +61,13 @@ def read_labels(
     else:
         positions = _label_positions(table, labels)
         names, Y = [table.columns[p].name for p in positions], label_values(table, positions)
-        if np.isnan(Y).any() and not (Y == 0).any():
+        if Y.dtype.kind == "f" and np.isnan(Y).any() and not (Y == 0).any():
             row, label = np.argwhere(np.isnan(Y))[0]
             raise InputError(
                 f"{table.place(row)}: label '{names[label]}' is missing, and no label is 0 anywhere in the "
                 "file. An empty cell means unknown: if it means no, fill such cells with 0."
             )
-    return positions, names, Y if np.isnan(Y).any() else Y.astype(np.int64)
+    return positions, names, Y if Y.dtype.kind != "f" or np.isnan(Y).any() else Y.astype(np.int64)
 
 
 def _label_positions(table: Table, labels: Labels) -> list[int]:
@@ -107,6 +107,12 @@ def _label_positions(table: Table, labels: Labels) -> list[int]:
 
 def label_values(table: Table, positions: list[int]) -> np.ndarray:
     """Return columns as 0, 1 or NaN, going by what each value says and not by its declared position."""
+    limits.check_labels(table.source, table.values.shape[0], len(positions))
+    if all((table.columns[p].categories or ("0", "1")) == ("0", "1") for p in positions):
+        Y = columns_at(table.values, positions)
+        cells = Y if isinstance(Y, np.ndarray) else Y.data
+        if ((cells == 0) | (cells == 1)).all():
+            return Y.astype(np.int64) if isinstance(Y, np.ndarray) else Y.astype(np.int64).toarray()
     Y = table.dense(positions, "labels")
     for index, position in enumerate(positions):
         column, cells = table.columns[position], Y[:, index].copy()
@@ -174,7 +180,7 @@ def tag_values(
             [name for name in names if name not in trained],
             any(len(each) > 1 for each in tags.values()),
         )
-    limits.check_dense(table.source, len(codes), len(names), "labels")
+    limits.check_labels(table.source, len(codes), len(names))
     index = {name: label for label, name in enumerate(names)}
     Y = np.zeros((len(codes), len(names)))
     for row, code in zip(Y, codes, strict=True):

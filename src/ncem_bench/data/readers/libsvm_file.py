@@ -8,18 +8,21 @@ from array import array
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
 from ncem_bench.data import limits
+from ncem_bench.data.readers import bulk
 from ncem_bench.data.readers.table import Column, Table, numbers_first
 from ncem_bench.errors import InputError
 
 FEATURE_NAME = re.compile(r"f\d+")
 
+_BLOCK_CHARACTERS = 2**20
 _COUNTS = re.compile(r"(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})")
-_ROW = re.compile(r"(?P<labels>[^\s:,]++(?!:)(?:\s*,\s*[^\s:,]++(?!:))*,?)?\s*(?P<pairs>.*)")
+_ROW = re.compile(r"(?P<labels>[^\s:,]++(?!:)(?:\s*,\s*[^\s:,]++(?!:))*,?)?\s*")
 
 
 @dataclass
@@ -27,9 +30,9 @@ class _Rows:
     """The rows of all the files, which must be read together to agree on widths and on the first index."""
 
     data: array = field(default_factory=lambda: array("d"))
-    indices: array = field(default_factory=lambda: array("q"))
+    indices: array = field(default_factory=lambda: array("i"))
     starts: list[int] = field(default_factory=lambda: [0])
-    labels: list[set[str]] = field(default_factory=list)
+    labels: list[tuple[str, ...]] = field(default_factory=list)
     origins: list[tuple[str, Sequence[int]]] = field(default_factory=list)
     counts: set[tuple[int, int]] = field(default_factory=set)
     uncounted: bool = False  # some file has no first line of counts
@@ -42,12 +45,12 @@ def looks_like_libsvm(text: str) -> bool:
     return bool(numeric and re.search(r"(?<!\S)\d++:[-+.\d]", start))
 
 
-def read_libsvm(texts: dict[str, str]) -> Table:
+def read_libsvm(texts: dict[str, bulk.Text]) -> Table:
     """Read one or more files, given as source name and text, into one sparse table."""
     rows, source = _Rows(), " + ".join(texts)
     for name, text in texts.items():
         _read_file(name, text, rows)
-    indices = np.array(rows.indices)
+    indices = np.asarray(rows.indices)
     lowest, highest = (int(indices.min()), int(indices.max())) if len(indices) else (1, 0)
     label_names = sorted(set().union(*rows.labels), key=numbers_first)
     if rows.counts:
@@ -62,40 +65,51 @@ def read_libsvm(texts: dict[str, str]) -> Table:
     else:
         base = min(lowest, 1)
         width = highest + 1 - base
-    limits.check_dense(source, len(rows.labels), len(label_names), "labels")
+    limits.check_labels(source, len(rows.labels), len(label_names))
 
-    X = sparse.csr_matrix((np.array(rows.data), indices - base, rows.starts), shape=(len(rows.labels), width))
     position = {name: label for label, name in enumerate(label_names)}
     listed = np.array([position[name] for names in rows.labels for name in names], dtype=np.int64)
-    starts = np.cumsum([0, *map(len, rows.labels)])
-    Y = sparse.csr_matrix((np.ones(len(listed)), listed, starts), shape=(len(rows.labels), len(label_names)))
+    counts = np.array([0, *map(len, rows.labels)])
     names = [f"f{index}" for index in range(base, base + width)] + label_names
     if len(set(names)) < len(names):
         raise InputError(f"{source}: a label is named like a feature (f1, f2, ...). Rename it.")
-    values = sparse.hstack([X, Y], format="csr")
+    # Each row's labels follow its features. One array is replaced at a time, to spare memory.
+    places = np.repeat(rows.starts, counts)
+    indices -= base
+    indices, rows.indices = np.insert(indices, places, width + listed), array("i")
+    data, rows.data = np.insert(np.asarray(rows.data), places, 1), array("d")
+    values = sparse.csr_matrix(
+        (data, indices, rows.starts + counts.cumsum()), shape=(len(rows.labels), len(names))
+    )
     return Table(source, "libsvm", [Column(name) for name in names], values, rows.origins, label_names)
 
 
-def _read_file(source: str, text: str, rows: _Rows) -> None:
+def _read_file(source: str, text: bulk.Text, rows: _Rows) -> None:
     lines: list[int] = []
     blank_lines: list[int] = []
     declared_rows = None
-    for number, raw in enumerate(text.removesuffix("\n").split("\n"), start=1):
+    waiting: dict[int, str] = {}
+    size = 0
+    for number, raw in enumerate(bulk.lines_of(text()), start=1):
+        if (size := size + len(raw)) > _BLOCK_CHARACTERS:
+            _read_pairs(source, waiting, rows)
+            waiting, size = {}, 0
         line = raw.partition("#")[0].strip()
         if not line:
             if "#" not in raw:
                 blank_lines.append(number)
                 # scikit-learn writes a lone space for a row with no label and no feature.
-                if raw == " " and declared_rows is None:
-                    _read_row(source, number, "", rows)
+                if raw in (" ", " \n") and declared_rows is None:
+                    waiting[number] = _read_labels(source, number, "", rows)
                     lines.append(number)
         elif not lines and declared_rows is None and (counts := _COUNTS.fullmatch(line)):
             declared_rows = int(counts[1])
             rows.counts.add((int(counts[2]), int(counts[3])))
             blank_lines.clear()
         else:
-            _read_row(source, number, line, rows)
+            waiting[number] = _read_labels(source, number, line, rows)
             lines.append(number)
+    _read_pairs(source, waiting, rows)
     if declared_rows is not None and declared_rows != len(lines):
         if declared_rows != len(lines) + len(blank_lines):
             raise InputError(
@@ -115,14 +129,46 @@ def _insert_empty_rows(rows: _Rows, lines: list[int], blank_lines: list[int]) ->
     for number in blank_lines:
         at = bisect(lines, number)
         lines.insert(at, number)
-        rows.labels.insert(earlier + at, set())
+        rows.labels.insert(earlier + at, ())
         rows.starts.insert(earlier + at, rows.starts[earlier + at])
 
 
-def _read_row(source: str, number: int, line: str, rows: _Rows) -> None:
-    match = _ROW.fullmatch(line)
+def _read_labels(source: str, number: int, line: str, rows: _Rows) -> str:
+    """Returns the rest of the line."""
+    match = _ROW.match(line)
     assert match is not None  # Every part of the pattern is optional.
-    pairs = match["pairs"].split()
+    labels, pairs = _label_set(match["labels"] or ""), line[match.end() :]
+    if "?" in labels or (line and not pairs and not re.fullmatch(r"[-+\d.,\s]+", line)):
+        raise InputError(
+            f"{source}, line {number}: '{line[:40]}' is not a LIBSVM row. Start a comment with #, and use "
+            "ARFF or CSV for missing labels."
+        )
+    rows.labels.append(labels)
+    return pairs
+
+
+def _read_pairs(source: str, texts: dict[int, str], rows: _Rows) -> None:
+    """Parse the pairs of many lines as one table of two columns. Failing that, take them line by line."""
+    table = " ".join(texts.values()).replace(" ", "\n").replace("\t", "\n")
+    ends = np.cumsum([text.count(":") for text in texts.values()], dtype=np.int64)
+    if parsed := bulk.parse_pairs(table):
+        indices, values = parsed
+        with_rows = np.sort(
+            np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0)) << 32 | indices, kind="stable"
+        )
+        if indices.max() <= limits.MAX_COLUMNS and np.diff(with_rows).all():
+            rows.starts += (len(rows.data) + ends).tolist()
+            rows.indices.frombytes(indices.astype(np.intc).tobytes())
+            rows.data.frombytes(values.tobytes())
+            return
+    for number, text in texts.items():
+        found = _pairs_of(f"{source}, line {number}", text.split())
+        rows.indices.extend(found)
+        rows.data.extend(found.values())
+        rows.starts.append(len(rows.data))
+
+
+def _pairs_of(place: str, pairs: list[str]) -> dict[int, float]:
     values = {}
     for pair in pairs:
         index, _, value = pair.partition(":")
@@ -132,27 +178,24 @@ def _read_row(source: str, number: int, line: str, rows: _Rows) -> None:
             values[int(index)] = float(value)
         except ValueError:
             raise InputError(
-                f"{source}, line {number}: '{pair[:40]}' is not index:value. A row is labels joined by "
+                f"{place}: '{pair[:40]}' is not index:value. A row is labels joined by "
                 "commas, then such pairs, as in `0,2 1:0.5 7:1`."
             ) from None
     if len(values) < len(pairs):
-        raise InputError(f"{source}, line {number}: the row gives an index twice. Remove one.")
-    limits.check_columns(f"{source}, line {number}", max(values, default=0))
-    labels = {_label_name(word.strip()) for word in (match["labels"] or "").split(",")} - {""}
-    if "?" in labels or (line and not pairs and not re.fullmatch(r"[-+\d.,\s]+", line)):
-        raise InputError(
-            f"{source}, line {number}: '{line[:40]}' is not a LIBSVM row. Start a comment with #, and use "
-            "ARFF or CSV for missing labels."
-        )
-    rows.indices.extend(values)
-    rows.data.extend(values.values())
-    rows.starts.append(len(rows.data))
-    rows.labels.append(labels)
+        raise InputError(f"{place}: the row gives an index twice. Remove one.")
+    limits.check_columns(place, max(values, default=0))
+    return values
 
 
+@lru_cache(2**14)
+def _label_set(listed: str) -> tuple[str, ...]:
+    return tuple(sorted(set(map(_label_name, listed.split(","))) - {""}))
+
+
+@lru_cache(2**14)
 def _label_name(word: str) -> str:
     """Make 3, +3, 03 and 3.0 one label."""
-    whole = re.fullmatch(r"([-+]?\d{1,18})(\.0*)?", word)
+    whole = re.fullmatch(r"([-+]?\d{1,18})(\.0*)?", word := word.strip())
     return str(int(whole[1])) if whole else word
 
 

@@ -1,16 +1,16 @@
 """From a file on disk to its bytes or text: decompression, encodings and line ends."""
 
 import bz2
+import codecs
 import gzip
-import io
 import lzma
 import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -78,25 +78,32 @@ def _only_member(path: Path, archive: zipfile.ZipFile) -> str:
     return names[0]
 
 
-def read_bytes(path: Path) -> bytes:
-    """Return a file's decompressed contents, or say why it holds no data."""
+def stream_bytes(path: Path) -> Generator[bytes, None, None]:
+    """Yield a file's decompressed contents in chunks, or say why it holds no data."""
     require_file(path)
-    limits.check_file_size(str(path), path.stat().st_size)
     try:
         with open_decompressed(path) as stream:
-            start = stream.read(CHUNK_BYTES)
-            _check_start(path, start)
-            # Measure before keeping anything: a small file can unpack to more than memory holds.
-            size = len(start)
-            while chunk := stream.read(CHUNK_BYTES):
-                size += len(chunk)
-                limits.check_file_size(str(path), size)
-            stream.seek(0)
-            return stream.read()
+            _check_start(path, chunk := stream.read(CHUNK_BYTES))
+            while chunk:
+                yield chunk
+                chunk = stream.read(CHUNK_BYTES)
     except PermissionError as error:
         raise InputError(f"{path} cannot be read: permission denied.") from error
     except DECOMPRESSION_ERRORS as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Copy or download it again.") from error
+
+
+def check_size(path: Path) -> None:
+    """Measure before keeping anything: a small file can unpack to more than memory holds."""
+    require_file(path)
+    limits.check_file_size(str(path), path.stat().st_size)
+    for size in accumulate(map(len, stream_bytes(path))):
+        limits.check_file_size(str(path), size)
+
+
+def read_bytes(path: Path) -> bytes:
+    check_size(path)
+    return b"".join(stream_bytes(path))
 
 
 def _check_start(path: Path, start: bytes) -> None:
@@ -111,62 +118,63 @@ def _check_start(path: Path, start: bytes) -> None:
             raise InputError(f"{path} is {what}.")
 
 
-def decode(source: str, data: bytes, encoding: str | None = None) -> str:
-    """Return the text, with "\\n" line ends, no byte-order mark and accents in composed form."""
-    try:
-        text = data.decode(encoding) if encoding else _likeliest_text(data)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{source}, line {line}: the text is not valid {encoding}. Correct `encoding`."
-        ) from None
-    if text is None or "\0" in (text := str(text)):
-        raise InputError(
-            f"{source} is not a text file in a known encoding. If it is of another format, set `format`. "
-            "If it is text, save it as UTF-8 or give its `encoding`."
-        )
-    return tidy_text(text)
-
-
 def tidy_text(text: str) -> str:
     # Files joined with `cat` have a byte-order mark in the middle, and DOS tools end a file with Ctrl-Z.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
-    return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n") if "\r\r" not in text else re.sub(r"\r+\n", "\n", text)
+    return unicodedata.normalize("NFC", text.replace("\r", "\n"))
 
 
-def _likeliest_text(data: bytes) -> Any:
+def encoding_of(path: Path, most_bytes: int = limits.MAX_FILE_BYTES) -> str:
+    """Judged on about `most_bytes` of the file. Plain ASCII says nothing of it, and is passed over."""
+    sample = bytearray()
+    with closing(stream_bytes(path)) as chunks:
+        for chunk in chunks:
+            sample += b"" if chunk.isascii() and b"\0" not in chunk else chunk
+            if len(sample) > most_bytes:
+                # Not in the middle of a character, and at a whole unit of UTF-16 and UTF-32.
+                del sample[sample.rfind(b"\n") // 4 * 4 if b"\0" in sample else sample.rfind(b"\n") :]
+                break
     # The library judges by how much a text looks like prose, which a table does not. So no reading is rejected for
     # its looks, and valid UTF-8 wins.
-    readings = from_bytes(data, threshold=99, cp_isolation=_ENCODINGS)
-    return max(
+    readings = from_bytes(sample, threshold=99, cp_isolation=_ENCODINGS)
+    best = max(
         readings, key=lambda one: "utf_8" in one.could_be_from_charset and "\0" not in str(one), default=None
     )
+    if best is None:
+        raise _not_text(path)
+    return best.encoding
+
+
+def _not_text(path: Path) -> InputError:
+    return InputError(
+        f"{path} is not a text file in a known encoding. If it is of another format, set `format`. "
+        "If it is text, save it as UTF-8 or give its `encoding`."
+    )
+
+
+def stream_text(path: Path, encoding: str) -> Iterator[str]:
+    """Yield blocks of whole lines, with "\\n" line ends, no byte-order mark and accents in composed form."""
+    decoder, rest = codecs.getincrementaldecoder(encoding)(), ""
+    for count, chunk in enumerate(chain(stream_bytes(path), [b""])):
+        try:
+            text = rest + decoder.decode(chunk, final=not chunk)
+        except UnicodeError as error:
+            before = b"".join(islice(stream_bytes(path), count)) + chunk[: getattr(error, "start", 0)]
+            line = before.count(b"\n") + 1
+            raise InputError(
+                f"{path}, line {line}: the text is not valid {encoding}. Correct `encoding`, or save it as UTF-8."
+            ) from None
+        if "\0" in text:
+            raise _not_text(path)
+        end = (text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1) if chunk else len(text)
+        rest = text[end:]
+        if end:
+            yield tidy_text(text[:end])
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """Read and decode a text file that may be compressed."""
-    return decode(str(path), read_bytes(path), encoding)
-
-
-def stream_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """The lines of `read_text`, without holding the file in memory."""
-    require_file(path)
-    try:
-        with open_decompressed(path) as stream:
-            _check_start(path, sample := stream.read(CHUNK_BYTES))
-            if not encoding and b"\0" not in sample:
-                # Lines of plain ASCII say nothing about the encoding.
-                stream.seek(0)
-                sample = b"".join(islice((line for line in stream if not line.isascii()), 2000)) or b"ascii"
-            encoding = encoding or getattr(_likeliest_text(sample), "encoding", "utf_8")
-            stream.seek(0)
-            with io.TextIOWrapper(stream, encoding) as lines:
-                yield from (
-                    line.removesuffix("\x1a") if line.isascii() else tidy_text(line) for line in lines
-                )
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not all valid {encoding}. Save it as UTF-8, or give its `encoding`."
-        ) from error
-    except DECOMPRESSION_ERRORS as error:
-        raise InputError(f"{path} cannot be read to its end ({error}). Copy or download it again.") from error
+    check_size(path)
+    return "".join(stream_text(path, encoding or encoding_of(path)))

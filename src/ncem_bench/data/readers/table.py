@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -78,8 +79,14 @@ class Table:
     def dense(self, positions: Sequence[int], what: str = "columns") -> np.ndarray:
         """Return a dense copy of some columns."""
         limits.check_dense(self.source, self.values.shape[0], len(positions), what)
-        chosen = self.values[:, list(positions)]
+        chosen = columns_at(self.values, positions)
         return chosen if isinstance(chosen, np.ndarray) else chosen.toarray()
+
+
+def columns_at(values: np.ndarray | sparse.csr_matrix, positions: Sequence[int] | np.ndarray) -> Any:
+    """A copy of some columns, in the order of rows."""
+    positions = np.asarray(positions, np.intp)
+    return values.take(positions, axis=1) if isinstance(values, np.ndarray) else values[:, positions]
 
 
 def spelling_fault(table: Table, column: str, words: Iterable[str]) -> str | None:
