@@ -87,7 +87,7 @@ method_definitions:
     revision: 1
     estimator: ncem_bench.MLkNN
     search:
-      n_neighbors: [3, 6, 10, 20, 40, 80, 160]
+      n_neighbors: [3, 6, 10, 20, 40, 80, 160, 400, 1000]
 
   rakel:
     title: RAkEL
@@ -101,7 +101,7 @@ method_definitions:
     revision: 1
     estimator: ncem_bench.Forest
     search:
-      relative_features: [0.5, 1.5, 4.0]
+      relative_features: [0.5, 1.5, 4.0, 10.0]
       min_samples_leaf: [1, 2, 5]
 
   # The settings that its paper used for each data set are not known, so this grid is ours.
