@@ -119,7 +119,7 @@ method_definitions:
     revision: 1
     estimator: ncem_bench.DBM
     search:
-      learning_rate: [0.005, 0.02, 0.07]
+      learning_rate: [0.02, 0.07, 0.25]
       weight_decay: [0.0, 0.0005, 0.005]
 
   # Needs the `boomer` extra. It is several times faster on sparse input.

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from project import ROOT
 
@@ -11,7 +12,7 @@ from ncem_bench.experiment.config import default_config, load_config
 from ncem_bench.experiment.fits import slug
 from ncem_bench.experiment.methods import check_method, resolve_method
 from ncem_bench.experiment.plan import Plan, name_folds, parse_folds
-from ncem_bench.experiment.progress import seconds_left
+from ncem_bench.experiment.progress import seconds_left, usual_cost
 from ncem_bench.experiment.yaml_file import read_yaml
 
 PAPER = {"ecc", "lead", "lift", "crbm", "nnet", "ncem"}
@@ -135,9 +136,19 @@ def test_names_of_files():
         assert parse_folds(name_folds(folds)) == folds
 
 
-def test_time_left_scales_a_methods_pace_by_the_size_of_the_data():
-    seconds = {("small", "a"): [2.0, 2.0], ("large", "a"): [], ("small", "b"): [8.0]}
-    assert seconds_left(seconds, dict.fromkeys(seconds, 2), {"small": 10, "large": 100}) == pytest.approx(
-        2 * 20 + 8
-    )
-    assert seconds_left({("small", "a"): []}, {("small", "a"): 2}, {"small": 10}) is None
+@pytest.mark.parametrize("largest_first", [False, True])
+def test_the_time_left_is_believable_throughout_the_papers_run(largest_first):
+    fits = pd.read_csv(ROOT / "results/reference/paper/folds.csv")
+    rows = (fits.train_rows + fits.test_rows).groupby(fits.dataset).first()
+    estimators = {name: f"ncem_bench.{name.upper().replace('NNET', 'NNet')}" for name in fits.method}
+    costs = {name: usual_cost(estimator) for name, estimator in estimators.items()}
+    # As the workflow does, the networks come first.
+    fits = fits.assign(linear=fits.method.isin(["ecc", "lead", "lift"]), rows=fits.dataset.map(rows))
+    fits = fits.sort_values(["linear", "rows", "method"], ascending=[True, not largest_first, True])
+    seconds = {pair: [] for pair in zip(fits.dataset, fits.method, strict=True)}
+    assert seconds_left(seconds, dict.fromkeys(seconds, 10), rows.to_dict(), costs) is None
+    for done, fit in enumerate(fits[:850].itertuples(), start=1):
+        seconds[fit.dataset, fit.method].append(fit.fit_cpu_seconds)
+        if done % 25 == 0:
+            left = seconds_left(seconds, dict.fromkeys(seconds, 10), rows.to_dict(), costs)
+            assert 0.5 < (left + 60) / (fits.fit_cpu_seconds[done:].sum() + 60) < 2

@@ -1,7 +1,10 @@
 # The plan of the experiment, and the lookups that the rules share.
+import atexit
 from pathlib import Path
 
-from ncem_bench.experiment import provenance, run, store
+from snakemake.logging import logger as snakemake_logger
+
+from ncem_bench.experiment import console, provenance, run, store, warm
 from ncem_bench.experiment.config import load_config
 from ncem_bench.experiment.fits import slug
 from ncem_bench.experiment.plan import DERIVED_TABLES, Plan, Unwatched, parse_folds
@@ -20,6 +23,7 @@ with run.one_line_errors():
     # `config` holds only what the user set. It is laid over the three default files in config/.
     plan = Plan(load_config(config, ROOT), ROOT, check_methods=workflow.is_main_process)
 
+progress = Progress()
 RESULTS = plan.results
 EXPERIMENT = sorted_keys(provenance.describe_experiment(plan))
 REUSED_ROWS = [fit.reused.rows for fit in plan.fit_by_id.values() if fit.reused]
@@ -33,6 +37,8 @@ SCORING_CODE = our_source("metrics", "model_selection", "experiment")
 REPORT_CODE = our_source("metrics", "stats", "report", "replication")
 
 if workflow.is_main_process:
+    if not workflow.output_settings.dryrun and not workflow.output_settings.verbose:
+        console.keep_chatter_in_log(snakemake_logger, lambda: atexit.register(finish_run))
     run.warn_of_corrupt_data(plan)
     for fit in plan.fit_by_id.values():
         store.drop_stale_receipts(fit, plan.scoring.needs_validation)
@@ -106,17 +112,21 @@ def start_run():
             run.mark_for_retraining(fit_of(job.wildcards), parse_folds(job.wildcards.folds))
     if workflow.local_exec:
         run.drop_default_rate_limit(workflow.scheduler)
+        warm.allow()
+    console.forget_warnings()
     at_once = workflow.resource_settings.cores if workflow.local_exec else workflow.resource_settings.nodes
     run.print_reuse(plan, wanted_fits())
-    Progress([fit for fit in wanted_fits() if not fit.reused], at_once or 1).start()
+    progress.start([fit for fit in wanted_fits() if not fit.reused] if training else [], at_once or 1)
 
 
 def finish_run():
+    progress.stop()
     if set(workflow.dag_settings.targets) <= {"all", "report", "side_claims"}:
         run.print_results(plan)
 
 
 def finish_failed_run():
+    progress.stop()
     wanted = {job.rule.name for job in workflow.dag.jobs}
     if "gather_results" in wanted and not interrupted.is_set():
         run.report_failures(plan, wanted_tables(), "compare_methods" in wanted)

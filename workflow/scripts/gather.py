@@ -1,8 +1,10 @@
 from pathlib import Path
 
-from ncem_bench.experiment import gather, jobs
-from ncem_bench.files import read_json
+from ncem_bench.experiment import jobs
 
-with jobs.job(snakemake.log[0], "gathering the scores"):
+with jobs.job(snakemake.log[0], "gathering the scores", imports=jobs.DATA_MODULES):
+    from ncem_bench.experiment.gather import write_results
+    from ncem_bench.files import read_json
+
     parts = {table: list(map(read_json, paths)) for table, paths in snakemake.input.items()}
-    gather.write_results(snakemake.params.experiment, parts, Path(snakemake.output[0]).parent)
+    write_results(snakemake.params.experiment, parts, Path(snakemake.output[0]).parent)

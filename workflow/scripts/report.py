@@ -1,6 +1,8 @@
 from pathlib import Path
 
-from ncem_bench.experiment import jobs, reporting
+from ncem_bench.experiment import jobs
 
-with jobs.job(snakemake.log[0], f"writing {snakemake.output[0]}"):
-    reporting.rebuild(Path(snakemake.output[0]).parent, snakemake.params.part)
+with jobs.job(snakemake.log[0], f"writing {snakemake.output[0]}", imports=jobs.REPORT_MODULES):
+    from ncem_bench.experiment.reporting import rebuild
+
+    rebuild(Path(snakemake.output[0]).parent, snakemake.params.part)

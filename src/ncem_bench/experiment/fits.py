@@ -177,6 +177,10 @@ class FitPlan:
         return "first_rung" in self.task["method"]["options"]
 
     @property
+    def uses_torch(self) -> bool:
+        return self.neural and self.task["method"]["estimator"] != "ncem_bench.Forest"
+
+    @property
     def device(self) -> str:
         return str(self.task["method"]["params"].get("device", "cpu"))
 

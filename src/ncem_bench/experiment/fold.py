@@ -1,7 +1,6 @@
 """Train one method on one fold and score its test rows."""
 
 import inspect
-import time
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from ncem_bench.data.text import make_preprocessor
 from ncem_bench.experiment.estimators import build_estimator, build_value, describe_value
 from ncem_bench.experiment.fold_rows import FoldRows
+from ncem_bench.experiment.machine import clocks
 from ncem_bench.experiment.seeds import derive_seed
 from ncem_bench.model_selection.search import ValidationSearch
 from ncem_bench.model_selection.threshold import TunedThreshold
@@ -70,14 +70,14 @@ def run_fold(
     pipeline = build_pipeline(
         task["method"], task["preprocessing"], rows.search_seed(task["seed"]), inherited
     )
-    started, cpu_started = time.perf_counter(), time.process_time()
+    started, cpu_started = clocks()
     pipeline["classify"].fit(
         training_features(pipeline, X, rows), Y[train], groups=rows.groups, validation=rows.validation
     )
-    fitted, cpu_fitted = time.perf_counter(), time.process_time()
+    fitted, cpu_fitted = clocks()
     features, model = pipeline["preprocess"].transform(X[test]), pipeline["classify"]
     arrays = {"rows": test, "scores": model.decision_function(features)}
-    predicted = time.perf_counter()
+    predicted, _ = clocks()
     if not np.isfinite(arrays["scores"]).all():
         raise ValueError("The scores of the test rows are not all finite.")
     search, best = model.search_, model.search_.best_estimator_

@@ -9,13 +9,11 @@ import signal
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple, Self
 
-import psutil
-
 from ncem_bench.experiment.jobs import describe_error
+from ncem_bench.experiment.warm import kill_tree
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +64,7 @@ class Worker:
         return Failure("timeout", f"It was stopped at the limit of {minutes:g} minutes (timeout_minutes).")
 
     def _start(self) -> None:
-        # The parent has loaded no library that runs threads, so a fork is safe, and far quicker than a new Python.
+        # The parent has started no thread, so a fork is safe, and far quicker than a new Python.
         context = multiprocessing.get_context("fork")
         self._connection, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs, self._prepare, self._log, os.getpid()))
@@ -75,16 +73,8 @@ class Worker:
 
     def _stop(self) -> None:
         if self._process and self._process.is_alive():
-            _kill_tree(self._process.pid)
+            kill_tree(self._process.pid)
             self._process.join()
-
-
-def _kill_tree(pid: int) -> None:
-    with suppress(psutil.Error):
-        for process in psutil.Process(pid).children(recursive=True):
-            with suppress(psutil.Error):
-                process.kill()
-    os.kill(pid, signal.SIGKILL)
 
 
 def _describe_death(code: int) -> str:
@@ -115,4 +105,4 @@ def _serve(connection: Connection, prepare: Callable[[Clock], Work], log: str, p
 def _die_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(_SECONDS_BETWEEN_LOOKS)
-    _kill_tree(os.getpid())
+    kill_tree(os.getpid())

@@ -4,30 +4,38 @@ import hashlib
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.fits import DOWNLOADS, DataPlan
+from ncem_bench.experiment import console, warm
+from ncem_bench.experiment.fits import DOWNLOADS, DataPlan, FitPlan
 from ncem_bench.files import StrPath, key_of, read_json, write_json
 
 logger = logging.getLogger(__name__)
 
+# What the jobs that do not train have in common.
+DATA_MODULES = ("pandas", "ncem_bench.data.load", "ncem_bench.experiment.gather")
+REPORT_MODULES = ("ncem_bench.experiment.reporting",)
 _VERDICT = "The job failed: "
 
 
 @contextmanager
-def job(log: StrPath, what: str, threads: int = 1) -> Iterator[None]:
-    """Send a job's messages to its log, hold it to its threads, and report a failure in one line."""
+def job(log: StrPath, what: str, threads: int = 1, imports: Sequence[str] = ()) -> Iterator[None]:
+    """Send a job's messages to its log, hold it to its threads, and report a failure in one line.
+
+    `imports` are the slow modules that it needs, which it may find loaded already.
+    """
     # Snakemake limits OpenMP and BLAS, but not these.
     for name in ("LOKY_MAX_CPU_COUNT", "NUMBA_NUM_THREADS", "OMP_THREAD_LIMIT"):
         os.environ[name] = str(threads)
+    warm.continue_with(imports)
     Path(log).parent.mkdir(parents=True, exist_ok=True)
     logging.basicConfig(filename=log, format="%(asctime)s %(message)s", datefmt="%H:%M:%S", encoding="utf-8")
     logging.getLogger("ncem_bench").setLevel(logging.INFO)
-    logging.captureWarnings(True)
+    console.log_warnings(what)
     logging.raiseExceptions = False  # on a full disk the job's own error says more than the log's
     try:
         yield
@@ -35,6 +43,17 @@ def job(log: StrPath, what: str, threads: int = 1) -> Iterator[None]:
         logger.exception("Failed.")
         logger.error("%s%s", _VERDICT, describe_error(error))
         sys.exit(f"Error: {what}: {describe_error(error)} (log: {log})")
+
+
+def training_modules(fit: FitPlan) -> list[str]:
+    """No more than the method needs, since they count in its memory. CUDA does not survive a fork."""
+    networks = ["ncem_bench.models._nn.epochs"] * fit.uses_torch
+    shared = [
+        "ncem_bench.experiment.fold",
+        "ncem_bench.experiment.training",
+        "ncem_bench.models._kernels.preload",
+    ]
+    return shared + networks if fit.device == "cpu" else []
 
 
 def describe_error(error: Exception) -> str:

@@ -4,6 +4,7 @@ import os
 import platform
 import resource
 import sys
+import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +16,7 @@ import ncem_bench
 from ncem_bench.experiment.sources import installed_versions, our_source
 
 _NUMERICAL = ("numpy", "scipy", "sklearn", "torch", "numba")
+_set_aside = [0.0, 0.0]
 
 
 def environment(other_packages: Iterable[str]) -> dict[str, Any]:
@@ -51,3 +53,12 @@ def hardware() -> dict[str, Any]:
 def peak_mb() -> float:
     """The most memory that this process has held so far."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
+
+
+def clocks() -> tuple[float, float]:
+    """Seconds by the wall and of the processor, less those that were set aside as no part of a method's cost."""
+    return time.perf_counter() - _set_aside[0], time.process_time() - _set_aside[1]
+
+
+def turn_clocks_back_to(earlier: tuple[float, float]) -> None:
+    _set_aside[:] = time.perf_counter() - earlier[0], time.process_time() - earlier[1]

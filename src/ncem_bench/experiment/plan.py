@@ -1,5 +1,7 @@
 """An experiment's data sets, methods and fits, and the jobs that they need."""
 
+import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -64,9 +66,18 @@ class Plan:
             find_reusable(
                 list(self.fit_by_id.values()), config["reuse"], self.results, self.scoring, config["repeats"]
             )
-        for name in dict.fromkeys(fit.method for fit in self.fit_by_id.values() if not fit.reused):
-            if check_methods and self._needs_checking(name):
-                check_method(config, name)
+        if check_methods:
+            self._check_untrained(claims)
+
+    def _check_untrained(self, claims: Collection[str]) -> None:
+        """A built-in side claim, which is seldom trained, is as sound as its base."""
+        definitions, built_in = self.config["method_definitions"], self.defaults["method_definitions"]
+        fits = [fit for fit in self.fit_by_id.values() if not all(map(os.path.exists, self.receipts([fit])))]
+        for name in dict.fromkeys(fit.method for fit in fits):
+            if self._needs_checking(name) and not (
+                name in claims and definitions[name] == built_in.get(name)
+            ):
+                check_method(self.config, name)
 
     def receipts(self, fits: list[FitPlan]) -> list[str]:
         """The outputs of the training jobs for these fits. Each job takes up to `folds_per_job` folds."""

@@ -163,6 +163,6 @@ def _say(message: str) -> None:
 def print_results(plan: Plan) -> None:
     ranks = Path(plan.results, "tables", "ranks.md")
     print(
-        f"\n{ranks.read_text(encoding='utf-8')}\nResults are in {plan.results}/. Start with report.html.",
+        f"\n{ranks.read_text(encoding='utf-8')}\nThe report is {plan.results}/report.html",
         flush=True,
     )

@@ -21,6 +21,7 @@ from ncem_bench.experiment.sources import changed_file
 from ncem_bench.files import StrPath, atomic_path, read_json, write_json
 
 FORMAT = 2
+_LARGE_CELLS = 4_000_000
 
 Stored = tuple[dict[str, np.ndarray], dict[str, Any]]
 
@@ -38,8 +39,17 @@ def note_failure(folder: StrPath, fold: int, message: str, log: str = "", status
 
 
 def save_fit(path: StrPath, arrays: dict[str, Any], record: dict[str, Any]) -> None:
+    arrays = {name: _shortened(np.asarray(values)) for name, values in arrays.items()}
     with atomic_path(path) as partial:
         np.savez_compressed(partial, record=json.dumps({"format": FORMAT, **record}), **arrays)
+
+
+def _shortened(values: np.ndarray) -> np.ndarray:
+    """Round a large matrix of scores to float32's digits, which then compress, except where that would make a tie."""
+    if values.size < _LARGE_CELLS or values.dtype != np.float64 or np.abs(values).max() > 1e38:
+        return values
+    levels, rounded = np.union1d(values, 0.5).astype(np.float32), values.astype(np.float32)
+    return np.where(np.isin(rounded, levels[1:][levels[1:] == levels[:-1]]), values, rounded)
 
 
 def open_fit(path: StrPath, with_arrays: bool = True) -> Stored:

@@ -79,7 +79,8 @@ def _prepare(fit: FitPlan, digest: str, log: str, clock: Clock) -> Work:
     already_loaded = own_files_loaded()
     for path in estimator_paths(fit.task["method"]):
         import_object(path)
-    if "torch" in fit.code.packages or "ncem_bench.models.torch_classifier" in sys.modules:
+    autoencoder = fit.task["method"]["params"].get("pretraining") == "autoencoder"
+    if autoencoder or "torch" in fit.code.packages or "ncem_bench.models.torch_classifier" in sys.modules:
         # The first optimizer loads a large part of torch, which would count as the first fold's training.
         import torch
 
@@ -125,10 +126,15 @@ def _stop_clock_while_compiling(clock: Clock) -> None:
 
         def on_start(self, _: Any) -> None:
             self.depth += 1
-            clock(False)
+            if self.depth == 1:
+                self.started = machine.clocks()
+                clock(False)
 
         def on_end(self, _: Any) -> None:
             self.depth -= 1
-            clock(not self.depth)
+            if not self.depth:
+                machine.turn_clocks_back_to(self.started)
+                clock(True)
 
-    event.register("numba:compile", Pause())
+    # numba holds this lock while it compiles a kernel, or loads a compiled one.
+    event.register("numba:compiler_lock", Pause())

@@ -58,7 +58,7 @@ SIZES = Rule(
 def check_labels(Y: Any, n_rows: int, name: str = "Y", allow_missing: bool = False) -> np.ndarray:
     """Return a label matrix as float32 zeros and ones, with NaN for unknown where that is allowed."""
     try:
-        labels = np.array(Y.toarray() if sp.issparse(Y) else Y, dtype=np.float32, order="C")
+        labels = np.require(Y.toarray() if sp.issparse(Y) else Y, np.float32, ["C", "W", "E"])
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a rows x labels matrix of 0 and 1.") from error
     if labels.ndim != 2 or labels.shape[1] == 0:

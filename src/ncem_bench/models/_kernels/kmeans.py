@@ -22,7 +22,6 @@ def _nearest(values: np.ndarray, i: int, places: np.ndarray) -> int:
     return int(-largest(if_less(-largest(0.0 - least), least, -_FAR, 0.0 - where)))
 
 
-@kernel
 def lloyd(
     indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, start: np.ndarray, most_iterations: int
 ) -> np.ndarray:
@@ -33,17 +32,39 @@ def lloyd(
     centres[:, :k] = start
     sums, sizes, cluster = np.zeros((k, n_features)), np.zeros(k), np.full(n_rows, -1)
     squares, stale = np.full(width, _FAR, np.float32), np.ones(k, np.bool_)
+    # numba takes seconds to compile such set-up, so it stays out of the kernel.
+    _iterate(indptr, indices, data, centres, places, sums, sizes, cluster, squares, stale, most_iterations)
+    return np.ascontiguousarray(centres[:, :k])
+
+
+@kernel
+def _iterate(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    centres: np.ndarray,
+    places: np.ndarray,
+    sums: np.ndarray,
+    sizes: np.ndarray,
+    cluster: np.ndarray,
+    squares: np.ndarray,
+    stale: np.ndarray,
+    most_iterations: int,
+) -> None:
+    n_rows, (n_features, width) = len(cluster), centres.shape
     for _ in range(most_iterations + 1):
-        for centre in np.flatnonzero(stale):
-            square = 0.0
+        moved = False
+        for centre in range(len(stale)):
+            if not stale[centre]:
+                continue
+            square, stale[centre], moved = 0.0, False, True
             for feature in range(n_features):
                 if sizes[centre]:
                     centres[feature, centre] = sums[centre, feature] / sizes[centre]
                 square += centres[feature, centre] ** 2
             squares[centre] = square
-        if not stale.any():
+        if not moved:
             break
-        stale[:] = False
         for first in range(0, n_rows, _ROWS_AT_ONCE):
             count = min(_ROWS_AT_ONCE, n_rows - first)
             # The squared distance, less the row's own norm, which no centre changes.
@@ -62,4 +83,3 @@ def lloyd(
                             sizes[centre] += sign
                             for entry in range(indptr[row], indptr[row + 1]):
                                 sums[centre, indices[entry]] += sign * data[entry]
-    return np.ascontiguousarray(centres[:, :k])

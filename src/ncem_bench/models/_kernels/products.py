@@ -24,6 +24,7 @@ _TILE_ROWS = 6
 _PANEL_DEPTH = 512
 # Eight vector registers of sums, which is enough to hide the latency of an addition.
 _BAND = max(64, 2 * WIDE)
+_HALF_BAND = _BAND // 2
 
 
 def _make_tiles(width: int) -> Any:
@@ -122,6 +123,13 @@ def add_weighted_rows(
             band += weights[entry] * load(b, places[entry] * columns + column, _BAND, _BAND)
         at = row * columns + column
         store(out, at, _BAND, load(out, at, _BAND, _BAND) + scale * band)
+    if columns - banded >= _HALF_BAND:
+        half = filled(0.0, _HALF_BAND)
+        for entry in range(np.uint64(start), np.uint64(stop)):
+            half += weights[entry] * load(b, places[entry] * columns + banded, _HALF_BAND, _HALF_BAND)
+        at = row * columns + banded
+        store(out, at, _HALF_BAND, load(out, at, _HALF_BAND, _HALF_BAND) + scale * half)
+        banded += _HALF_BAND
     for column in range(banded, columns, LANES):
         sums, left = filled(0.0, LANES), columns - column
         for entry in range(np.uint64(start), np.uint64(stop)):

@@ -16,6 +16,9 @@ _SPARSE_FROM = 0.5
 
 
 class CompiledOps(Ops):
+    # The last sparse batch and its transpose, since a line search meets one batch many times.
+    _flipped: tuple[Any, Any] = None, None
+
     def take(self, X: Matrix, rows: np.ndarray) -> Batch:
         if sp.issparse(X):
             return SparseRows(*products.take_sparse_rows(X.indptr, X.indices, X.data, rows))
@@ -42,10 +45,11 @@ class CompiledOps(Ops):
         return self.add_product_(torch.from_numpy(out), a, b, transposed)
 
     def add_outer_(self, out: Tensor, a: Any, b: Tensor, scale: float) -> Tensor:
-        flipped = (
-            SparseRows(*products.transpose_sparse(*a, out.shape[0])) if isinstance(a, SparseRows) else a.T
-        )
-        return self.add_product_(out, flipped, b, scale=scale)
+        if not isinstance(a, SparseRows):
+            return self.add_product_(out, a.T, b, scale=scale)
+        if a is not self._flipped[0]:
+            self._flipped = a, SparseRows(*products.transpose_sparse(*a, out.shape[0]))
+        return self.add_product_(out, self._flipped[1], b, scale=scale)
 
     def add_column_sums_(self, out: Tensor, values: Tensor, scale: float) -> Tensor:
         sigmoid_units.add_column_sums(out.numpy(), values.numpy(), scale)

@@ -77,7 +77,12 @@ class ConjugateGradient:
             return Point(step, objective(), float(gradient.dot(direction)))
 
         for search, usual in enumerate(self._steps):
-            slope, before, taken = float(gradient.dot(direction)), gradient.clone(), 0.0
+            is_last = search == len(self._steps) - 1
+            slope, before, taken = (
+                float(gradient.dot(direction)),
+                gradient if is_last else gradient.clone(),
+                0.0,
+            )
             if slope >= 0:
                 direction.copy_(gradient).neg_()
                 slope = -float(gradient.dot(gradient))
@@ -85,6 +90,8 @@ class ConjugateGradient:
                 break
             step, loss, _ = line_search(evaluate, Point(0.0, loss, slope), usual or 1 / (1 - slope))
             self._steps[search] = math.sqrt(step * (usual or step))
+            if is_last:
+                break
             polak_ribiere = float(gradient.dot(gradient) - gradient.dot(before)) / float(before.dot(before))
             direction.mul_(max(polak_ribiere, 0.0)).sub_(gradient)
         return loss

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import torch
 from scipy.special import expit
 from torch import Tensor
 
@@ -26,10 +27,10 @@ def loss_and_gradient(
     inputs, logits = forward(ops, weights.layers, batch)
     loss = ops.cross_entropy_(logits, labels) / len(labels)
     decayed = weights.flat[: weights.n_decayed]
-    gradient.flat[: weights.n_decayed].copy_(decayed).mul_(decay)
+    torch.mul(decayed, decay, out=gradient.flat[: weights.n_decayed])
     gradient.flat[weights.n_decayed :] = 0
     backpropagate(ops, weights.layers, inputs, logits, gradient.layers, 1 / len(labels))
-    return loss + decay / 2 * float(decayed.dot(decayed))
+    return loss + (decay and decay / 2 * float(decayed.dot(decayed)))
 
 
 class NNet(PretrainedClassifier):
@@ -91,14 +92,16 @@ class NNet(PretrainedClassifier):
         average, rng = RunningAverage(weights, _RECENCY), np.random.default_rng([seed, 1])
         batch_size = int(np.clip(n_rows // 5, 50, 1000) if self.batch_size == "auto" else self.batch_size)
         frozen = min(_OUTPUT_ONLY_EPOCHS, self.max_epochs // 2)
-        for trained, epochs in ((output, frozen), (weights, self.max_epochs - frozen)):
+        blocks = (
+            forward(ops, weights.layers[:-1], ops.take(X, rows))[1] for rows in row_blocks(n_rows, batch_size)
+        )
+        codes = ops.sigmoid_(torch.cat(list(blocks))).cpu().numpy()
+        for trained, inputs, epochs in ((output, codes, frozen), (weights, X, self.max_epochs - frozen)):
             gradient = trained.zeros_like()
             optimiser = ConjugateGradient(trained.flat, gradient.flat)
             for _ in range(epochs):
                 for rows in shuffled_batches(n_rows, batch_size, rng):
-                    batch, labels = ops.take(X, rows), ops.tensor(Y[rows])
-                    if trained is output:
-                        batch = forward(ops, weights.layers, batch)[0][-1]
+                    batch, labels = ops.take(inputs, rows), ops.tensor(Y[rows])
                     optimiser.minimise(
                         partial(loss_and_gradient, ops, trained, gradient, batch, labels, self.weight_decay)
                     )
