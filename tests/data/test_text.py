@@ -115,3 +115,11 @@ def test_an_embedding_is_computed_once_and_joins_the_features(posts, tmp_path, m
     assert len(data.reading["revision"]) == 64
     monkeypatch.setattr(embedding, "embed", None)
     np.testing.assert_array_equal(nb.load_dataset(posts, **reading).embeddings, data.embeddings)
+
+
+def test_a_row_of_totals_is_not_taken_for_a_document(posts):
+    posts.loc[120] = ["Total", "", "", 5.0, "a"]
+    assert len(nb.load_dataset(posts, **READING).Y) == 121
+    posts.loc[120, "size"] = posts["size"][:120].sum()
+    with pytest.raises(InputError, match="row 121: this row is the total"):
+        nb.load_dataset(posts, **READING)

@@ -20,13 +20,13 @@ from ncem_bench.data.definitions import (
     path_list,
 )
 from ncem_bench.data.embedding import embed_once, revision_of
-from ncem_bench.data.options import OPTION_KEYS, ReadOptions, read_options
+from ncem_bench.data.options import OPTION_KEYS, TABULAR, ReadOptions, read_options
 from ncem_bench.data.readers.encode import column_record, encode, feature_fault, feature_names
 from ncem_bench.data.readers.formats import frame_table, read_table
 from ncem_bench.data.readers.label_names import name_labels
 from ncem_bench.data.readers.labels import Labels, read_labels
 from ncem_bench.data.readers.roles import row_roles
-from ncem_bench.data.readers.table import Table
+from ncem_bench.data.readers.table import Table, check_for_total
 from ncem_bench.data.repair import repair
 from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, file_sha256
@@ -140,6 +140,8 @@ def _local_table(definition: dict[str, Any], options: ReadOptions) -> tuple[Tabl
 def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset:
     """Separate a table's labels from its features, and encode both."""
     label_positions, label_names, Y = read_labels(table, labels, options)
+    if table.format in TABULAR:
+        check_for_total(table)
     reading = _reading(table, label_positions, options)
     if options.label_names is not None:
         label_names, reading["numbers"], Y = name_labels(table.source, label_names, Y, options.label_names)

@@ -102,6 +102,18 @@ def spelling_fault(table: Table, column: str, words: Iterable[str]) -> str | Non
     return None
 
 
+def check_for_total(table: Table) -> None:
+    """Columns of 0 and 1 would give a row of totals away, but a column of tags does not."""
+    above, last = np.split(table.values, [-1])
+    words = [
+        c.categories[int(v)] for c, v in zip(table.columns, last[0], strict=True) if c.categories and v >= 0
+    ]
+    if any(re.fullmatch(r"(?i)(grand )?(totals?|sum):?", word) for word in words):
+        numeric = [p for p, c in enumerate(table.columns) if c.categories is None and abs(last[0, p]) > 0]
+        if numeric and np.allclose(np.nansum(above[:, numeric], axis=0), last[0, numeric], rtol=1e-3):
+            raise InputError(f"{table.place(len(above))}: this row is the total of those above. Delete it.")
+
+
 def recode(codes: np.ndarray, new_values: Sequence[float] | np.ndarray) -> np.ndarray:
     """Replace each category position by its entry in `new_values`, keeping NaN."""
     lookup = np.append(np.asarray(new_values, dtype=float), np.nan)
