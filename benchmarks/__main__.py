@@ -1,4 +1,6 @@
 import argparse
+import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -6,7 +8,7 @@ import numpy as np
 
 import ncem_bench as nb
 from benchmarks.folds import prepare, real_fold, synthetic_fold
-from benchmarks.measure import Measurement, measure
+from benchmarks.measure import Fold, Measurement, in_own_process, measure
 from benchmarks.plain import PlainECC, PlainEnergy, PlainLIFT
 from benchmarks.tables import header, row
 from ncem_bench.experiment.machine import hardware
@@ -58,6 +60,32 @@ def compare(datasets: list[str], methods: list[str], folds: int) -> None:
             row(dataset, method, *cells, *plain_cells, f"{slow / fast:.1f}x")
 
 
+def epoch(folds: int) -> None:
+    ours, data = nb.NCEM(pretrain_epochs=0, random_state=0, **_EPOCHS), prepare("rcv1subset1")
+    loads = [partial(real_fold, data, fold) for fold in range(folds)]
+    fast, slow = np.sum(
+        [[measure(m, load).fit_seconds for m in (ours, PlainEnergy(ours))] for load in loads], axis=0
+    )
+    print(f"\nAn NCEM epoch on rcv1subset1 is {slow / fast:.1f} times as fast as plain torch's.")
+
+
+def _decoding(load: Callable[[], Fold]) -> dict[str, float]:
+    X, Y, test_X, _ = load()
+    model, times = nb.ExactNCEM(input_dropout=0.15, stop_epoch=14, random_state=0).fit(X, Y), {}
+    for objective in ("example_f1", "subset_accuracy"):
+        model.predict(test_X[:2], objective=objective)
+        started = time.process_time()
+        model.predict(test_X, objective=objective)
+        times[objective] = (time.process_time() - started) / test_X.shape[0]
+    return times
+
+
+def decoders() -> None:
+    header("ExactNCEM's decoder on bibtex", "Milliseconds a row")
+    for objective, seconds in in_own_process(_decoding, partial(real_fold, prepare("bibtex"), 0)).items():
+        row(objective, f"{1000 * seconds:.1f}")
+
+
 def scale() -> None:
     model = nb.NCEM(max_epochs=5, pretrain_epochs=2, batch_size=100, random_state=0)
     small, large = (measure(model, partial(synthetic_fold, rows)) for rows in (14_000, 140_000))
@@ -86,5 +114,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     print(f"One thread of: {hardware()}")
     compare(arguments.datasets, arguments.methods, arguments.folds)
+    epoch(arguments.folds)
+    decoders()
     if not arguments.no_scaling:
         scale()

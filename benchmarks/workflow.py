@@ -104,20 +104,24 @@ def _largest_process_mb(folder: Path) -> float:
 def many_labels(scratch: Path, methods: list[str]) -> None:
     _write_many_labels(scratch / "many.svm")
     header(
-        "15,000 rows, 5,000 features, 4,000 labels", "Seconds", "Largest process, MB", "Stored fit, MB", "AP"
+        "15,000 rows, 5,000 features, 4,000 labels",
+        "Training, s",
+        "Largest process, MB",
+        "Stored fit, MB",
+        "AP",
     )
     for method in methods:
         experiment = {"name": "many", "only_folds": [0], "datasets": ["many"], "methods": [method]}
         definition = {"dataset_definitions": {"many": {"path": str(scratch / "many.svm")}}}
-        folder, started, peak = scratch / method, time.perf_counter(), 0.0
+        folder, peak = scratch / method, 0.0
         run = _start(ROOT, folder, experiment | definition, 1)
         while run.poll() is None:
             peak = max(peak, _largest_process_mb(folder))
-            time.sleep(0.1)
+            time.sleep(0.25)
         _finish(run, folder)
         (fit,) = pd.read_csv(folder / "results/many/folds.csv").itertuples()
         stored = sum(path.stat().st_size for path in folder.rglob("fold-0.npz")) / 2**20
-        cells = time.perf_counter() - started, max(peak, fit.peak_mb), stored
+        cells = fit.fit_cpu_seconds, max(peak, fit.peak_mb), stored
         row(method, *(f"{cell:.0f}" for cell in cells), f"{fit.average_precision:.3f}")
 
 

@@ -113,7 +113,7 @@ def test_a_third_party_estimator_keeps_its_packages_minor_version(versions):
 
 
 @pytest.mark.parametrize("name", ["paper", "extended"])
-def test_the_reference_is_reused_whole_with_other_packages_and_without_boomer(
+def test_the_reference_is_reused_with_other_packages_and_without_boomer(
     name, versions, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
@@ -122,4 +122,6 @@ def test_the_reference_is_reused_whole_with_other_packages_and_without_boomer(
     overlay = read_yaml(ROOT / "config/extended.yaml") if name == "extended" else {}
     plan = Plan(load_config(overlay | {"reuse": [str(ROOT / "results/reference" / name)]}), ROOT)
     assert len(plan.fits) >= 90
-    assert [fit.why_not_reused for fit in plan.fits if not fit.reused] == []
+    # The extended reference has these with an earlier revision or grid, which must not pass for today's.
+    outdated = {"ncem-exact", "mlp", "kernel-ridge"}
+    assert [bool(fit.reused) for fit in plan.fits] == [fit.method not in outdated for fit in plan.fits]
