@@ -2,8 +2,11 @@
 
 import logging
 import sys
+from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ncem_bench.data.dataset import open_dataset
 from ncem_bench.data.split import open_folds
@@ -76,6 +79,8 @@ def _prepare(fit: FitPlan, digest: str, log: str, clock: Clock) -> Work:
     from ncem_bench.experiment.imported import import_fold
 
     data, assignment = open_dataset(fit.data.prepared), open_folds(fit.data.split_file)
+    # The estimators' own type, which spares them a copy of what may be the largest array.
+    data = replace(data, Y=data.Y.astype(np.float32)) if fit.task["method"]["estimator"] else data
     already_loaded = own_files_loaded()
     for path in estimator_paths(fit.task["method"]):
         import_object(path)

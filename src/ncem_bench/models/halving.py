@@ -176,7 +176,8 @@ def select(
     rows = np.concatenate([held for _, held in splits])
     parts = [Part(X[kept], Y[kept], X[held], Y[held], {}) for kept, held in splits]
     budget, fitted = budget or Budget(), list[Any]()
-    trials = [_Trial(dict(settings), Y[rows], budget.merit) for settings in candidates]
+    truth = Y[rows]
+    trials = [_Trial(dict(settings), truth, budget.merit) for settings in candidates]
     models = [clone(estimator).set_params(**clone(settings, safe=False)) for settings in candidates]
     if trains_by_epochs(estimator):
         trials = _halve(trials, models, parts, budget)

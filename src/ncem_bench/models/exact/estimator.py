@@ -15,6 +15,7 @@ from torch import Tensor
 from ncem_bench.errors import suggest
 from ncem_bench.models import base
 from ncem_bench.models._kernels.mixture import LARGEST_COUPLING
+from ncem_bench.models._nn.compiled_ops import CompiledOps
 from ncem_bench.models._nn.ensemble import EnsembleClassifier
 from ncem_bench.models._nn.network import ReLU, Weights, forward
 from ncem_bench.models._nn.ops import Ops
@@ -158,7 +159,8 @@ class ExactNCEM(EnsembleClassifier):
         `known` is rows x labels of 0, 1, or NaN for unknown. Known labels are returned unchanged.
         """
         blocks = []
-        for models, given in self._blocks(X, known):
+        # The compiled kernel never holds a value for every row, label and state at once.
+        for models, given in self._blocks(X, known, 256 if isinstance(self._ops(), CompiledOps) else 1):
             marginals, evidence = [], []
             for model in models:
                 unused = torch.zeros_like(model.coupling)
@@ -229,13 +231,15 @@ class ExactNCEM(EnsembleClassifier):
         )
         return np.array(sets), np.array(probabilities)
 
-    def _blocks(self, X: Any, known: Any) -> Iterator[tuple[list[Mixture], Tensor]]:
+    def _blocks(self, X: Any, known: Any, fewest_rows: int = 1) -> Iterator[tuple[list[Mixture], Tensor]]:
         """Yield each member's mixture for a few rows at a time, and the rows' known labels."""
         X = self._check_features(X)
         known = check_known(known, X.shape[0], self.n_labels_)
         X, ops = self.scaler_.transform(X), self._ops()
         members = self._members(ops)
-        for rows in row_blocks(X.shape[0], min(_CELLS_AT_ONCE // self.coupling_.size, 1024)):
+        for rows in row_blocks(
+            X.shape[0], min(max(_CELLS_AT_ONCE // self.coupling_.size, fewest_rows), 1024)
+        ):
             batch = ops.take(X, rows)
             yield (
                 [
