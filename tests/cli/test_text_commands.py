@@ -9,7 +9,7 @@ import yaml
 from posts import make_posts
 
 from ncem_bench.cli import main
-from ncem_bench.data.readers import formats
+from ncem_bench.data.readers import formats, source
 
 
 @pytest.fixture
@@ -56,7 +56,10 @@ def test_pieces_change_no_prediction_and_memory_does_not_follow_the_rows(posts, 
 
     peak(1)
     whole = predict(name, "--tags")
+    # Every buffer is made smaller than the small file, or memory would grow until it was full.
     monkeypatch.setattr(formats, "_MOST_ROWS_AT_ONCE", 170)
+    for module in (formats, source):
+        monkeypatch.setattr(module, "CHUNK_BYTES", 2**13)
     assert 1.5 * peak(10) > peak(100)
     pd.testing.assert_frame_equal(predict(name, "--tags")[-60:].reset_index(drop=True), whole)
 
