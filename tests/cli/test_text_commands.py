@@ -9,7 +9,7 @@ import yaml
 from posts import make_posts
 
 from ncem_bench.cli import main
-from ncem_bench.data.readers import formats, source
+from ncem_bench.data.readers import csv_layout, formats, source
 
 
 @pytest.fixture
@@ -60,6 +60,7 @@ def test_pieces_change_no_prediction_and_memory_does_not_follow_the_rows(posts, 
     monkeypatch.setattr(formats, "_MOST_ROWS_AT_ONCE", 170)
     for module in (formats, source):
         monkeypatch.setattr(module, "CHUNK_BYTES", 2**13)
+    monkeypatch.setattr(csv_layout, "_SAMPLE_CHARACTERS", 2**13)
     assert 1.5 * peak(10) > peak(100)
     pd.testing.assert_frame_equal(predict(name, "--tags")[-60:].reset_index(drop=True), whole)
 

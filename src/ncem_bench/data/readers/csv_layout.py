@@ -15,7 +15,7 @@ from ncem_bench.errors import InputError
 
 # In order of preference: a comma that fits as well as a semicolon is a decimal comma.
 _DELIMITERS = "\t;,|"
-_SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_ROWS = 200, 40_000, 16
+_SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_CHARACTERS, _FEWEST_ROWS = 200, 40_000, 2**18, 16
 
 Row = tuple[int, list[str]]
 
@@ -73,7 +73,7 @@ def split_rows(source: str, lines: Iterator[str], options: ReadOptions) -> tuple
     """Return the delimiter, and each row that is not a blank line with the line on which it starts."""
     sample: list[str] = []
     size = 0
-    while (size < 2**18 or len(sample) < _FEWEST_ROWS) and (line := next(lines, "")):
+    while (size < _SAMPLE_CHARACTERS or len(sample) < _FEWEST_ROWS) and (line := next(lines, "")):
         sample.append(line)
         size += len(line)
     delimiter = options.delimiter
