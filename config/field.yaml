@@ -3,10 +3,11 @@
 name: field
 folds: 5
 datasets:
-  # Used in development.
   [scene, emotions, yeast, medical, enron, rcv1subset1-repaired, bibtex, corel5k, corel16k001, birds, slashdot,
-  # Kept as a check: their scores are looked at only in a final run.
    cal500, flags, foodtruck, langlog, ohsumed, stackex-chess]
+# The other six are a check: their scores are looked at only in a final run.
+development_datasets:
+  [scene, emotions, yeast, medical, enron, rcv1subset1-repaired, bibtex, corel5k, corel16k001, birds, slashdot]
 methods:
   [blend, ncem-exact, mlp, kernel-ridge, forest, boomer, c-gmvae, br-logistic, ml-knn, rakel,
    ecc, lead, lift, crbm, nnet, ncem]

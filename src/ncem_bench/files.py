@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 StrPath = str | os.PathLike[str]
+REFERENCES = Path("results/reference")
 
 
 @contextmanager

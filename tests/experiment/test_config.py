@@ -62,3 +62,38 @@ def test_a_name_that_we_took_later_is_the_users_if_they_give_its_source():
     definitions = load_config({"name": "a", "dataset_definitions": own})["dataset_definitions"]
     assert definitions["rcv1subset1-repaired"] == {"path": "mine.csv"}
     assert {"url", "repair"} < set(definitions["rcv1subset2-repaired"])
+
+
+def test_an_experiment_extends_another_and_dots_stand_for_what_it_inherits(tmp_path):
+    field = load_config({"extends": "field"})
+    mine = config_from(
+        tmp_path,
+        """
+name: mine
+extends: field
+methods: [mine, ..., blend]
+method_definitions:
+  mine: {estimator: sklearn.linear_model.Ridge}
+""",
+    )
+    assert (field["name"], field["folds"], mine["folds"]) == ("field", 5, 5)
+    assert mine["methods"] == ["mine", *field["methods"][1:], "blend"]
+    assert all(resolve_method(mine, name) == resolve_method(field, name) for name in field["methods"])
+    assert "hidden_layer_sizes" not in mine["method_definitions"]["ncem"]["search"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("extends: feild", "Did you mean 'field'"),
+        ("extends: [field, paper]", "one experiment or file"),
+        ("extends: loop.yaml", "extends itself"),
+        ("extends: field\nfolds: 3", "overwrite those of 'field'"),
+        ("development_datasets: [emotion]", "Did you mean 'emotions'"),
+    ],
+)
+def test_a_faulty_extension_is_explained(tmp_path, monkeypatch, text, words):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "loop.yaml").write_text("extends: loop.yaml")
+    with pytest.raises(InputError, match=words):
+        config_from(tmp_path, text)

@@ -29,6 +29,22 @@ def test_means_are_shown_with_the_best_in_bold(tmp_path):
     assert r"Average rank & 2.00 & \textbf{1.00} \\" in (tmp_path / "tables/micro_f1.tex").read_text()
 
 
+def test_held_out_sets_are_ranked_apart(tmp_path):
+    write_experiment(
+        tmp_path, ["d1", "d2", "d3"], ["a", "b"], folds=2, development_datasets=["d1", "d2", "other"]
+    )
+    edit_table(
+        tmp_path / "folds.csv",
+        lambda table: table.assign(coverage=1.0 * ((table.dataset == "d3") == (table.method == "a"))),
+    )
+    tables = tables_of(tmp_path)
+    column = tables["ranks"].header.index("Coverage")
+    assert [texts(row)[column] for row in tables["ranks"].rows] == ["1.33", "1.67"]
+    assert [texts(row)[column] for row in tables["ranks_held_out"].rows] == ["2.00", "1.00"]
+    for name in ("ranks", "coverage"):
+        assert "Used in development, and so not held out: d1, d2." in tables[name].notes
+
+
 def test_names_stay_text(tmp_path):
     write_tables(write_experiment(tmp_path, ["d"], ["a_b & <c>", "[_x_]|*"]))
     markdown, latex = ((tmp_path / f"tables/ranks.{suffix}").read_text() for suffix in ("md", "tex"))

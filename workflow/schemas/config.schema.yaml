@@ -29,6 +29,7 @@ properties:
   repeats: {$ref: "#/$defs/count"}
   split: {enum: [random, iterative]}
   datasets: {$ref: "#/$defs/names"}
+  development_datasets: {$ref: "#/$defs/names"}
   methods: {$ref: "#/$defs/names"}
   metrics: {$ref: "#/$defs/names"}
   alpha: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}

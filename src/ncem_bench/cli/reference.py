@@ -4,14 +4,13 @@ import argparse
 from pathlib import Path
 
 from ncem_bench.errors import InputError
+from ncem_bench.files import REFERENCES
 
 EXAMPLES = """
   ncem reference compare results/mine results/reference/paper
   ncem reference refresh results/paper
   ncem reference rebuild
 """
-
-_HOME = Path("results/reference")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,30 +28,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             type=Path,
             nargs="?",
             metavar="REFERENCE",
-            help=f"default: {_HOME}/ and the run's name",
+            help=f"default: {REFERENCES}/ and the run's name",
         )
     refresh.add_argument("--allow-mixed-code", action="store_true", help="keep rows that other code made")
     rebuild = actions.add_parser(
         "rebuild", help="remake the tables, figures and page from the per-fold files"
     )
     rebuild.add_argument(
-        "folders", type=Path, nargs="*", metavar="FOLDER", help=f"default: each one in {_HOME}/"
+        "folders", type=Path, nargs="*", metavar="FOLDER", help=f"default: each one in {REFERENCES}/"
     )
 
 
 def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.experiment import reference, reporting
+    from ncem_bench.experiment.config import result_folder
 
     if arguments.action == "rebuild":
-        folders = arguments.folders or sorted(path.parent for path in _HOME.glob("*/folds.csv"))
+        folders = arguments.folders or sorted(path.parent for path in REFERENCES.glob("*/folds.csv"))
         if not folders:
-            raise InputError(f"{_HOME}/ holds no results here. Run this in a clone, or name a folder.")
+            raise InputError(f"{REFERENCES}/ holds no results here. Run this in a clone, or name a folder.")
         for folder in folders:
             reporting.rebuild(folder)
             print(f"Rebuilt {folder}.")
         return
-    target = arguments.reference or _HOME / arguments.run.resolve().name
+    target = arguments.reference or REFERENCES / arguments.run.resolve().name
     if arguments.action == "refresh":
         print(reference.refresh(arguments.run, target, allow_mixed_code=arguments.allow_mixed_code))
     else:
-        print(reference.format_comparison(reference.compare(arguments.run, target)))
+        print(reference.format_comparison(reference.compare(arguments.run, result_folder(target))))

@@ -18,7 +18,9 @@ EXAMPLES = """
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "experiment", metavar="EXPERIMENT", help="demo, paper, extended, field, or a YAML file; comes first"
+        "experiment",
+        metavar="EXPERIMENT",
+        help="comes first: a YAML file, demo, paper, repaired, extended, field or official",
     )
     # Declared so that it may also come first.
     parser.add_argument("-c", "--cores", default="all", metavar="N", help="default: %(default)s")

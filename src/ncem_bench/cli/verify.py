@@ -28,11 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from ncem_bench.experiment.config import result_folder
     from ncem_bench.experiment.verify import verify
 
     if arguments.sample is not None and arguments.sample < 1:
         raise InputError(f"--sample must be 1 or more, not {arguments.sample}.")
-    folder, mirror = arguments.folder.resolve(), os.environ.get("NCEM_MIRROR")
+    folder, mirror = result_folder(arguments.folder).resolve(), os.environ.get("NCEM_MIRROR")
     mirror = str(Path(mirror).resolve()) if mirror and Path(mirror).is_dir() else mirror
     verdicts = Counter[str]()
     # The experiment's paths and modules are relative to where it was run.

@@ -11,6 +11,7 @@ from jsonschema.exceptions import best_match
 from ncem_bench.errors import InputError, suggest
 from ncem_bench.experiment.variants import with_variants
 from ncem_bench.experiment.yaml_file import read_yaml
+from ncem_bench.files import REFERENCES
 from ncem_bench.metrics.registry import is_built_in, metric_named
 from ncem_bench.report.provenance import estimator_paths
 
@@ -32,11 +33,16 @@ _SAME_EXPERIMENT = {
     "control",
     "rope",
     "metric_definitions",
+    "development_datasets",
 }
+# In these lists, "..." stands for the inherited entries.
+_EXTENSIBLE_LISTS = ("datasets", "development_datasets", "methods", "metrics", "reuse")
 # Under these keys a string such as "1" is a name.
 _TEXT_KEYS = {
     "name",
+    "extends",
     "datasets",
+    "development_datasets",
     "methods",
     "mirror",
     "reuse",
@@ -120,6 +126,14 @@ def workflow_root() -> Path:
     return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
 
 
+def result_folder(folder: str | Path) -> Path:
+    """The references come with the package, so their paths in a clone also work outside one."""
+    path = Path(folder)
+    if not path.exists() and path.parent == REFERENCES and (workflow_root() / path).is_dir():
+        return workflow_root() / path
+    return path
+
+
 def default_config(root: Path) -> Config:
     return _typed(
         {key: value for name in _DEFAULT_FILES for key, value in read_yaml(root / "config" / name).items()}
@@ -129,24 +143,44 @@ def default_config(root: Path) -> Config:
 def load_config(overlay: Config, root: Path | None = None) -> Config:
     """Return the complete, checked config of an experiment."""
     root = root or workflow_root()
-    defaults = default_config(root)
+    return with_variants(_completed(overlay, root))
+
+
+def _completed(overlay: Config, root: Path, extended: tuple[str, ...] = ()) -> Config:
     overlay = _typed(overlay)
-    config = merge(_without_replaced(defaults, overlay), overlay)
+    inherited = _inherited(overlay.pop("extends", None), root, extended)
+    config = merge(_without_replaced(inherited, overlay), overlay)
+    for key in (key for key in _EXTENSIBLE_LISTS if isinstance(config.get(key), list)):
+        names = config[key]
+        kept = [name for name in inherited.get(key, []) if name not in names]
+        config[key] = [each for name in names for each in (kept if name == "..." else [name])]
     _check_schema(config, root / "workflow" / "schemas")
     _check_names(config)
     _check_metrics(config)
-    _drop_inherited_revisions(config, defaults, overlay.get("method_definitions") or {})
+    _drop_inherited_revisions(config, inherited, overlay.get("method_definitions") or {})
     changed = [
         key
-        for key in {**defaults, **config}
-        if config.get(key) != defaults.get(key) and key not in _SAME_EXPERIMENT
+        for key in {**inherited, **config}
+        if config.get(key) != inherited.get(key) and key not in _SAME_EXPERIMENT
     ]
     if changed and "name" not in overlay:
         raise InputError(
             f"This config changes `{changed[0]}`, so its tables would overwrite those of '{config['name']}'. "
             "Give it a name of its own, such as `name: mine`."
         )
-    return with_variants(config)
+    return config
+
+
+def _inherited(experiment: Any, root: Path, extended: tuple[str, ...]) -> Config:
+    if experiment in extended:
+        raise InputError(f"Config: {experiment} extends itself. Remove one `extends`.")
+    if not isinstance(experiment, str | None):
+        raise InputError("Config: extends takes one experiment or file, as in `extends: field`.")
+    try:
+        path = experiment_file(experiment or "paper")
+    except InputError as error:
+        raise InputError(f"Config: extends: {error}") from None
+    return _completed(read_yaml(path), root, (*extended, str(experiment))) if path else default_config(root)
 
 
 def merge(base: Config, overlay: Config, in_params: bool = False) -> Config:
@@ -261,7 +295,7 @@ def _check_names(config: Config) -> None:
         _check_choice("control", config["control"], config["methods"])
     for method in [*config.get("ablations", {}), *config.get("sweeps", {})]:
         _check_choice("method to vary", method, config["methods"])
-    for dataset in config["datasets"]:
+    for dataset in [*config["datasets"], *config.get("development_datasets", [])]:
         _check_choice("data set", dataset, config["dataset_definitions"])
         share = config["dataset_definitions"][dataset].get("top_features")
         if isinstance(share, float) and share > 1:

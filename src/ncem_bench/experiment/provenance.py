@@ -42,6 +42,7 @@ def describe_experiment(plan: Plan) -> dict[str, Any]:
         **{key: config[key] for key in ("name", "seed", "folds", "split", "alpha", "decide_for")},
         **{key: config[key] for key in ("datasets", "methods", "metrics")},
         **{key: config.get(key) for key in ("repeats", "control", "rope")},
+        "development_datasets": config.get("development_datasets", []),
         # The order in which the config gave them, which a JSON object need not keep.
         "variants": [name for name in plan.methods if "varies" in methods[name]],
         "only_folds": sorted(config["only_folds"])

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config import result_folder
 from ncem_bench.experiment.fits import FitPlan, Reused, Row, chosen_in, fit_id
 from ncem_bench.experiment.identity import code_difference
 from ncem_bench.experiment.jobs import inputs_digest
@@ -83,16 +84,17 @@ class _Donor:
 
     def __init__(self, folder: str, scoring: Scoring, repeats: int) -> None:
         self.folder, self.scoring, self.repeats = folder, scoring, repeats
-        self.results = results = load_results(Path(folder))
+        path = result_folder(folder)
+        self.results = results = load_results(path)
         if "fit_key" not in results.folds:
-            raise InputError(f"{Path(folder, 'folds.csv')} lacks the column fit_key.")
+            raise InputError(f"{path / 'folds.csv'} lacks the column fit_key.")
         # A metric of the user's holds only for the definition and the source that it was computed with.
         own = results.provenance["metric_definitions"]
         outdated = [name for name in own if own[name] != scoring.definitions.get(name)]
         tables = (results.folds, results.side_claims, results.variant_rows)
         self.rows = _by_fit(*(table.drop(columns=outdated, errors="ignore") for table in tables))
         self.conditional, self.bootstrap = _by_fit(results.conditional), _by_fit(results.bootstrap)
-        self.stores = stores_of(Path(folder), results.provenance)
+        self.stores = stores_of(path, results.provenance)
 
     def objection(self, fit: FitPlan, digest: str | None) -> str:
         """Why these rows cannot stand in for the fit, or nothing."""

@@ -29,6 +29,7 @@ _DEFAULTS: dict[str, Any] = {
     "rope": DEFAULT_ROPE,
     "metric_definitions": {},
     "variants": [],
+    "development_datasets": [],
 }
 
 Provenance = dict[str, Any]

@@ -62,6 +62,10 @@ class Results:
         return list(self.provenance["datasets"])
 
     @property
+    def development_datasets(self) -> list[str]:
+        return [name for name in self.datasets if name in self.provenance["development_datasets"]]
+
+    @property
     def methods(self) -> list[str]:
         return list(self.provenance["methods"])
 

@@ -80,25 +80,44 @@ def dataset_tables(comparison: Comparison) -> Iterator[Table]:
 
 def rank_tables(comparison: Comparison) -> Iterator[Table]:
     results = comparison.results
-    columns = [_rank_cells(comparison, metric) for metric in results.metrics]
-    rows: list[Row] = [
-        [results.title(method), *(cells[method] for cells in columns)] for method in results.methods
-    ]
-    yield Table(
-        "ranks",
-        f"Average rank over {counted(len(results.datasets), 'data set')}",
+    title = f"Average rank over {counted(len(results.datasets), 'data set')}"
+    yield _ranks(results, "ranks", title, results.datasets, _development_note(results))
+    held_out = [name for name in results.datasets if name not in results.development_datasets]
+    if held_out and results.development_datasets:
+        title = f"Average rank over {counted(len(held_out), 'held-out data set')}"
+        yield _ranks(
+            results, "ranks_held_out", title, held_out, f"Not used in development: {', '.join(held_out)}."
+        )
+
+
+def _development_note(results: Results) -> str:
+    names = ", ".join(results.development_datasets)
+    return f"Used in development, and so not held out: {names}." if names else ""
+
+
+def _ranks(results: Results, name: str, title: str, datasets: list[str], note: str) -> Table:
+    columns = [_rank_cells(results, metric, datasets) for metric in results.metrics]
+    return Table(
+        name,
+        title,
         ["Method", *(results.metric(metric).title for metric in results.metrics)],
-        rows,
-        ["Rank 1 is the best mean on a data set.", *(results.scores(m).omission for m in results.metrics)],
+        [[results.title(method), *(cells[method] for cells in columns)] for method in results.methods],
+        [
+            "Rank 1 is the best mean on a data set.",
+            note,
+            *(results.scores(m).omission for m in results.metrics),
+        ],
     )
 
 
-def _rank_cells(comparison: Comparison, metric: str) -> dict[str, Cell]:
-    ranking, leaders = comparison.ranking(metric), comparison.leaders(metric)
-    return {
-        method: Cell(number(ranking.get(method, math.nan), 2), bold=method in leaders)
-        for method in comparison.results.methods
-    }
+def _rank_cells(results: Results, metric: str, datasets: list[str]) -> dict[str, Cell]:
+    scores, cells = results.scores(metric), dict.fromkeys(results.methods, Cell(MISSING))
+    datasets = [name for name in scores.datasets if name in datasets]
+    if datasets and scores.methods:
+        ranks = results.average_ranks(metric, datasets, scores.methods)
+        for method, rank in zip(scores.methods, ranks, strict=True):
+            cells[method] = Cell(number(rank, 2), bold=rank <= ranks.min() + TIE_TOLERANCE)
+    return cells
 
 
 def _means(comparison: Comparison, name: str) -> Table:
@@ -133,8 +152,9 @@ def _means(comparison: Comparison, name: str) -> Table:
         ),
         results.scores(name).omission,
         results.per_label_note,
+        _development_note(results),
     ]
-    footer: list[Row] = [["Average rank", *_rank_cells(comparison, name).values()]]
+    footer: list[Row] = [["Average rank", *_rank_cells(results, name, results.datasets).values()]]
     if control and outcomes and results.can_be_tested:
         counts = [
             "" if method == control else comparison.record(name, method, control, "_corrected") or MISSING
