@@ -20,9 +20,10 @@ test: .venv/installed-dev
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# Remakes the reference's tables, figures and pages from its per-fold files, with no data and no training.
+# Remakes the references' tables, figures and pages from their per-fold files, and the figures that the docs quote.
 reference: .venv/installed
 	$(BIN)/ncem reference rebuild
+	$(BIN)/python docs/quote.py
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || { $(PYTHON) workflow/check_platform.py && $(PYTHON) -m venv .venv; }

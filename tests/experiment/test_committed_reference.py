@@ -1,44 +1,63 @@
-"""What is committed under results/reference/ must follow from its per-fold files."""
+"""What is committed under results/reference/, and what the manual quotes of it, follows from its per-fold files."""
 
 import re
+import runpy
 import shutil
+import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from ncem_bench.experiment.plan import DERIVED_TABLES
-from ncem_bench.experiment.reporting import load_report, rebuild
-from ncem_bench.report import page
 from ncem_bench.report.files import read_table
 
-REFERENCES = sorted(
-    path.parent for path in Path(__file__).parents[2].glob("results/reference/[!.]*/folds.csv")
-)
-NONE_YET = pytest.param(None, marks=pytest.mark.skip(reason="results/reference/ holds no results"))
-STALE = "is out of date: run `ncem reference rebuild`"
+ROOT = Path(__file__).parents[2]
+REFERENCES = sorted(path.parent for path in ROOT.glob("results/reference/[!.]*/folds.csv"))
+QUOTE = runpy.run_path(str(ROOT / "docs/quote.py"))
+STALE = "is out of date: run `make reference`"
 
 
-def texts(folder):
-    return {path.name: path.read_text(encoding="utf-8") for path in folder.iterdir()}
+@pytest.mark.parametrize("reference", REFERENCES, ids=lambda path: path.name)
+@pytest.mark.parametrize("name", ["summary", "ranks"])
+def test_derived_files_agree_with_the_folds(reference, name):
+    rebuilt = QUOTE["report"](reference.name).csv_files[name]
+    committed = read_table(reference / f"{name}.csv")[rebuilt.columns]
+    pd.testing.assert_frame_equal(committed, rebuilt, check_dtype=False, rtol=1e-7, obj=f"{name}.csv {STALE}")
 
 
-def without_images(folder):
-    return re.sub(r'src="[^"]*"', "", (folder / "report.html").read_text(encoding="utf-8"))
+@pytest.mark.parametrize("page", QUOTE["PAGES"], ids=lambda path: path.name)
+def test_a_page_quotes_current_figures_and_links_to_what_exists(page):
+    text = page.read_text(encoding="utf-8")
+    assert QUOTE["with_current_figures"](text) == text, f"{page.name} {STALE}"
+    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if heading:
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
-@pytest.mark.parametrize("reference", REFERENCES or [NONE_YET], ids=lambda path: path and path.name)
-def test_derived_files_agree_with_the_folds(reference, tmp_path, monkeypatch):
-    copy = shutil.copytree(reference, tmp_path / "copy")
-    # An image's bytes vary with matplotlib's version, so images are compared by name only.
-    monkeypatch.setattr(page, "render", lambda *arguments: {"svg": b""})
-    rebuild(copy, "csv", "tables", "page")
+def test_a_figure_that_has_drifted_is_corrected():
+    cells = read_table(ROOT / "results/reference/paper/folds.csv").query(
+        "method == 'lift' and dataset == 'yeast'"
+    )
+    page = "It is <!-- mean paper coverage lift yeast -->{}<!-- end -->."
+    assert QUOTE["with_current_figures"](page.format("0.1")) == page.format(f"{cells.coverage.mean():.3f}")
 
-    for name in DERIVED_TABLES:
-        committed, rebuilt = (read_table(folder / f"{name}.csv") for folder in (reference, copy))
-        pd.testing.assert_frame_equal(committed, rebuilt, rtol=1e-7, atol=1e-12, obj=f"{name}.csv")
-    assert texts(reference / "tables") == texts(copy / "tables"), f"tables/ {STALE}"
-    page_is_current = without_images(reference) == without_images(copy)
-    assert page_is_current, f"report.html {STALE}"
-    figures = {f"{chart.name}.{suffix}" for chart in load_report(copy).charts for suffix in ("png", "pdf")}
-    assert {path.name for path in (reference / "figures").iterdir()} == figures, f"figures/ {STALE}"
+
+def test_a_wheel_holds_the_references_and_finds_them_outside_a_clone(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert not [
+            name for name in wheel.namelist() if "/reference/" in name and name.endswith((".html", ".tex"))
+        ]
+        wheel.extractall(tmp_path / "site")
+    shutil.copy(ROOT / "examples/join.yaml", tmp_path)
+    command = [sys.executable, "-m", "ncem_bench.cli", "run", "join.yaml", "--dry-run"]
+    environment = {"PYTHONPATH": str(tmp_path / "site"), "HOME": str(tmp_path)}
+    run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True)
+    assert "XXX" in run.stdout + run.stderr

@@ -103,11 +103,11 @@ def _parse(block: str, attributes: list[_Attribute]) -> bulk.Parsed | None:
     for positions, words, places in found:
         cells = (None if word.strip() == "?" else _unquote(word.strip()) for word in words)
         try:
-            parsed.values[:, positions] = np.take(
-                [_convert("", attributes[positions[0]], c) for c in cells], places
-            )
+            codes = [_convert("", attributes[positions[0]], cell) for cell in cells]
         except InputError:
             return None
+        # Both lie in memory column by column.
+        parsed.values.T[positions] = np.take(codes, places.T)
     return parsed
 
 
