@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "experiment",
         metavar="EXPERIMENT",
-        help="comes first: a YAML file, demo, paper, repaired, extended, field or official",
+        help="comes first: a YAML file, or a shipped one such as demo, paper or field",
     )
     # Declared so that it may also come first.
     parser.add_argument("-c", "--cores", default="all", metavar="N", help="default: %(default)s")

@@ -20,7 +20,7 @@ _WITHOUT: dict[str, Any] = {"label": "Without", "color": "#fbe6d4", "edgecolor":
 def charts(results: Results) -> Iterator[Chart]:
     if _NO_PRETRAINING in results.variants:
         title = f"{results.title(results.variants[_NO_PRETRAINING])} with and without pre-training"
-        caption = "As the paper's Figure 2. Both use the settings that were chosen with pre-training."
+        caption = "As the paper's Figure 2. Both use the hyper-parameters that were chosen with pre-training."
         if any(results.design(dataset).spread for dataset in results.datasets):
             caption += " Whiskers are one standard deviation over the folds."
         yield Chart("pretraining", title, caption, partial(_draw_pretraining, results))

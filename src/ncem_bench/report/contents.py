@@ -100,7 +100,7 @@ def build_report(comparison: Comparison) -> Report:
         ),
         Section(
             "side_claims",
-            "Side claims",
+            "Further variants",
             "Variants that change one thing about a method. They enter no ranking.",
             [*side_claims.tables(comparison)],
         ),
@@ -113,7 +113,7 @@ def build_report(comparison: Comparison) -> Report:
         Section("time", "Time", "What the scores cost.", charts=[*score_figures.time_charts(comparison)]),
         Section(
             "settings",
-            "Settings",
+            "Hyper-parameters",
             "What each search chose, on validation rows inside the training fold.",
             [*settings.tables(comparison), *settings.blend_tables(comparison)],
         ),

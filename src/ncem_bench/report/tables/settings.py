@@ -40,7 +40,7 @@ def tables(comparison: Comparison) -> Iterator[Table]:
             )
             rows.append(["" if index else results.title(method), key, _tally(key, grid, pooled), edge])
     header = ["Method", "Setting", "Values (folds that chose each)", "Data sets at an edge"]
-    yield Table("settings", "Settings chosen", header, rows, [_EDGE_NOTE], text_columns=3)
+    yield Table("settings", "Hyper-parameters chosen", header, rows, [_EDGE_NOTE], text_columns=3)
 
     for method, name in file_stems("settings", searched).items():
         rows = [
@@ -51,7 +51,7 @@ def tables(comparison: Comparison) -> Iterator[Table]:
             "The most frequent value (folds that chose it); for the epoch, the median (range).",
             _EDGE_NOTE,
         ]
-        title = f"{results.title(method)}: settings by data set"
+        title = f"{results.title(method)}: hyper-parameters by data set"
         yield Table(name, title, ["Data set", *grids[method]], rows, notes, supplementary=True)
 
 

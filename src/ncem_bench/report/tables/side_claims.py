@@ -9,7 +9,7 @@ from ncem_bench.report.outcomes import ONE_FOLD
 from ncem_bench.report.paired import judge, record
 from ncem_bench.report.results import Results
 
-_SHARED_SETTINGS = "A variant reuses the settings chosen for its base, which may favour the base."
+_SHARED_SETTINGS = "A variant reuses the hyper-parameters chosen for its base, which may favour the base."
 
 
 class _Judged(NamedTuple):
