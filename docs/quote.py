@@ -1,0 +1,161 @@
+"""Write the figures that the manual quotes from results/reference/ into its pages.
+
+`<!-- NAME ARGUMENT ... -->text<!-- end -->` is replaced by what the function NAME of `QUOTES` returns.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ncem_bench.experiment.reporting import load_report
+from ncem_bench.files import REFERENCES, write_text
+from ncem_bench.replication.verdicts import PAPER_METRICS, published
+from ncem_bench.report.contents import Report
+from ncem_bench.report.known_faults import corrupt_datasets
+from ncem_bench.report.markup import Cell, Row, Table, number, to_markdown
+from ncem_bench.report.results import Results
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+QUOTES: dict[str, Callable[..., str]] = {}
+
+_QUOTE = re.compile(r"<!-- (?!end )(\w+)([^<>]*) -->.*?<!-- end -->", re.DOTALL)
+_TESTS = {"paired": "", "corrected": "_corrected", "holm": "_corrected_holm"}
+_OUTCOMES = ["wins", "ties", "losses"]
+
+
+def quote(function: Callable[..., str]) -> Callable[..., str]:
+    QUOTES[function.__name__] = function
+    return function
+
+
+@cache
+def report(reference: str) -> Report:
+    return load_report(ROOT / REFERENCES / reference)
+
+
+def _results(reference: str) -> Results:
+    return report(reference).comparison.results
+
+
+def _block(table: Table) -> str:
+    """The rows alone: the page gives the heading and the notes in its own words."""
+    return "\n\n" + to_markdown(replace(table, notes=[])).partition("\n\n")[2] + "\n"
+
+
+def _by_metric(results: Results, methods: Sequence[str], columns: list[list[Cell]]) -> str:
+    header = ["Method", *(results.metric(metric).title for metric in PAPER_METRICS)]
+    rows: list[Row] = [[results.title(name), *row] for name, *row in zip(methods, *columns, strict=True)]
+    return _block(Table("", "", header, rows, []))
+
+
+@quote
+def table(reference: str, name: str) -> str:
+    return _block(next(each for each in report(reference).tables if each.name == name))
+
+
+@quote
+def replicated(*methods: str) -> str:
+    """How many published figures are matched or beaten."""
+    cells = report("paper").csv_files["replication"]
+    cells = cells[cells["method"].isin(methods)] if methods else cells
+    return f"{(cells['verdict'] != 'worse').sum()} of {len(cells)}"
+
+
+@quote
+def mean(reference: str, metric: str, method: str, *datasets: str) -> str:
+    results = _results(reference)
+    return number(np.mean([results.per_fold(metric, name, method) for name in datasets or results.datasets]))
+
+
+@quote
+def rank(reference: str, metric: str, method: str) -> str:
+    return number(report(reference).comparison.ranking(metric)[method], 2)
+
+
+@quote
+def means(reference: str, *methods: str) -> str:
+    """Means over the data sets, each with its average rank among all of the reference's methods."""
+    comparison = report(reference).comparison
+    columns = [
+        [
+            Cell(
+                mean(reference, metric, name),
+                f"({rank(reference, metric, name)})",
+                bold=name in comparison.leaders(metric),
+            )
+            for name in methods
+        ]
+        for metric in PAPER_METRICS
+    ]
+    return _by_metric(comparison.results, methods, columns)
+
+
+def _total(wins: pd.DataFrame, method: str, opponent: str, suffix: str = "") -> str:
+    rows = wins[
+        (wins["method"] == method) & (wins["opponent"] == opponent) & wins["metric"].isin(PAPER_METRICS)
+    ]
+    return " / ".join(str(rows[outcome + suffix].sum()) for outcome in _OUTCOMES) if len(rows) else ""
+
+
+@quote
+def record(reference: str, method: str, opponent: str, test: str = "corrected") -> str:
+    """Wins, ties and losses over the data sets and the paper's four metrics."""
+    return _total(report(reference).comparison.wins, method, opponent, _TESTS[test])
+
+
+@quote
+def records(reference: str, *pairs: str) -> str:
+    """Each pair is METHOD:OPPONENT."""
+    results, in_paper = _results(reference), reference == "paper"
+    rows: list[Row] = [
+        [
+            " against ".join(map(results.title, pair)),
+            *[_total(published("wins"), *pair)] * in_paper,
+            *(record(reference, *pair, test) for test in _TESTS),
+        ]
+        for pair in (each.split(":") for each in pairs)
+    ]
+    header = ["Comparison", *["The paper"] * in_paper, "Paired t-test", "Corrected", "Corrected, with Holm"]
+    return _block(Table("", "", header, rows, []))
+
+
+@quote
+def repaired_ranks() -> str:
+    """Ranks over the paper's 15 sets with the repaired five swapped in, and in brackets with the corrupt five."""
+    paper, repaired = _results("paper"), _results("repaired")
+    swaps = corrupt_datasets(paper.provenance["dataset_definitions"])
+    sources = [(repaired, swaps[name]) if name in swaps else (paper, name) for name in paper.datasets]
+    columns = []
+    for metric in PAPER_METRICS:
+        ranks = np.mean(
+            [results.average_ranks(metric, [name], paper.methods) for results, name in sources], 0
+        )
+        columns.append(
+            [
+                Cell(number(value, 2), f"({rank('paper', metric, name)})", bold=value == ranks.min())
+                for name, value in zip(paper.methods, ranks, strict=True)
+            ]
+        )
+    return _by_metric(paper, paper.methods, columns)
+
+
+@quote
+def core_hours(reference: str) -> str:
+    return number(_results(reference).folds["fit_cpu_seconds"].sum() / 3600, 1)
+
+
+def with_current_figures(page: str) -> str:
+    return _QUOTE.sub(
+        lambda found: f"<!-- {found[1]}{found[2]} -->{QUOTES[found[1]](*found[2].split())}<!-- end -->", page
+    )
+
+
+if __name__ == "__main__":
+    for path in PAGES:
+        write_text(path, with_current_figures(path.read_text(encoding="utf-8")))
