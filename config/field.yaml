@@ -2,6 +2,8 @@
 # `boomer` needs `pip install ".[boomer]"`.
 name: field
 folds: 5
+# Half the default, to bound the cost: a small data set is searched on fewer inner folds, by every method alike.
+validation_rows: 250
 datasets:
   [scene, emotions, yeast, medical, enron, rcv1subset1-repaired, bibtex, corel5k, corel16k001, birds, slashdot,
    cal500, flags, foodtruck, langlog, ohsumed, stackex-chess]

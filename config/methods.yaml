@@ -98,20 +98,21 @@ method_definitions:
 
   forest:
     title: Forest
-    revision: 1
+    revision: 2
     estimator: ncem_bench.Forest
     search:
       relative_features: [0.5, 1.5, 4.0, 10.0]
       min_samples_leaf: [1, 2, 5]
 
   # The values that its paper used for each data set are not known, so this grid is ours. Dropout from 0.1 to 0.5
-  # moved the validation score by at most 0.004 on four development sets, so it keeps the authors' value.
+  # moved the validation score by at most 0.004 on four development sets, so it keeps the authors' value. A rate of
+  # 0.0002 was never chosen there.
   c-gmvae:
     title: C-GMVAE
     revision: 1
     estimator: ncem_bench.CGMVAE
     search:
-      learning_rate: [0.0002, 0.0007, 0.002, 0.006, 0.02]
+      learning_rate: [0.0007, 0.002, 0.006, 0.02]
 
   # The paper describes it, but does not run it.
   dbm:

@@ -1,6 +1,7 @@
 # The strongest methods on the splits that Mulan publishes, with the metrics that other papers report on them.
 name: official
 repeats: 3
+validation_rows: 250
 datasets: [bibtex-official, delicious-official, tmc2007-official, birds-official]
 development_datasets: [bibtex-official, birds-official]
 methods: [blend, ncem-exact, kernel-ridge, forest, br-logistic, mlp, c-gmvae]

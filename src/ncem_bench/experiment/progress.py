@@ -17,7 +17,7 @@ Pair = tuple[str, str]  # a data set and a method
 # A first guess at each estimator's cost with its built-in search, against NNet's. The run's own times replace it.
 _USUAL_COST = {
     **{"NNet": 1.0, "NCEM": 0.7, "CRBM": 0.27, "ECC": 0.15, "LEAD": 0.17, "LIFT": 0.13, "DBM": 3.0},
-    **{"ExactNCEM": 0.7, "MLP": 0.8, "CGMVAE": 20.0, "Forest": 4.0, "KernelRidge": 0.25, "RAkEL": 0.4},
+    **{"ExactNCEM": 0.7, "MLP": 0.8, "CGMVAE": 15.0, "Forest": 1.2, "KernelRidge": 0.25, "RAkEL": 0.4},
     **{"MLkNN": 0.2, "BRLogistic": 0.04},
 }
 _UNKNOWN_COST = 0.5

@@ -44,9 +44,12 @@ def check_shapes(model: Any, state: dict[str, Any]) -> None:
         sound += [
             each.feature_weights.shape[0] == features for each in state["members"] if hasattr(each, "margins")
         ]
-    for _, _, children, _ in state.get("trees", []):
+    for tested, thresholds, children, _ in state.get("trees", []):
+        nodes = len(children)
+        sound += [nodes > 0, children.shape == (nodes, 2), tested.shape == thresholds.shape == (nodes,)]
         # A child that came before its parent would let a row go round for ever.
-        sound += [((children > np.arange(len(children))[:, None]) | (children[:, :1] == -1)).all()]
+        follows = (children > np.arange(nodes)[:, None]) & (children < nodes)
+        sound += [(follows | (children[:, :1] == -1)).all(), ((tested >= 0) & (tested < features)).all()]
     if state.get("origin") is not None:
         sound += [state["origin"].shape == (features,)]
     if not all(sound):

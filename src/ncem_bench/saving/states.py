@@ -41,7 +41,7 @@ CLASSES = {
     "KernelRidge": Saved("ncem_bench", _CLASSIFIER | _fitted("origin centres coefs intercepts gamma")),
     "MLkNN": Saved("ncem_bench", _CLASSIFIER | _fitted("origin scale rows labels posteriors")),
     "RAkEL": Saved("ncem_bench", _CLASSIFIER | _fitted("origin labelsets combinations members")),
-    "Forest": Saved("ncem_bench", _CLASSIFIER | _fitted("scale prior trees")),
+    "Forest": Saved("ncem_bench", _CLASSIFIER | _fitted("prior trees")),
     "CGMVAE": Saved("ncem_bench", _TORCH),
     "DBM": Saved("ncem_bench", _NETWORK),
     "CRBM": Saved("ncem_bench", _NETWORK),

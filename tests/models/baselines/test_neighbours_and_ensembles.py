@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, hamming_loss
 from sklearn.tree import DecisionTreeClassifier
@@ -77,12 +77,16 @@ def test_rakel_seeds_a_base_learner_of_the_users():
     np.testing.assert_array_equal(first.predict_proba(X + 1), second.predict_proba(X + 1))
 
 
-@pytest.mark.parametrize("max_outputs", [24, 4])
-def test_the_forest_is_scikit_learns(max_outputs):
+@pytest.mark.parametrize("zeros", [0, 0.7])
+@pytest.mark.parametrize(
+    "kind, reference", [("extra", ExtraTreesClassifier), ("random", RandomForestClassifier)]
+)
+def test_the_forest_is_scikit_learns(kind, reference, zeros):
     X, Y = make_problem(rows=500, features=9, labels=8)
-    theirs = ExtraTreesClassifier(300, min_samples_leaf=2, random_state=0).fit(X[:300], Y[:300])
+    X = np.where(abs(X) < np.quantile(abs(X), zeros), 0, X)
+    theirs = reference(300, min_samples_leaf=2, random_state=0).fit(X[:300], Y[:300])
     expected = np.column_stack([each[:, 1] for each in theirs.predict_proba(X[300:])])
-    ours = nb.Forest(min_samples_leaf=2, max_outputs=max_outputs, random_state=0).fit(X[:300], Y[:300])
+    ours = nb.Forest(min_samples_leaf=2, kind=kind, random_state=0).fit(X[:300], Y[:300])
     assert np.abs(ours.predict_proba(X[300:]) - expected).mean() < 0.025
     assert (
         average_precision(Y[300:], ours.predict_proba(X[300:])) > average_precision(Y[300:], expected) - 0.01

@@ -1,0 +1,306 @@
+"""Randomised trees on compressed sparse rows and labels, at a cost that follows their non-zero cells.
+
+A split is judged by the rows on its far side from zero alone, since the other side is the node less those.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from ncem_bench.models._kernels.jit import inlined, kernel
+
+LEAF = -1
+_ROWS_AT_ONCE = 32
+
+
+class _Compressed(NamedTuple):
+    starts: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+
+class _Columns(NamedTuple):
+    """One node's non-zero cells of the drawn features. `filled` is -1 for a feature that is not drawn."""
+
+    starts: np.ndarray
+    filled: np.ndarray
+    rows: np.ndarray
+    values: np.ndarray
+
+
+class _Tally(NamedTuple):
+    """Weighted counts of each label in the node and on one side, and each row's product with the former."""
+
+    weights: np.ndarray
+    node: np.ndarray
+    side: np.ndarray
+    products: np.ndarray
+
+
+class TreeGrower:
+    """Grows any number of trees on one training set, in the same working memory."""
+
+    def __init__(self, X: sp.csr_matrix, Y: sp.csr_matrix) -> None:
+        (n_rows, n_features), n_labels = X.shape, Y.shape[1]
+        self._X, self._Y = _compressed(X), _compressed(Y)
+        starts = np.r_[0, np.bincount(X.indices, minlength=n_features).cumsum()].astype(np.uint64)
+        self._columns = _Columns(starts, np.full(n_features, -1), np.empty(X.nnz, np.uint32), np.empty(X.nnz))
+        self._tally = _Tally(np.empty(n_rows), np.zeros(n_labels), np.zeros(n_labels), np.empty(n_rows))
+        self._deck = np.arange(n_features, dtype=np.uint32)
+
+    def grow(
+        self, weights: np.ndarray, n_drawn: int, least_rows: int, search: bool, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Return each node's feature, threshold and two children, and each row's leaf (0 if its weight is 0).
+
+        With `search`, each drawn feature offers its best threshold, and otherwise a random one.
+        """
+        self._tally.weights[:] = weights
+        rows, leaves = np.flatnonzero(weights).astype(np.uint32), np.zeros(len(weights), np.int32)
+        size = 2 * len(rows)
+        features, thresholds = np.zeros(size, np.int32), np.zeros(size)
+        children, spans = np.full((size, 2), LEAF, np.int32), np.zeros((size, 2), np.int64)
+        spans[0, 1] = len(rows)
+        work = self._X, self._Y, self._columns, self._tally, self._deck, rng, np.zeros(len(weights), np.bool_)
+        used = _grow(*work, rows, n_drawn, least_rows, search, features, thresholds, children, spans, leaves)
+        return features[:used].copy(), thresholds[:used].copy(), children[:used].copy(), leaves
+
+
+def _compressed(matrix: sp.csr_matrix) -> _Compressed:
+    # numba spares unsigned indices its test for negative ones.
+    return _Compressed(
+        matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data.astype(np.float64)
+    )
+
+
+@inlined
+def _gather(X: _Compressed, rows: np.ndarray, drawn: np.ndarray, into: _Columns) -> None:
+    for feature in drawn:
+        into.filled[feature] = 0
+    for row in rows:
+        start, stop = X.starts[row], X.starts[row + 1]
+        is_full = stop - start == len(into.filled)
+        for step in range(np.uint64(len(drawn)) if is_full else stop - start):
+            entry = start + np.uint64(drawn[step] if is_full else step)
+            feature = X.columns[entry]
+            if into.filled[feature] >= 0:
+                place = into.starts[feature] + np.uint64(into.filled[feature])
+                into.rows[place], into.values[place] = row, X.values[entry]
+                into.filled[feature] += 1
+
+
+@inlined
+def _add(Y: _Compressed, row: int, weight: float, counts: np.ndarray) -> float:
+    """Count a row's labels, and return the rise in the sum of the squared counts."""
+    rise = 0.0
+    for entry in range(Y.starts[row], Y.starts[row + 1]):
+        rise += 2 * counts[Y.columns[entry]] + weight
+        counts[Y.columns[entry]] += weight
+    return weight * rise
+
+
+@inlined
+def _clear(Y: _Compressed, rows: np.ndarray, counts: np.ndarray) -> None:
+    if len(counts) < 32 * len(rows):
+        counts[:] = 0
+        return
+    for row in rows:
+        for entry in range(Y.starts[row], Y.starts[row + 1]):
+            counts[Y.columns[entry]] = 0
+
+
+@inlined
+def _purity(weight: float, squares: float, product: float, node: tuple[float, float, int]) -> float:
+    """The labels' Gini impurity, summed over both sides of a split, is a constant less this."""
+    return squares / weight + (node[1] - 2 * product + squares) / (node[0] - weight)
+
+
+@inlined
+def _is_far(value: float, threshold: float) -> bool:
+    return (value > threshold) == (threshold >= 0)
+
+
+@kernel
+def _split_at(
+    threshold: float,
+    rows: np.ndarray,
+    values: np.ndarray,
+    Y: _Compressed,
+    tally: _Tally,
+    node: tuple[float, float, int],
+    least_rows: int,
+) -> float:
+    count, weight, squares, product = 0, 0.0, 0.0, 0.0
+    for place, row in enumerate(rows):
+        if _is_far(values[place], threshold):
+            count, weight, product = count + 1, weight + tally.weights[row], product + tally.products[row]
+            squares += _add(Y, row, tally.weights[row], tally.side)
+    _clear(Y, rows, tally.side)
+    return _purity(weight, squares, product, node) if least_rows <= count <= node[2] - least_rows else -1.0
+
+
+@kernel
+def _best_split(
+    rows: np.ndarray,
+    values: np.ndarray,
+    Y: _Compressed,
+    tally: _Tally,
+    node: tuple[float, float, int],
+    least_rows: int,
+) -> tuple[float, float]:
+    """Sweep in towards zero from each end, and return the best purity with its threshold."""
+    order, best, threshold = np.argsort(values), -1.0, 0.0
+    for sign in (-1, 1):
+        weight, squares, product = 0.0, 0.0, 0.0
+        for count in range(1, min(len(rows), node[2] - least_rows) + 1):
+            place = count - 1 if sign < 0 else len(rows) - count
+            row, value = rows[order[place]], values[order[place]]
+            if sign * value < 0:
+                break
+            weight, product = weight + tally.weights[row], product + tally.products[row]
+            squares += _add(Y, row, tally.weights[row], tally.side)
+            following = values[order[place - sign]] if count < len(rows) else 0.0
+            if sign * following < 0 and len(rows) < node[2]:
+                following = 0.0
+            purity = _purity(weight, squares, product, node)
+            if count >= least_rows and following != value and purity > best:
+                best, threshold = purity, _between(min(value, following), max(value, following), 0.5)
+        _clear(Y, rows, tally.side)
+    return best, threshold
+
+
+@inlined
+def _between(low: float, high: float, share: float) -> float:
+    point = low + share * (high - low)
+    return point if point < high else low
+
+
+@kernel
+def _choose_split(
+    X: _Compressed,
+    Y: _Compressed,
+    columns: _Columns,
+    tally: _Tally,
+    deck: np.ndarray,
+    rng: np.random.Generator,
+    goes_right: np.ndarray,
+    rows: np.ndarray,
+    node: tuple[float, float, int],
+    n_drawn: int,
+    least_rows: int,
+    search: bool,
+) -> tuple[int, float]:
+    """As in scikit-learn, constant features count as drawn, but drawing goes on until one varies."""
+    best, chosen, chosen_threshold, n_varying = -1.0, LEAF, 0.0, 0
+    for first in range(0, len(deck), n_drawn):
+        drawn = deck[first : first + n_drawn]
+        for place in range(first, first + len(drawn)):
+            other = place + int(rng.random() * (len(deck) - place))
+            deck[place], deck[other] = deck[other], deck[place]
+        _gather(X, rows, drawn, columns)
+        for feature in drawn:
+            if not columns.filled[feature] or (first and n_varying):
+                continue
+            start = columns.starts[feature]
+            stop = start + np.uint64(columns.filled[feature])
+            holders, values = columns.rows[start:stop], columns.values[start:stop]
+            low = high = values[0] if len(values) == len(rows) else 0.0
+            for value in values:
+                low, high = min(low, value), max(high, value)
+            n_varying += low < high
+            if low == high or len(values) < least_rows:
+                continue
+            if search:
+                purity, threshold = _best_split(holders, values, Y, tally, node, least_rows)
+            else:
+                threshold = _between(low, high, rng.random())
+                purity = _split_at(threshold, holders, values, Y, tally, node, least_rows)
+            if purity > best:
+                best, chosen, chosen_threshold = purity, np.int64(feature), threshold
+        if chosen != LEAF:
+            for row in rows:
+                goes_right[row] = chosen_threshold < 0
+            start = np.int64(columns.starts[chosen])
+            for place in range(start, start + columns.filled[chosen]):
+                goes_right[columns.rows[place]] = columns.values[place] > chosen_threshold
+        for feature in drawn:
+            columns.filled[feature] = -1
+        if n_varying:
+            break
+    return chosen, chosen_threshold
+
+
+@kernel
+def _grow(
+    X: _Compressed,
+    Y: _Compressed,
+    columns: _Columns,
+    tally: _Tally,
+    deck: np.ndarray,
+    rng: np.random.Generator,
+    goes_right: np.ndarray,
+    all_rows: np.ndarray,
+    n_drawn: int,
+    least_rows: int,
+    search: bool,
+    features: np.ndarray,
+    thresholds: np.ndarray,
+    children: np.ndarray,
+    spans: np.ndarray,
+    leaves: np.ndarray,
+) -> int:
+    """Split the nodes in the order of their birth, and return their number."""
+    used = 1
+    for here in range(len(spans)):
+        if here == used:
+            break
+        start, stop = spans[here, 0], spans[here, 1]
+        rows, weight, squares, positives = all_rows[start:stop], 0.0, 0.0, 0.0
+        for row in rows:
+            leaves[row], weight = here, weight + tally.weights[row]
+            squares += _add(Y, row, tally.weights[row], tally.node)
+            positives += tally.weights[row] * (Y.starts[row + 1] - Y.starts[row])
+        for row in rows:
+            product = 0.0
+            for entry in range(Y.starts[row], Y.starts[row + 1]):
+                product += tally.node[Y.columns[entry]]
+            tally.products[row] = tally.weights[row] * product
+        _clear(Y, rows, tally.node)
+        is_pure = squares == weight * positives
+        if is_pure or len(rows) < 2 * least_rows:
+            continue
+        node = weight, squares, len(rows)
+        feature, threshold = _choose_split(
+            X, Y, columns, tally, deck, rng, goes_right, rows, node, n_drawn, least_rows, search
+        )
+        if feature == LEAF:
+            continue
+        middle = start
+        for place in range(start, stop):
+            if not goes_right[all_rows[place]]:
+                all_rows[middle], all_rows[place] = all_rows[place], all_rows[middle]
+                middle += 1
+        features[here], thresholds[here] = feature, threshold
+        children[here, 0], spans[used, 0], spans[used, 1] = used, start, middle
+        children[here, 1], spans[used + 1, 0], spans[used + 1, 1] = used + 1, middle, stop
+        used += 2
+    return used
+
+
+@kernel
+def descend(
+    X: np.ndarray, features: np.ndarray, thresholds: np.ndarray, children: np.ndarray, leaves: np.ndarray
+) -> None:
+    """Write the leaf that each dense row reaches into `leaves`."""
+    leaves[:] = 0
+    # Sparse data make paths of hundreds of nodes. Rows that walk side by side wait for memory together.
+    for first in range(0, len(X), _ROWS_AT_ONCE):
+        moving = True
+        while moving:
+            moving = False
+            for row in range(first, min(first + _ROWS_AT_ONCE, len(X))):
+                node = np.uint32(leaves[row])
+                if children[node, 0] != LEAF:
+                    right = X[row, np.uint32(features[node])] > thresholds[node]
+                    leaves[row], moving = children[node, np.uint8(right)], True
