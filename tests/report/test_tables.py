@@ -45,6 +45,27 @@ def test_held_out_sets_are_ranked_apart(tmp_path):
         assert "Used in development, and so not held out: d1, d2." in tables[name].notes
 
 
+def test_the_leaderboard_is_sorted_by_rank_and_gives_means_and_cost(tmp_path):
+    settings = {"folds": 2, "metrics": ["coverage", "brier"], "development_datasets": ["d1", "d2"]}
+    write_experiment(tmp_path, ["d1", "d2", "d3"], ["a", "kernel-ridge"], **settings)
+    # Each data set has two folds of one method, then two of the other. The better mean has the worse rank.
+    coverage = [0.3, 0.3, 0.2, 0.2, 0.2, 0.4, 0.2, 0.2, 0.0, 0.0, 0.8, 0.8]
+    seconds = [1, 1, 30, 30, 2, 2, 60, 60, 2, 4, 0.2, 0.3]
+    edit_table(
+        tmp_path / "folds.csv",
+        lambda table: table.assign(coverage=coverage, fit_cpu_seconds=seconds, brier=table.brier * 0 + 0.1),
+    )
+    tables = tables_of(tmp_path)
+    assert list(map(texts, tables["leaderboard"].rows)) == [
+        ["kernel-ridge", "0.400 (1.33)", "n/a", "30"],
+        ["a", "0.200 (1.67)", "0.1000 (1.00)", "2.0"],
+    ]
+    assert list(map(texts, tables["leaderboard_held_out"].rows)) == [
+        ["a", "0.000 (1.00)", "0.1000 (1.00)", "3.0"],
+        ["kernel-ridge", "0.800 (2.00)", "n/a", "0.25"],
+    ]
+
+
 def test_names_stay_text(tmp_path):
     write_tables(write_experiment(tmp_path, ["d"], ["a_b & <c>", "[_x_]|*"]))
     markdown, latex = ((tmp_path / f"tables/ranks.{suffix}").read_text() for suffix in ("md", "tex"))
@@ -86,7 +107,7 @@ def test_tables_of_an_earlier_run_are_removed(tmp_path):
     write_tables(write_experiment(tmp_path))
     write_tables(write_experiment(tmp_path, ["d"], ["m"], metrics=["brier"]))
     stems = {path.stem for path in (tmp_path / "tables").iterdir()}
-    assert stems == {"datasets", "ranks", "brier", "settings", "settings_m"}
+    assert stems == {"datasets", "leaderboard", "ranks", "brier", "settings", "settings_m"}
 
 
 def test_variants_are_tested_against_their_base_and_stay_out_of_the_ranks(tmp_path):

@@ -16,26 +16,10 @@ _RESERVED_NAMES = ("reference", "fits")
 # A metric's name is also that of its column in folds.csv and of its table.
 _TAKEN_COLUMNS = {
     *("dataset", "method", "variant", "fold", "repeat", "threshold", "threshold_rule", "params", "fit_key"),
-    *(
-        "decide_for",
-        "fit_seconds",
-        "fit_cpu_seconds",
-        "predict_seconds",
-        "peak_mb",
-        "unranked_rows",
-        "test_rows",
-    ),
-    *(
-        "train_rows",
-        "dropped_rows",
-        "ranks",
-        "datasets",
-        "audit",
-        "friedman",
-        "settings",
-        "conditional",
-        "bayes",
-    ),
+    *("decide_for", "fit_seconds", "fit_cpu_seconds", "predict_seconds", "peak_mb"),
+    *("unranked_rows", "test_rows", "train_rows", "dropped_rows"),
+    *("ranks", "ranks_held_out", "leaderboard", "leaderboard_held_out"),
+    *("datasets", "audit", "friedman", "settings", "conditional", "bayes"),
 }
 # What stands in place of an estimator, and the keys that may go with it.
 _UNTRAINED_KEYS = {"scores": ("title",), "blend": ("title", "tune_for", "revision")}

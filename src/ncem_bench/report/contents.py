@@ -10,7 +10,15 @@ from ncem_bench.report.figures import critical_difference, sweeps
 from ncem_bench.report.figures import scores as score_figures
 from ncem_bench.report.figures.style import Chart
 from ncem_bench.report.markup import Table
-from ncem_bench.report.tables import conditional, scores, settings, side_claims, significance, variants
+from ncem_bench.report.tables import (
+    conditional,
+    leaderboard,
+    scores,
+    settings,
+    side_claims,
+    significance,
+    variants,
+)
 
 
 @dataclass
@@ -59,6 +67,13 @@ class Report:
 def build_report(comparison: Comparison) -> Report:
     """Every table and chart that the results have data for, in the page's order."""
     sections = [
+        Section(
+            "leaderboard",
+            "Leaderboard",
+            "How good each method is, and what it costs.",
+            [*leaderboard.tables(comparison)],
+            [*score_figures.time_charts(comparison)],
+        ),
         Section(
             "ranks",
             "Ranks",
@@ -110,7 +125,6 @@ def build_report(comparison: Comparison) -> Report:
             "How much of a difference is the luck of the fold?",
             charts=[*score_figures.spread_charts(comparison)],
         ),
-        Section("time", "Time", "What the scores cost.", charts=[*score_figures.time_charts(comparison)]),
         Section(
             "settings",
             "Hyper-parameters",

@@ -1,6 +1,5 @@
 """Scores fold by fold, and against the time that they cost."""
 
-import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
 from ncem_bench.report.compare import Comparison
+from ncem_bench.report.cost import machines_note, seconds_per_fold, timed_methods
 from ncem_bench.report.figures.style import BLUE, FAINT, INK, Chart, label, look, name_rows, panels
 from ncem_bench.report.results import Results, Scores
 from ncem_bench.report.tables.scores import direction
@@ -29,35 +29,13 @@ def spread_charts(comparison: Comparison) -> Iterator[Chart]:
 
 def time_charts(comparison: Comparison) -> Iterator[Chart]:
     results = comparison.results
-    if len(_timed(results)) > 1 and _defined(results):
-        caption = "Both axes are means over all folds and data sets. Training time includes the search."
-        caption = f"{caption} {_machines(results)}".strip()
+    if len(timed_methods(results)) > 1 and _defined(results):
+        caption = "Both axes are means over the data sets. Training time includes the search."
+        caption = f"{caption} {machines_note(results, results.datasets)}".strip()
         caption = " ".join(filter(None, [caption, *(scores.omission for scores in _defined(results))]))
         yield Chart(
             "quality_against_time", "Quality against training time", caption, partial(_draw_time, results)
         )
-
-
-def _timed(results: Results) -> list[str]:
-    """What another tool's scores cost is not known."""
-    return [method for method in results.complete_methods if "scores" not in results.definition(method)]
-
-
-def _machines(results: Results) -> str:
-    used = [
-        {
-            json.dumps(origin["hardware"], sort_keys=True)
-            for method in _timed(results)
-            for origin in results.origins(dataset, method)
-        }
-        for dataset in results.datasets
-    ]
-    if mixed := sum(len(machines) > 1 for machines in used):
-        return (
-            f"On {mixed} of {len(used)} data sets the methods were trained on different machines, so their "
-            "times are not directly comparable: see Provenance."
-        )
-    return "The data sets were run on different machines." if len(set.union(*used)) > 1 else ""
 
 
 def _defined(results: Results) -> list[Scores]:
@@ -85,10 +63,8 @@ def _draw_spread(results: Results, scores: Scores, figure: Figure) -> None:
 
 def _draw_time(results: Results, figure: Figure) -> None:
     defined = _defined(results)
-    # A job has one thread, and its processor time does not grow when the machine is shared.
-    clock = "fit_cpu_seconds" if "fit_cpu_seconds" in results.folds else "fit_seconds"
-    seconds = results.folds.groupby("method")[clock].mean().clip(lower=_SHORTEST_SECONDS)
-    looks = {method: look(index) for index, method in enumerate(_timed(results))}
+    seconds = seconds_per_fold(results, results.datasets).clip(lower=_SHORTEST_SECONDS)
+    looks = {method: look(index) for index, method in enumerate(timed_methods(results))}
     legend_columns = min(4, len(looks))
     margin = 0.8 + 0.2 * len(looks) / legend_columns
     grid = panels(figure, len(defined), 2 if len(defined) == 4 else _COLUMNS, height=2.6, margin=margin)

@@ -78,16 +78,13 @@ def dataset_tables(comparison: Comparison) -> Iterator[Table]:
         )
 
 
-def rank_tables(comparison: Comparison) -> Iterator[Table]:
-    results = comparison.results
-    title = f"Average rank over {counted(len(results.datasets), 'data set')}"
-    yield _ranks(results, "ranks", title, results.datasets, _development_note(results))
+def views(results: Results) -> Iterator[tuple[str, list[str], str, str]]:
+    """All data sets, then any that are held out: a table's suffix, the sets, their noun and a note."""
+    if results.datasets:
+        yield "", results.datasets, "data set", _development_note(results)
     held_out = [name for name in results.datasets if name not in results.development_datasets]
     if held_out and results.development_datasets:
-        title = f"Average rank over {counted(len(held_out), 'held-out data set')}"
-        yield _ranks(
-            results, "ranks_held_out", title, held_out, f"Not used in development: {', '.join(held_out)}."
-        )
+        yield "_held_out", held_out, "held-out data set", f"Not used in development: {', '.join(held_out)}."
 
 
 def _development_note(results: Results) -> str:
@@ -95,29 +92,38 @@ def _development_note(results: Results) -> str:
     return f"Used in development, and so not held out: {names}." if names else ""
 
 
-def _ranks(results: Results, name: str, title: str, datasets: list[str], note: str) -> Table:
-    columns = [_rank_cells(results, metric, datasets) for metric in results.metrics]
-    return Table(
-        name,
-        title,
-        ["Method", *(results.metric(metric).title for metric in results.metrics)],
-        [[results.title(method), *(cells[method] for cells in columns)] for method in results.methods],
-        [
-            "Rank 1 is the best mean on a data set.",
-            note,
-            *(results.scores(m).omission for m in results.metrics),
-        ],
-    )
+def rank_tables(comparison: Comparison) -> Iterator[Table]:
+    results = comparison.results
+    for suffix, datasets, noun, note in views(results):
+        columns = [rank_cells(results, metric, datasets) for metric in results.metrics]
+        yield Table(
+            f"ranks{suffix}",
+            f"Average rank over {counted(len(datasets), noun)}",
+            ["Method", *(results.metric(metric).title for metric in results.metrics)],
+            [[results.title(method), *(cells[method] for cells in columns)] for method in results.methods],
+            [
+                "Rank 1 is the best mean on a data set.",
+                note,
+                *(results.scores(m).omission for m in results.metrics),
+            ],
+        )
 
 
-def _rank_cells(results: Results, metric: str, datasets: list[str]) -> dict[str, Cell]:
-    scores, cells = results.scores(metric), dict.fromkeys(results.methods, Cell(MISSING))
+def average_ranks(results: Results, metric: str, datasets: list[str]) -> dict[str, float]:
+    """Of the methods that have the metric, over those of these data sets on which it is defined."""
+    scores = results.scores(metric)
     datasets = [name for name in scores.datasets if name in datasets]
-    if datasets and scores.methods:
-        ranks = results.average_ranks(metric, datasets, scores.methods)
-        for method, rank in zip(scores.methods, ranks, strict=True):
-            cells[method] = Cell(number(rank, 2), bold=rank <= ranks.min() + TIE_TOLERANCE)
-    return cells
+    if not datasets or not scores.methods:
+        return {}
+    return dict(zip(scores.methods, results.average_ranks(metric, datasets, scores.methods), strict=True))
+
+
+def rank_cells(results: Results, metric: str, datasets: list[str]) -> dict[str, Cell]:
+    ranks = average_ranks(results, metric, datasets)
+    return dict.fromkeys(results.methods, Cell(MISSING)) | {
+        method: Cell(number(rank, 2), bold=rank <= min(ranks.values()) + TIE_TOLERANCE)
+        for method, rank in ranks.items()
+    }
 
 
 def _means(comparison: Comparison, name: str) -> Table:
@@ -154,7 +160,7 @@ def _means(comparison: Comparison, name: str) -> Table:
         results.per_label_note,
         _development_note(results),
     ]
-    footer: list[Row] = [["Average rank", *_rank_cells(results, name, results.datasets).values()]]
+    footer: list[Row] = [["Average rank", *rank_cells(results, name, results.datasets).values()]]
     if control and outcomes and results.can_be_tested:
         counts = [
             "" if method == control else comparison.record(name, method, control, "_corrected") or MISSING

@@ -1,0 +1,41 @@
+"""What training cost, and whether the methods' times can be compared."""
+
+import json
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ncem_bench.report.results import Results
+
+
+def timed_methods(results: Results) -> list[str]:
+    """What another tool's scores cost is not known."""
+    return [method for method in results.complete_methods if "scores" not in results.definition(method)]
+
+
+def seconds_per_fold(results: Results, datasets: Sequence[str]) -> pd.Series:
+    """Each timed method's mean over the data sets, which weigh the same whatever their numbers of folds."""
+    # A job has one thread, and its processor time does not grow when the machine is shared.
+    clock = "fit_cpu_seconds" if "fit_cpu_seconds" in results.folds else "fit_seconds"
+    seconds = {
+        method: sum(results.per_fold(clock, name, method).mean() for name in datasets) / len(datasets)
+        for method in timed_methods(results)
+    }
+    return pd.Series(seconds, dtype=float)
+
+
+def machines_note(results: Results, datasets: Sequence[str]) -> str:
+    used = [
+        {
+            json.dumps(origin["hardware"], sort_keys=True)
+            for method in timed_methods(results)
+            for origin in results.origins(dataset, method)
+        }
+        for dataset in datasets
+    ]
+    if mixed := sum(len(machines) > 1 for machines in used):
+        return (
+            f"On {mixed} of {len(used)} data sets the methods were trained on different machines, so their "
+            "times are not directly comparable: see Provenance."
+        )
+    return "The data sets were run on different machines." if len(set().union(*used)) > 1 else ""
