@@ -4,11 +4,14 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
+import pandas as pd
 import pytest
 from report.synthetic import AWKWARD_NAMES, edit_table, write_experiment
 
 from ncem_bench.experiment.reporting import rebuild
 from ncem_bench.report.compare import load_comparison
+from ncem_bench.report.cost import frontier
 from ncem_bench.report.figures.critical_difference import indistinguishable_groups
 from ncem_bench.report.findings import findings
 
@@ -78,6 +81,16 @@ def test_figures_depend_on_the_results_alone_and_replace_older_ones(tmp_path):
     (tmp_path / "figures/pretraining.png").touch()
     with matplotlib.rc_context({"font.size": 30, "axes.facecolor": "red"}):
         assert drawn() == first
+
+
+def test_the_frontier_holds_the_methods_that_no_cheaper_one_matches():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        seconds = pd.Series(rng.permutation(9) + 1.0, index=list("abcdefghi"))
+        gains = pd.Series(rng.integers(5, size=9), index=list("bcdefghij"))
+        both = sorted("bcdefghi", key=seconds.get)
+        expected = [name for place, name in enumerate(both) if (gains[both[:place]] < gains[name]).all()]
+        assert frontier(seconds, gains) == expected
 
 
 def test_bars_join_the_longest_runs_within_the_critical_difference():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ncem_bench.data.definitions import check_definition, is_local, source_identity
 from ncem_bench.experiment.identity import Code
+from ncem_bench.experiment.methods import is_neural
 from ncem_bench.experiment.seeds import derive_seed
 from ncem_bench.files import key_of
 
@@ -174,11 +175,7 @@ class FitPlan:
 
     @property
     def neural(self) -> bool:
-        return "first_rung" in self.task["method"]["options"]
-
-    @property
-    def uses_torch(self) -> bool:
-        return self.neural and self.task["method"]["estimator"] != "ncem_bench.Forest"
+        return is_neural(self.task["method"]["estimator"])
 
     @property
     def device(self) -> str:

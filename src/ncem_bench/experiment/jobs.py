@@ -47,7 +47,7 @@ def job(log: StrPath, what: str, threads: int = 1, imports: Sequence[str] = ()) 
 
 def training_modules(fit: FitPlan) -> list[str]:
     """No more than the method needs, since they count in its memory. CUDA does not survive a fork."""
-    networks = ["ncem_bench.models._nn.epochs"] * fit.uses_torch
+    networks = ["ncem_bench.models._nn.epochs"] * fit.neural
     shared = [
         "ncem_bench.experiment.fold",
         "ncem_bench.experiment.training",

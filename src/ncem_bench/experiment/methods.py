@@ -14,6 +14,8 @@ from ncem_bench.importing import import_object
 
 _OPTIONS = ("choose_epoch", "per_label", "missing_labels")
 _NEURAL = ("CGMVAE", "CRBM", "DBM", "ExactNCEM", "MLP", "NCEM", "NNet", "TorchClassifier")
+# Searched by halving as the networks are, but with no use for torch or a device.
+_GROWN_IN_STAGES = ("ncem_bench.Forest",)
 _USUAL_AIM = "average_precision"
 
 
@@ -36,12 +38,10 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
         } or tune_for
     if math.prod(map(len, search.values())) > config.get("max_candidates", math.inf):
         options["max_candidates"] = config["max_candidates"]
-    if estimator == "ncem_bench.Forest":
+    if is_neural(estimator) or estimator in _GROWN_IN_STAGES:
         options |= config["halving"]
-    elif is_neural(estimator):
-        options |= config["halving"]
-        if estimator.startswith("ncem_bench."):
-            params = {key: config[key] for key in ("device", "precision") if key not in search} | params
+    if is_neural(estimator) and estimator.startswith("ncem_bench."):
+        params = {key: config[key] for key in ("device", "precision") if key not in search} | params
     if config["device"] != "cpu" and "device" not in search and _has_own_device(estimator):
         params = {"device": config["device"]} | params
     method = {"estimator": estimator, "params": params, "search": search, "options": options} | untrained

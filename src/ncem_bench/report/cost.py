@@ -24,6 +24,13 @@ def seconds_per_fold(results: Results, datasets: Sequence[str]) -> pd.Series:
     return pd.Series(seconds, dtype=float)
 
 
+def frontier(seconds: pd.Series, gains: pd.Series) -> list[str]:
+    """The methods that no cheaper one matches, cheapest first. A higher gain is better."""
+    methods = pd.DataFrame({"seconds": seconds, "gain": gains}).dropna()
+    ordered = methods.sort_values(["seconds", "gain"], ascending=[True, False])["gain"]
+    return list(ordered.cummax().drop_duplicates().index)
+
+
 def machines_note(results: Results, datasets: Sequence[str]) -> str:
     used = [
         {

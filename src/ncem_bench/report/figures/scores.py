@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
 from ncem_bench.report.compare import Comparison
-from ncem_bench.report.cost import machines_note, seconds_per_fold, timed_methods
-from ncem_bench.report.figures.style import BLUE, FAINT, INK, Chart, label, look, name_rows, panels
+from ncem_bench.report.cost import frontier, machines_note, seconds_per_fold, timed_methods
+from ncem_bench.report.figures.style import BLUE, FAINT, GREY, INK, Chart, label, look, name_rows, panels
 from ncem_bench.report.results import Results, Scores
 from ncem_bench.report.tables.scores import direction
 
@@ -30,7 +31,10 @@ def spread_charts(comparison: Comparison) -> Iterator[Chart]:
 def time_charts(comparison: Comparison) -> Iterator[Chart]:
     results = comparison.results
     if len(timed_methods(results)) > 1 and _defined(results):
-        caption = "Both axes are means over the data sets. Training time includes the search."
+        caption = (
+            "Both axes are means over the data sets. Training time includes the search. The line is the best "
+            "score that each time can buy."
+        )
         caption = f"{caption} {machines_note(results, results.datasets)}".strip()
         caption = " ".join(filter(None, [caption, *(scores.omission for scores in _defined(results))]))
         yield Chart(
@@ -69,7 +73,10 @@ def _draw_time(results: Results, figure: Figure) -> None:
     margin = 0.8 + 0.2 * len(looks) / legend_columns
     grid = panels(figure, len(defined), 2 if len(defined) == 4 else _COLUMNS, height=2.6, margin=margin)
     for axes, scores in zip(grid, defined, strict=True):
-        for method, mean in zip(scores.methods, scores.means.mean(axis=0), strict=True):
+        means = pd.Series(scores.means.mean(axis=0), index=scores.methods)
+        best = frontier(seconds, results.metric(scores.metric).gain(means))
+        axes.step(seconds[best], means[best], where="post", color=GREY, linewidth=0.8)
+        for method, mean in means.items():
             if method in looks:
                 axes.plot(seconds[method], mean, markersize=8, mec="white", mew=0.5, **looks[method])
         axes.set_xscale("log")
