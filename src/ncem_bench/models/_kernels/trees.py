@@ -190,9 +190,9 @@ def _choose_split(
     n_drawn: int,
     least_rows: int,
     search: bool,
-) -> tuple[int, float]:
+) -> tuple[np.int64, float]:
     """As in scikit-learn, constant features count as drawn, but drawing goes on until one varies."""
-    best, chosen, chosen_threshold, n_varying = -1.0, LEAF, 0.0, 0
+    best, chosen, chosen_threshold, n_varying = -1.0, np.int64(LEAF), 0.0, 0
     for first in range(0, len(deck), n_drawn):
         drawn = deck[first : first + n_drawn]
         for place in range(first, first + len(drawn)):
