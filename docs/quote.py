@@ -150,6 +150,34 @@ def core_hours(reference: str) -> str:
     return number(_results(reference).folds["fit_cpu_seconds"].sum() / 3600, 1)
 
 
+@quote
+def datasets(reference: str, which: str = "count") -> str:
+    """How many data sets the reference holds, or the names of those for `development` or `held_out`."""
+    results = _results(reference)
+    if which == "count":
+        return str(len(results.datasets))
+    developed = {"development": True, "held_out": False}[which]
+    return ", ".join(name for name in results.datasets if (name in results.development_datasets) == developed)
+
+
+@quote
+def by_dataset(reference: str, *methods: str) -> str:
+    """Means on each data set, with the highest of these methods in bold."""
+    results = _results(reference)
+    rows: list[Row] = []
+    for dataset in results.datasets:
+        texts = [[mean(reference, metric, name, dataset) for name in methods] for metric in results.metrics]
+        columns = [[Cell(text, bold=text == max(column, key=float)) for text in column] for column in texts]
+        rows += [[dataset, results.title(name), *row] for name, *row in zip(methods, *columns, strict=True)]
+    header = ["Data set", "Method", *(results.metric(metric).title for metric in results.metrics)]
+    return _block(Table("", "", header, rows, text_columns=2))
+
+
+@quote
+def example(name: str) -> str:
+    return f"\n\n```yaml\n{(ROOT / 'examples' / name).read_text(encoding='utf-8')}```\n\n"
+
+
 def with_current_figures(page: str) -> str:
     return _QUOTE.sub(
         lambda found: f"<!-- {found[1]}{found[2]} -->{QUOTES[found[1]](*found[2].split())}<!-- end -->", page

@@ -1,9 +1,11 @@
-# Your method beside the paper's six on the repaired rcv1 sets. Only yours is trained.
+# Your method beside the sixteen of the leaderboard. Only yours is trained.
 name: join
-extends: repaired
-reuse: [results/reference/repaired]
+extends: field
+reuse: [results/reference/field]
+# The data sets that the reference holds. On any other, every method would be trained.
+datasets: [scene, emotions, medical, enron, flags, foodtruck, birds]
 methods: [..., ridge]
 method_definitions:
   ridge:
     estimator: sklearn.linear_model.Ridge
-    search: {alpha: [10, 100, 1000]}
+    search: {alpha: [1, 10, 100, 1000]}

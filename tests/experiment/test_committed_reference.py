@@ -60,4 +60,5 @@ def test_a_wheel_holds_the_references_and_finds_them_outside_a_clone(tmp_path):
     command = [sys.executable, "-m", "ncem_bench.cli", "run", "join.yaml", "--dry-run"]
     environment = {"PYTHONPATH": str(tmp_path / "site"), "HOME": str(tmp_path)}
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True)
-    assert re.findall(r"^train_folds +(\d+)", run.stdout, re.MULTILINE)[0] == "5", "one job for each data set"
+    jobs = int(re.findall(r"^train_folds +(\d+)", run.stdout, re.MULTILINE)[0])
+    assert jobs == len(read_table(ROOT / "results/reference/field/datasets.csv")), "one for each data set"
