@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from report.synthetic import edit_provenance, edit_table, write_experiment
@@ -7,6 +9,7 @@ from ncem_bench.experiment.reference import compare, format_comparison, refresh
 from ncem_bench.experiment.reporting import WRITERS
 from ncem_bench.files import read_json
 from ncem_bench.report.files import read_table
+from ncem_bench.report.loading import load_results
 
 METHODS = ["ecc", "ncem"]
 
@@ -87,6 +90,30 @@ def test_mixed_code_is_stated_until_every_data_set_is_run_again(tmp_path, refere
     refresh(write_experiment(tmp_path / "b", ["enron"], METHODS, code=code), reference)
     assert "The code differs" not in (reference / "tables/ranks.md").read_text()
     assert not (reference / "side_claims.csv").exists()
+
+
+def test_a_missing_method_is_stated_and_unranked_until_it_is_run(tmp_path, reference):
+    refresh(write_experiment(tmp_path / "a", ["scene"], ["ecc"]), reference, allow_missing_methods=True)
+    # The gap outlives the refresh of another data set.
+    refresh(write_experiment(tmp_path / "b", ["enron"], METHODS), reference)
+    status = read_table(reference / "status.csv")
+    assert set(zip(status["dataset"], status["method"], status["status"], strict=True)) == {
+        ("scene", "ncem", "not_run")
+    }
+    assert re.search(
+        "Missing.*10 folds of ncem on scene", (reference / "tables/coverage.md").read_text(), re.I
+    )
+    assert load_results(reference).complete_methods == ["ecc"]
+
+    refresh(write_experiment(tmp_path / "c", ["scene"], METHODS), reference)
+    assert not (reference / "status.csv").exists()
+    assert load_results(reference).complete_methods == METHODS
+
+
+def test_allowing_missing_methods_lets_in_no_new_one(tmp_path, reference):
+    source = write_experiment(tmp_path / "second", ["scene"], ["ncem", "lift"])
+    with pytest.raises(InputError, match="only one of them has the methods ecc, lift"):
+        refresh(source, reference, allow_missing_methods=True)
 
 
 def test_a_failed_rebuild_leaves_the_reference_as_it_was(tmp_path, reference, monkeypatch):

@@ -31,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help=f"default: {REFERENCES}/ and the run's name",
         )
     refresh.add_argument("--allow-mixed-code", action="store_true", help="keep rows that other code made")
+    refresh.add_argument(
+        "--allow-missing-methods", action="store_true", help="accept a run of only some of the methods"
+    )
     rebuild = actions.add_parser(
         "rebuild", help="remake the tables, figures and page from the per-fold files"
     )
@@ -53,6 +56,13 @@ def execute(arguments: argparse.Namespace) -> None:
         return
     target = arguments.reference or REFERENCES / arguments.run.resolve().name
     if arguments.action == "refresh":
-        print(reference.refresh(arguments.run, target, allow_mixed_code=arguments.allow_mixed_code))
+        print(
+            reference.refresh(
+                arguments.run,
+                target,
+                allow_mixed_code=arguments.allow_mixed_code,
+                allow_missing_methods=arguments.allow_missing_methods,
+            )
+        )
     else:
         print(reference.format_comparison(reference.compare(arguments.run, result_folder(target))))

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from ncem_bench.replication.verdicts import published
 from ncem_bench.report.files import write_table
 from ncem_bench.report.loading import load_results, named_by_variant
 from ncem_bench.report.provenance import RUN_KEYS, runs_of
-from ncem_bench.report.results import Results
+from ncem_bench.report.results import KEY, Results
 
 _INPUT_TABLES = {
     "datasets.csv": "dataset_table",
@@ -34,12 +35,15 @@ _INPUT_TABLES = {
 }
 
 
-def refresh(source: Path, reference: Path, *, allow_mixed_code: bool = False) -> str:
+def refresh(
+    source: Path, reference: Path, *, allow_mixed_code: bool = False, allow_missing_methods: bool = False
+) -> str:
     """Replace the rows of `source`'s data sets in the folder `reference`, keep the others, and rebuild.
 
     Returns a few lines that say what changed. Raises `InputError`, leaving the reference as it was, if the
     new rows and the kept ones would not be one experiment. `allow_mixed_code` accepts rows from another
-    revision of a method's code; every table and figure then says so.
+    revision of a method's code, and `allow_missing_methods` a run of only some of the reference's methods.
+    Every table and figure then says so.
     """
     new = load_results(source)
     if new.partial:
@@ -53,7 +57,7 @@ def refresh(source: Path, reference: Path, *, allow_mixed_code: bool = False) ->
     else:
         old = new
     kept = [dataset for dataset in old.datasets if dataset not in new.datasets]
-    if conflict := _conflict(new, old, kept, allow_mixed_code):
+    if conflict := _conflict(new, old, kept, allow_mixed_code, allow_missing_methods):
         raise InputError(f"{source} cannot be merged into {reference}: {conflict}")
 
     reference = reference.resolve()
@@ -84,13 +88,17 @@ def _methods_on(results: Results, datasets: list[str]) -> list[tuple[str, str]]:
     return sorted(pair for pair in results.pairs if pair[0] in datasets)
 
 
-def _conflict(new: Results, old: Results, kept: list[str], allow_mixed_code: bool) -> str:
+def _conflict(
+    new: Results, old: Results, kept: list[str], allow_mixed_code: bool, allow_missing_methods: bool
+) -> str:
     """Say why the new rows cannot stand beside the kept ones, or nothing if they can."""
     start_again = "To start a new reference, delete this one."
     for key in changed_split(new, old):
         return f"its {key} is {new.provenance[key]}, and the reference's {old.provenance[key]}. {start_again}"
-    if different := sorted(set(new.methods) ^ set(old.methods)):
-        return f"only one of them has the methods {', '.join(different)}. {start_again}"
+    added, different = set(new.methods) - set(old.methods), sorted(set(new.methods) ^ set(old.methods))
+    if added or (different and not allow_missing_methods):
+        cure = start_again if added else "Run those too, or allow missing methods."
+        return f"only one of them has the methods {', '.join(different)}. {cure}"
     if not kept:
         return ""
     if any(new.provenance[key] != old.provenance[key] for key in ("variants", "metric_definitions")):
@@ -122,6 +130,9 @@ def _merge_provenance(new: Results, old: Results, kept: list[str]) -> dict[str, 
     # No one date, machine or code version is true of the whole: those go under `runs`.
     merged = {key: value for key, value in new.provenance.items() if key not in RUN_KEYS}
     merged |= {"datasets": datasets, "only_folds": None}
+    missing = [method for method in old.methods if method not in new.methods]
+    if missing:
+        merged |= {"methods": old.methods, "control": old.control}
     for key in (
         "dataset_definitions",
         "checksums",
@@ -133,9 +144,8 @@ def _merge_provenance(new: Results, old: Results, kept: list[str]) -> dict[str, 
     ):
         merged[key] = {name: run.provenance.get(key, {}).get(name) for name, run in origin.items()}
     ran_now = {method for _, method in _methods_on(new, new.datasets)}
-    only_kept = {
-        method: old.definition(method) for _, method in _methods_on(old, kept) if method not in ran_now
-    }
+    others = [*(method for _, method in _methods_on(old, kept)), *missing]
+    only_kept = {method: old.definition(method) for method in others if method not in ran_now}
     merged["method_definitions"] = new.provenance.get("method_definitions", {}) | only_kept
     merged["runs"] = {name: runs_of(run.provenance)[name] for name, run in origin.items()}
     used = {
@@ -165,7 +175,21 @@ def _write_merged(folder: Path, new: Results, old: Results, provenance: dict[str
             )
         else:
             (folder / name).unlink(missing_ok=True)
+    if not_run := _fits_not_run(new, old, provenance):
+        write_table(folder / "status.csv", pd.DataFrame(not_run, columns=[*KEY, "status", "message", "log"]))
+    else:
+        (folder / "status.csv").unlink(missing_ok=True)
     write_json(folder / "provenance.json", provenance)
+
+
+def _fits_not_run(new: Results, old: Results, provenance: dict[str, Any]) -> list[tuple[object, ...]]:
+    rows: list[tuple[object, ...]] = []
+    for dataset, method in product(provenance["datasets"], provenance["methods"]):
+        origin = new if dataset in new.datasets else old
+        if (dataset, method) not in origin.pairs:
+            why = "The run of this data set did not include this method."
+            rows += [(dataset, method, *run, "not_run", why, "") for run in origin.design(dataset).runs]
+    return rows
 
 
 def _describe(new: Results, old: Results, kept: list[str]) -> str:
