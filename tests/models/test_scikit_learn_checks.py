@@ -12,8 +12,12 @@ from ncem_bench.model_selection.adapter import scores_of
 
 ESTIMATORS = [*QUICK, nb.ValidationSearch(nb.BRLogistic()), nb.TunedThreshold(nb.BRLogistic())]
 NOT_CUT_AT_ZERO = {"check_classifier_multioutput": "decision_function of a label matrix is not cut at zero"}
+# test_estimators.py checks the same, to the precision of float32.
+ROUNDED_BY_PLACE = {
+    "check_methods_sample_order_invariance": "with AVX2, BLAS rounds a float32 row by its place in the matrix"
+}
 EXCEPTIONS = {
-    nb.KernelRidge: NOT_CUT_AT_ZERO,
+    nb.KernelRidge: NOT_CUT_AT_ZERO | ROUNDED_BY_PLACE,
     nb.ValidationSearch: NOT_CUT_AT_ZERO,
     nb.TunedThreshold: NOT_CUT_AT_ZERO | {"check_classifiers_train": "its purpose is not to cut at a half"},
 }

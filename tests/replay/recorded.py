@@ -33,7 +33,9 @@ _ROWS_KEPT = 6
 _SHORTENED = {"max_epochs": 7, "pretrain_epochs": 6, "n_members": 2, "n_chains": 3, "boomer__max_rules": 20}
 _SHORTENED |= {"n_estimators": 24, "embedding_size": 32, "n_gibbs_steps": 30}
 # A line search amplifies it most, so NNet gets one epoch for its output layer and one for all layers.
-_SHORTEST = {"ncem_bench.NNet": {"max_epochs": 2}}
+_SMALLEST = {"ncem_bench.NNet": {"max_epochs": 2}}
+# Once rounding flips a draw, two fits part. Every unit of a DBM is drawn, so it gets few of them.
+_SMALLEST["ncem_bench.DBM"] = {"hidden_layer_sizes": [8, 6], "n_components": 4}
 
 
 def identity_of(name):
@@ -54,7 +56,7 @@ def small_method(name):
         return {"blend": list(map(small_method, _BLENDED))}
     accepted = build_estimator(method["estimator"], method["params"]).get_params()
     method["params"] = {key: value for key, value in _SHORTENED.items() if key in accepted} | method["params"]
-    method["params"] |= _SHORTEST.get(method["estimator"], {})
+    method["params"] |= _SMALLEST.get(method["estimator"], {})
     method["search"] = {key: values[:2] for key, values in list(method["search"].items())[:1]}
     method["options"] |= {"validation_rows": 25} | (
         {"first_rung": 4} if "first_rung" in method["options"] else {}

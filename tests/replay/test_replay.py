@@ -6,7 +6,7 @@ from replay.recorded import CONFIG, FOLDER, METHODS, differences, identity_of
 from ncem_bench.files import read_json
 from ncem_bench.models._nn import ensemble
 from ncem_bench.models._solvers import links
-from ncem_bench.models.ncem import csbp
+from ncem_bench.models.ncem import csbp, dbm
 
 RECORD = "`PYTHONPATH=tests python -m replay.recorded`"
 
@@ -30,10 +30,11 @@ def test_a_built_in_method_scores_as_its_revision_did(name):
     ("name", "module", "attribute", "planted"),
     [
         ("ncem", csbp, "momentum_at", lambda epoch: 0.5 if epoch <= 5 else 0.85),
+        ("dbm", dbm, "momentum_at", lambda epoch: 0.5 if epoch <= 5 else 0.85),
         ("ncem-exact", ensemble, "_FAST", 9),
         ("ecc", links, "prior_logits", lambda Y, real=links.prior_logits: 0.9 * real(Y)),
     ],
-    ids=["momentum", "rate", "intercept"],
+    ids=["momentum", "momentum of the small DBM", "rate", "intercept"],
 )
 def test_a_planted_change_of_arithmetic_is_caught(monkeypatch, name, module, attribute, planted):
     monkeypatch.setattr(module, attribute, planted)

@@ -49,8 +49,8 @@ def test_names_stay_text_on_the_page_and_in_its_figures(tmp_path):
 def test_a_full_page_has_every_section_and_needs_no_network(tmp_path):
     page = Page(write_experiment(tmp_path, ["scene"], ["ecc", "ncem"], extras=True, metrics=["coverage"]))
     assert page.values("id", "section") == [
-        *("summary", "ranks", "scores", "wins", "across", "replication", "conditional", "side_claims"),
-        *("spread", "time", "settings", "datasets", "provenance"),
+        *("summary", "leaderboard", "ranks", "scores", "wins", "across", "replication", "conditional"),
+        *("side_claims", "spread", "settings", "datasets", "provenance"),
     ]
     for link in (*page.values("src"), *page.values("href")):
         assert link.startswith("data:") or link.removeprefix("#") in page.values("id")
@@ -61,6 +61,7 @@ def test_sections_without_data_are_left_out(tmp_path):
     page = Page(write_experiment(tmp_path, ["d"], ["kernel-ridge"], only_folds=[0], metrics=["brier"]))
     assert page.values("id", "section") == [
         "summary",
+        "leaderboard",
         "ranks",
         "scores",
         "settings",
