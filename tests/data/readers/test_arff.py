@@ -109,7 +109,8 @@ def test_types_override_the_declaration(write, holds):
         (with_feature("date 'yyyy-MM-dd'", "2020-01-01"), ["'w'", "ignore"]),
         ("", ["empty"]),
         (pickle.dumps([1]), ["pickle"]),
-        (gzip.compress(HEADER.encode())[:-9], ["cut short"]),
+        # Named, because the bytes hold the time, and parallel workers must collect the same test names.
+        pytest.param(gzip.compress(HEADER.encode())[:-9], ["cut short"], id="truncated-gzip"),
     ],
 )
 def test_faults_name_the_file_and_place(write, refused, text, words):
