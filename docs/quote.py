@@ -161,22 +161,14 @@ def datasets(reference: str, which: str = "count") -> str:
 
 
 @quote
-def not_run(reference: str, method: str) -> str:
-    """The data sets of the reference that lack this method."""
-    results = _results(reference)
-    return ", ".join(name for name in results.datasets if (name, method) not in results.pairs)
-
-
-@quote
 def by_dataset(reference: str, *methods: str) -> str:
-    """Means on each data set of those of these methods that ran on it, with the highest in bold."""
+    """Means on each data set of these methods, with the highest in bold."""
     results = _results(reference)
     rows: list[Row] = []
     for dataset in results.datasets:
-        ran = [name for name in methods if (dataset, name) in results.pairs]
-        texts = [[mean(reference, metric, name, dataset) for name in ran] for metric in results.metrics]
+        texts = [[mean(reference, metric, name, dataset) for name in methods] for metric in results.metrics]
         columns = [[Cell(text, bold=text == max(column, key=float)) for text in column] for column in texts]
-        rows += [[dataset, results.title(name), *row] for name, *row in zip(ran, *columns, strict=True)]
+        rows += [[dataset, results.title(name), *row] for name, *row in zip(methods, *columns, strict=True)]
     header = ["Data set", "Method", *(results.metric(metric).title for metric in results.metrics)]
     return _block(Table("", "", header, rows, text_columns=2))
 
