@@ -101,4 +101,6 @@ def test_edits_redo_only_what_they_touch(study):
     assert after.index[after.threshold_rule == "half"].tolist() == [("outside", 1, 2)]
     assert "Cut at 0.5" in (study.folder / "results/study/tables/micro_f1.md").read_text()
     assert after.average_precision.equals(before.average_precision) and after.ndcg_at_2.notna().all()
-    assert "3 agree" in study.ncem("verify", "results/study", "--sample", "3")
+    verified = study.ncem("verify", "results/study", "--sample", "3")
+    assert "3 agree, 0 disagree, 1 skipped" in verified
+    assert any(line.startswith("outside on") and ": skipped: " in line for line in verified.splitlines())

@@ -52,19 +52,22 @@ class _Fold(NamedTuple):
 
 
 def verify(folder: Path, sample: int | None, seed: int, mirror: str | None) -> Iterator[Check]:
-    """Check `sample` rows, by default one for each method."""
+    """Check `sample` rows, by default one for each method, and name the methods that cannot be refitted."""
     results = load_results(folder)
     tables = (results.folds, results.side_claims, results.variant_rows)
     rows = [row for table in tables for row in table.to_dict("records")]
-    rows = [row for row in rows if results.definition(row["method"]).get("estimator")]
+    untrained = {row["method"]: row for row in rows if not results.definition(row["method"]).get("estimator")}
+    rows = [row for row in rows if row["method"] not in untrained]
     if not rows:
         raise InputError(
             f"{folder} has no finished rows that were trained here, so there is nothing to verify."
         )
+    for method, row in untrained.items():
+        yield Check(row["dataset"], method, row["fold"], "skipped", "this method has no estimator to refit")
     experiment: dict[str, Any] = results.provenance | {"mirror": mirror}
     definitions = experiment["dataset_definitions"]
     read = cache(lambda dataset: DataPlan.of(dataset, definitions[dataset], experiment).load())
-    for row in _in_turns(rows, seed)[: sample or len(results.methods)]:
+    for row in _in_turns(rows, seed)[: sample or len(set(results.methods) - set(untrained))]:
         data = read(row["dataset"])
         split = DataPlan.of(row["dataset"], definitions[row["dataset"]], experiment, row["repeat"]).split
         fold = _Fold(data, FoldRows.of(folds_of(data, split), row["fold"], data), split["seed"])
