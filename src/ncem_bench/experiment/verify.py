@@ -67,7 +67,7 @@ def verify(folder: Path, sample: int | None, seed: int, mirror: str | None) -> I
     experiment: dict[str, Any] = results.provenance | {"mirror": mirror}
     definitions = experiment["dataset_definitions"]
     read = cache(lambda dataset: DataPlan.of(dataset, definitions[dataset], experiment).load())
-    for row in _in_turns(rows, seed)[: sample or len(set(results.methods) - set(untrained))]:
+    for row in _in_turns(rows, seed)[: sample or len(results.methods)]:
         data = read(row["dataset"])
         split = DataPlan.of(row["dataset"], definitions[row["dataset"]], experiment, row["repeat"]).split
         fold = _Fold(data, FoldRows.of(folds_of(data, split), row["fold"], data), split["seed"])
