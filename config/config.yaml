@@ -35,8 +35,4 @@ folds_per_job: 10
 side_claims:
   ncem-no-pretraining: all
   ecc-votes: all
-  ncem-3-layers: &development
-    [scene, emotions, yeast, medical, enron, rcv1subset1, bibtex, corel5k, corel16k001]
-  ncem-letter: *development
-  crbm-letter: *development
-  nnet-letter: *development
+  ncem-3-layers: [scene, emotions, yeast, medical, enron, rcv1subset1, bibtex, corel5k, corel16k001]

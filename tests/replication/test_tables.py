@@ -33,21 +33,11 @@ def test_a_subset_is_not_set_against_the_papers_counts_over_all_sets(tmp_path):
     assert str(tables["replication_ranks"].rows[0][1]) == "2.00 (2.00)"
 
 
-def test_the_letter_variant_takes_the_place_of_its_base(tmp_path):
-    write_experiment(tmp_path, ["scene", "yeast"], ["ecc", "ncem"], extras=True)
-
-    def scores(error):
-        losses, gains = ("ranking_loss", "coverage"), ("average_precision", "micro_f1")
-        return dict.fromkeys(losses, error) | dict.fromkeys(gains, 1 - error)
-
-    edit_table(
-        tmp_path / "folds.csv", lambda table: table.assign(**scores(0.01 * (table["method"] == "ecc")))
-    )
-    edit_table(tmp_path / "side_claims.csv", lambda table: table.assign(**scores(0.9) | {"coverage": 0.0}))
-    assert [texts(row[:4]) for row in tables_of(tmp_path)["letter"].rows] == [
-        ["ECC", "8 of 8", "1.00 (2.00)", "2.00 (2.00)"],
-        ["ncem-letter", "2 of 8 (8)", "2.00 (1.00)", "1.00 (1.00)"],
-    ]
+def test_the_letter_variants_get_no_verdict(tmp_path):
+    tables = tables_of(write_experiment(tmp_path, ["scene", "yeast"], ["ecc", "ncem"], extras=True))
+    assert "ncem-letter" in (tmp_path / "side_claims.csv").read_text()
+    assert "ncem-3-layers" in [row[0] for row in tables["side_claims"].rows]
+    assert not [name for name, table in tables.items() if "letter" in f"{name} {table.rows}"]
 
 
 def test_the_papers_table_numbers_are_named_only_by_its_replication(tmp_path):

@@ -37,6 +37,7 @@ def add_replication(report: Report) -> Report:
     comparison, results = report.comparison, report.comparison.results
     cells = report.csv_files["replication"] = replicate(results)
     side_claims, wins = report.section("side_claims"), report.section("wins")
+    side_claims.tables = letter.without_verdicts(results, side_claims.tables)
     side_claims.tables += tie_rules.tables(results)
     side_claims.charts += pretraining.charts(results)
     if not is_about_the_paper(results):
@@ -50,7 +51,6 @@ def add_replication(report: Report) -> Report:
         _count_verdicts(cells),
     )
     report.sections.insert(report.sections.index(report.section("conditional")), section)
-    side_claims.tables += letter.tables(results, cells)
     if best_overall(comparison) in _FEATURED:
         wins.tables = [table for table in wins.tables if not table.name.startswith("wins_best")]
     wins.tables += _featured_wins(comparison)
