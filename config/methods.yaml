@@ -47,6 +47,41 @@ method_definitions:
       weight_decay: [0.0005, 0.005]
       hidden_layer_sizes: [[200], [400]]
 
+  # The paper's own recipe, from its Section V: see faithful.yaml. Every candidate runs to epoch 100.
+  crbm-faithful:
+    title: CRBM (faithful)
+    revision: 1
+    estimator: ncem_bench.CRBM
+    choose_epoch: false
+    halving: {first_rung: 100}
+    # Prediction from known labels is not in the paper, and would double the cost of the sampling.
+    known_labels: false
+    params: &counted {average_weights: false, score_by: final-counts, n_chains: 10, n_gibbs_steps: 1000}
+    search: &rates_and_decays
+      learning_rate: [0.05, 0.005, 0.0005]
+      weight_decay: [0.05, 0.005, 0.0005]
+
+  nnet-faithful:
+    title: NNet (faithful)
+    revision: 1
+    estimator: ncem_bench.NNet
+    choose_epoch: false
+    halving: {first_rung: 100}
+    # The paper gives NNet no weight decay, and only sizes to choose from.
+    params: {average_weights: false, weight_decay: 0.0}
+    search:
+      hidden_layer_sizes: [[100], [200], [400]]
+
+  ncem-faithful:
+    title: NCEM (faithful)
+    revision: 1
+    estimator: ncem_bench.NCEM
+    choose_epoch: false
+    halving: {first_rung: 100}
+    known_labels: false
+    params: *counted
+    search: *rates_and_decays
+
   # Beyond the paper: see extended.yaml.
   ncem-exact:
     title: ExactNCEM

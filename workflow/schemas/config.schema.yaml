@@ -120,5 +120,12 @@ properties:
         per_label: {type: boolean}
         missing_labels: {type: boolean}
         choose_epoch: {type: boolean}
+        halving:
+          type: object
+          additionalProperties: false
+          properties:
+            first_rung: {$ref: "#/$defs/count"}
+            patience: {$ref: "#/$defs/count"}
+        known_labels: {type: boolean}
         settings_from: {type: string}
         repeat_layers: {$ref: "#/$defs/count"}

@@ -84,7 +84,7 @@ def run_fold(
     order = np.argsort(search.validation_rows_)
     arrays["validation_rows"] = train[search.validation_rows_[order]]
     arrays["validation_scores"] = search.validation_scores_[order]
-    if takes_known_labels(best):
+    if task["method"].get("known_labels", True) and takes_known_labels(best):
         noise = np.random.default_rng(derive_seed(task["seed"], "reveal", rows.fold)).random(Y[test].shape)
         arrays["revealed"] = reveal_half(np.ones(noise.shape), noise.argsort(axis=1).argsort(axis=1)) == 1
         arrays["informed"] = best.predict_proba(features, known=np.where(arrays["revealed"], Y[test], np.nan))

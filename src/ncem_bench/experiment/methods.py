@@ -39,12 +39,14 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
     if math.prod(map(len, search.values())) > config.get("max_candidates", math.inf):
         options["max_candidates"] = config["max_candidates"]
     if is_neural(estimator) or estimator in _GROWN_IN_STAGES:
-        options |= config["halving"]
+        options |= config["halving"] | (base | definition).get("halving", {})
     if is_neural(estimator) and estimator.startswith("ncem_bench."):
         params = {key: config[key] for key in ("device", "precision") if key not in search} | params
     if config["device"] != "cpu" and "device" not in search and _has_own_device(estimator):
         params = {"device": config["device"]} | params
     method = {"estimator": estimator, "params": params, "search": search, "options": options} | untrained
+    if not (base | definition).get("known_labels", True):
+        method["known_labels"] = False
     return method | {key: definition[key] for key in ("repeat_layers",) if key in definition}
 
 

@@ -43,7 +43,7 @@ class _EnergyClassifier(PretrainedClassifier):
         **PretrainedClassifier._rules,
         "n_chains": base.COUNT,
         "n_gibbs_steps": base.COUNT,
-        "score_by": base.one_of("probabilities", "counts"),
+        "score_by": base.one_of("probabilities", "counts", "final-counts"),
     }
 
     def _train(
@@ -89,7 +89,7 @@ class _EnergyClassifier(PretrainedClassifier):
         -------
         array of shape (rows, labels)
         """
-        return self._marginals(X, known, self.n_chains, self.n_gibbs_steps)
+        return self._marginals(X, known, self.n_chains, self.n_gibbs_steps, self.score_by != "probabilities")
 
     def trial_scores(self, X: Any) -> np.ndarray:
         if self.score_by == "counts":
@@ -98,7 +98,7 @@ class _EnergyClassifier(PretrainedClassifier):
         # The chain mixes more slowly as the coupling grows, so later epochs get more steps.
         budget = _TRIAL_STEPS_PER_EPOCH * self.n_epochs_
         n_chains = min(math.ceil(budget / self.n_gibbs_steps), self.n_chains)
-        return self._marginals(X, None, n_chains, min(budget // n_chains, self.n_gibbs_steps))
+        return self._marginals(X, None, n_chains, min(budget // n_chains, self.n_gibbs_steps), False)
 
     def sample_labels(
         self, X: Any, n_samples: int = 1, known: Any = None, random_state: Any = None
@@ -144,19 +144,18 @@ class _EnergyClassifier(PretrainedClassifier):
             )
             yield replace(rbm, fields=rbm.fields.repeat_interleave(copies, dim=0)), known[rows]
 
-    def _marginals(self, X: Any, known: Any, n_chains: int, steps: int) -> np.ndarray:
+    def _marginals(self, X: Any, known: Any, n_chains: int, steps: int, counts: bool) -> np.ndarray:
         return np.concatenate(
             [
-                with_known(self._chain_average(rbm, n_chains, steps), given)
+                with_known(self._chain_average(rbm, n_chains, steps, counts), given)
                 for rbm, given in self._blocks(X, known)
             ]
         )
 
-    def _chain_average(self, rbm: LabelRBM, n_chains: int, steps: int) -> np.ndarray:
+    def _chain_average(self, rbm: LabelRBM, n_chains: int, steps: int, counts: bool) -> np.ndarray:
         # Every row meets the same noise, so its score does not depend on the rows predicted with it.
         rng = np.random.default_rng([self.seed_, 2])
         step = np.arange(1, steps + 1)
-        counts = self.score_by == "counts"
         tallied = (step % _STEPS_BETWEEN_COUNTS == 0) | (step == steps) if counts else step > steps // 6
         tally = Tally(tallied, counts, _all_off(rbm))
         for _ in range(n_chains):
@@ -202,9 +201,10 @@ class NCEM(_EnergyClassifier):
         Predict with a running average of the weights instead of the last ones.
     n_chains, n_gibbs_steps : int
         Gibbs chains for each predicted row, and the length of each.
-    score_by : "probabilities" or "counts"
+    score_by : "probabilities", "counts" or "final-counts"
         Average p(y | v, h) over the chains, less the first sixth of each, or count the labels drawn at
-        every tenth step, as the paper does.
+        every tenth step, as the paper does. "final-counts" counts too, but lets a search compare its
+        candidates by the cheaper average. It is meant for thousands of samples, where the two agree.
     scaling : "standard", "rank" or "none"
         As in `ExactNCEM`.
     device : str
