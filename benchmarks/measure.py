@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
-from ncem_bench.experiment.machine import peak_mb
+from ncem_bench.experiment.fitting.machine import peak_mb
 from ncem_bench.metrics import average_precision
 
 Fold = tuple[Any, Any, Any, Any]  # training X and Y, test X and Y

@@ -13,7 +13,7 @@ from benchmarks.folds import prepare, real_fold, synthetic_fold
 from benchmarks.measure import Fold, Measurement, in_own_process, measure
 from benchmarks.plain import PlainECC, PlainEnergy, PlainLIFT
 from benchmarks.tables import header, row
-from ncem_bench.experiment.machine import hardware
+from ncem_bench.experiment.fitting.machine import hardware
 
 DATASETS = ("enron", "rcv1subset1", "corel16k001")
 _EPOCHS = {"max_epochs": 20, "batch_size": 100}

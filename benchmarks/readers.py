@@ -19,7 +19,7 @@ from benchmarks.tables import header, row
 from ncem_bench import load_dataset
 from ncem_bench.cli import main
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.machine import hardware, peak_mb
+from ncem_bench.experiment.fitting.machine import hardware, peak_mb
 
 Reader = Callable[[Path], Any]
 _LABELS, _TRIES = 10, 3

@@ -15,7 +15,7 @@ import yaml
 
 from benchmarks.tables import header, row
 from ncem_bench.experiment.config import default_config
-from ncem_bench.experiment.machine import hardware
+from ncem_bench.experiment.fitting.machine import hardware
 
 ROOT = Path(__file__).parents[1]
 

@@ -29,7 +29,6 @@ halving: {first_rung: 10, patience: 2}
 
 device: cpu
 precision: float32
-folds_per_job: 10
 
 # Variants for `snakemake side_claims`, and the data sets to run each on.
 side_claims:

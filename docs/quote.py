@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ncem_bench.experiment.reporting import load_report
+from ncem_bench.experiment.scoring.reporting import load_report
 from ncem_bench.files import REFERENCES, write_text
 from ncem_bench.replication.verdicts import PAPER_METRICS, published
 from ncem_bench.report.contents import Report

@@ -17,7 +17,7 @@ from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.download.fetch import obtain
 from ncem_bench.data.load import read_definition
 from ncem_bench.data.repair import labels_sha256, repair
-from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.config.loading import load_config
 
 HALF = 3000
 

@@ -3,11 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ncem_bench import _moved
-
 if TYPE_CHECKING:
-    from ncem_bench.data.load import load_dataset
-    from ncem_bench.experiment.predictions import load_predictions
+    from ncem_bench.experiment.api import load_dataset, load_predictions, load_results, run_experiment
     from ncem_bench.model_selection.search import ValidationSearch
     from ncem_bench.model_selection.threshold import TunedThreshold
     from ncem_bench.models.baselines.br_logistic import BRLogistic
@@ -51,10 +48,10 @@ __all__ = [
     "load_dataset",
     "load_model",
     "load_predictions",
+    "load_results",
+    "run_experiment",
     "save_model",
 ]
-
-_moved.install()
 
 # Imported on first use: torch alone costs seconds, and most workflow jobs never need it.
 _HOMES = {
@@ -78,8 +75,7 @@ _HOMES = {
     "TorchClassifier": "models.torch_classifier",
     "TunedThreshold": "model_selection.threshold",
     "ValidationSearch": "model_selection.search",
-    "load_dataset": "data.load",
-    "load_predictions": "experiment.predictions",
+    **dict.fromkeys(("load_dataset", "load_predictions", "load_results", "run_experiment"), "experiment.api"),
 }
 
 

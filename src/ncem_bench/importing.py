@@ -1,11 +1,27 @@
 """Find what a config names by its import path."""
 
+import os
+import pickle
+import re
 import sys
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from ncem_bench.errors import InputError, suggest
+from ncem_bench.own_code import describe_error
+
+# The path of an object that was given to `run_experiment`. It holds a hash of the object's code.
+REGISTERED_PATH = re.compile(r"python_[0-9a-f]{12}\.\w+")
+# Names the file in which `run_experiment` hands those objects to the workflow that it starts.
+OBJECTS_VARIABLE = "NCEM_OBJECTS"
+
+
+@cache
+def registered_objects() -> dict[str, Any]:
+    file = os.environ.get(OBJECTS_VARIABLE)
+    return pickle.loads(Path(file).read_bytes()) if file else {}
 
 
 def search_working_folder() -> None:
@@ -15,6 +31,10 @@ def search_working_folder() -> None:
 
 def import_object(path: str) -> Any:
     """Import `package.module.name`. The working directory is searched last."""
+    if REGISTERED_PATH.fullmatch(path):
+        if path not in registered_objects():
+            raise InputError(f"'{path}' was given to `run_experiment`, and exists only in that Python process.")
+        return registered_objects()[path]
     module_name, _, name = path.rpartition(".")
     search_working_folder()
     try:
@@ -24,7 +44,7 @@ def import_object(path: str) -> Any:
             f"cannot import '{path}': {error}. Install its package, or put your file in the working directory."
         ) from error
     except Exception as error:
-        raise InputError(f"importing '{module_name}' failed with {type(error).__name__}: {error}") from error
+        raise InputError(f"importing '{module_name}' failed with {describe_error(error)}") from error
     if not hasattr(module, name):
         alike = [
             other for other in dir(module) if other[0] != "_" and other[0].isupper() == name[:1].isupper()

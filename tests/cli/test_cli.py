@@ -9,7 +9,7 @@ import yaml
 
 import ncem_bench as nb
 from ncem_bench.cli import main
-from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.config.loading import load_config
 
 LABELS = ["sea", "sky", "=sun"]
 QUICK = ["--param", "max_epochs=10", "--param", "hidden_layer_sizes=[32]", "--param", "input_dropout=0"]

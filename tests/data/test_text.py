@@ -13,10 +13,10 @@ from ncem_bench.data import embedding
 from ncem_bench.data.dataset import digest
 from ncem_bench.data.text import WORD, TextPreprocessor
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.fold import run_fold
-from ncem_bench.experiment.fold_rows import FoldRows
-from ncem_bench.experiment.methods import resolve_method
+from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.plan.methods import resolve_method
 
 READING = {"labels": {"column": "tags"}, "text": ["body"], "id_column": "id"}
 

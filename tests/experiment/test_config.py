@@ -3,10 +3,10 @@
 import pytest
 
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config import load_config
-from ncem_bench.experiment.estimators import build_estimator
-from ncem_bench.experiment.methods import resolve_method
-from ncem_bench.experiment.yaml_file import read_yaml
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.config.estimators import build_estimator
+from ncem_bench.experiment.plan.methods import resolve_method
+from ncem_bench.experiment.config.yaml_file import read_yaml
 
 
 def config_from(tmp_path, text):

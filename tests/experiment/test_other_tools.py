@@ -12,8 +12,8 @@ from sklearn.datasets import load_svmlight_file
 from ncem_bench import load_dataset
 from ncem_bench.cli import main
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config import load_config
-from ncem_bench.experiment.fold_rows import FoldRows
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.plan.folds import FoldRows
 from ncem_bench.experiment.imported import import_fold
 from ncem_bench.experiment.jobs import folds_of
 from ncem_bench.experiment.plan import Plan

@@ -10,10 +10,10 @@ from project import ROOT
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config import default_config, load_config
 from ncem_bench.experiment.fits import slug
-from ncem_bench.experiment.methods import check_method, resolve_method
+from ncem_bench.experiment.plan.methods import check_method, resolve_method
 from ncem_bench.experiment.plan import Plan, name_folds, parse_folds
 from ncem_bench.experiment.progress import seconds_left, usual_cost
-from ncem_bench.experiment.yaml_file import read_yaml
+from ncem_bench.experiment.config.yaml_file import read_yaml
 
 PAPER = {"ecc", "lead", "lift", "crbm", "nnet", "ncem"}
 

@@ -6,7 +6,7 @@ from report.synthetic import edit_provenance, edit_table, write_experiment
 
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.reference import compare, format_comparison, refresh
-from ncem_bench.experiment.reporting import WRITERS
+from ncem_bench.experiment.scoring.reporting import WRITERS
 from ncem_bench.files import read_json
 from ncem_bench.report.files import read_table
 from ncem_bench.report.loading import load_results

@@ -8,10 +8,10 @@ from toy import make_problem
 
 import ncem_bench as nb
 from ncem_bench.data.split import validation_splits
-from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.fold import run_fold
-from ncem_bench.experiment.fold_rows import FoldRows
-from ncem_bench.experiment.methods import resolve_method
+from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.plan.methods import resolve_method
 from ncem_bench.metrics import average_precision
 from ncem_bench.models.base import DivergedError
 

@@ -11,15 +11,15 @@ import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 from toy import make_documents, make_problem
 
-from ncem_bench.experiment.config import load_config
-from ncem_bench.experiment.estimators import build_estimator, describe_value
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.config.estimators import build_estimator, describe_value
 from ncem_bench.experiment.fold import run_fold
-from ncem_bench.experiment.fold_rows import FoldRows
-from ncem_bench.experiment.identity import identify
-from ncem_bench.experiment.methods import resolve_method
+from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.plan.identity import identify
+from ncem_bench.experiment.plan.methods import resolve_method
 from ncem_bench.files import read_json, write_text
 from ncem_bench.model_selection.blending import Blend
-from ncem_bench.model_selection.merit import merit_of
+from ncem_bench.model_selection.objective import objective_of
 
 FOLDER = Path(__file__).with_name("scores")
 CONFIG = load_config({})
@@ -79,7 +79,7 @@ def _fold(X, Y, preprocessing, method):
         return run_fold(X, Y, FoldRows.of(np.arange(len(Y)) % 3, 0), task)
     arrays, records = zip(*(_fold(X, Y, preprocessing, member) for member in method["blend"]), strict=True)
     held = Y[arrays[0]["validation_rows"]], [each["validation_scores"] for each in arrays]
-    blend, unseen = Blend.fit(*held, [each["probabilistic"] for each in records], merit_of("brier", Y), 0)
+    blend, unseen = Blend.fit(*held, [each["probabilistic"] for each in records], objective_of("brier", Y), 0)
     return {"scores": blend.combine([each["scores"] for each in arrays]), "validation_scores": unseen}, {
         "chosen": {}
     }

@@ -22,7 +22,7 @@ def test_a_built_in_method_scores_as_its_revision_did(name):
     changed = differences(name, recorded)
     assert not changed, (
         f"{name} has changed in {', '.join(changed)}. If that is meant, raise the revision, in config/methods.yaml "
-        f"or for shared code in experiment/identity.py, and then run {RECORD}."
+        f"or for shared code in experiment.plan.identity.py, and then run {RECORD}."
     )
 
 

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ncem_bench.experiment.reporting import load_report, rebuild
+from ncem_bench.experiment.scoring.reporting import load_report, rebuild
 from ncem_bench.files import read_json, write_json
 from ncem_bench.metrics.registry import METRICS
 from ncem_bench.replication.verdicts import PAPER_METRICS, published

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from report.synthetic import edit_provenance, tables_of, write_experiment
 
-from ncem_bench.experiment.config import load_config
-from ncem_bench.experiment.reporting import rebuild
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.scoring.reporting import rebuild
 from ncem_bench.report.figures import lettering
 from ncem_bench.report.files import write_table
 from ncem_bench.report.maths import maths_in

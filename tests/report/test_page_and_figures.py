@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from report.synthetic import AWKWARD_NAMES, edit_table, write_experiment
 
-from ncem_bench.experiment.reporting import rebuild
+from ncem_bench.experiment.scoring.reporting import rebuild
 from ncem_bench.report.compare import load_comparison
 from ncem_bench.report.cost import frontier
 from ncem_bench.report.figures.critical_difference import indistinguishable_groups

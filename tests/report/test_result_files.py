@@ -72,7 +72,7 @@ def test_bad_provenance_is_explained(tmp_path, change, message):
 
 
 def test_the_report_loads_no_training_code():
-    code = "import sys, ncem_bench.experiment.reporting; print(*sys.modules)"
+    code = "import sys, ncem_bench.experiment.scoring.reporting; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "ncem_bench.report.page" in loaded
     assert not loaded & {"torch", "numba", "snakemake"}

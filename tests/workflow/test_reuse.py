@@ -8,7 +8,7 @@ from project import ROOT, Project
 
 from ncem_bench import load_predictions
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config import load_config
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.plan import Plan
 from ncem_bench.files import read_json, write_json
 from ncem_bench.report.loading import load_results

@@ -1,47 +1,48 @@
-# The plan of the experiment, and the lookups that the rules share.
+# The plan of the experiment, the jobs that it still needs, and the lookups that the rules share.
 import atexit
+import os
+import shlex
+import sys
 from pathlib import Path
 
 from snakemake.logging import logger as snakemake_logger
 
-from ncem_bench.experiment import console, provenance, run, store, warm
-from ncem_bench.experiment.config import load_config
-from ncem_bench.experiment.fits import slug
-from ncem_bench.experiment.plan import DERIVED_TABLES, Plan, Unwatched, parse_folds
-from ncem_bench.experiment.progress import Progress
-from ncem_bench.experiment.sources import our_source
-from ncem_bench.experiment.yaml_file import read_yaml
-from ncem_bench.files import key_of, sorted_keys
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.config.yaml_file import read_yaml
+from ncem_bench.experiment.plan.data import slug
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.plan.sources import our_source
+from ncem_bench.experiment.running import console
+from ncem_bench.experiment.running.schedule import parse_folds
+from ncem_bench.experiment.running.workflow import Run, Unwatched
+from ncem_bench.experiment.scoring.freshness import per_fold_files
 
-ROOT = Path(workflow.basedir)
-ENVIRONMENT = ROOT / "environment.yml"
+ENVIRONMENT = Path(workflow.basedir, "environment.yml")
+TARGETS = set(workflow.dag_settings.targets)
+SHOWS_REPORT = TARGETS <= {"all", "report", "side_claims"}
 
-with run.one_line_errors():
+
+def forced_rules():
+    steps = {"download_dataset", "read_dataset", "train_folds"}
+    return steps if workflow.dag_settings.forceall else set(workflow.dag_settings.forcerun)
+
+
+def jobs_at_once():
+    settings = workflow.resource_settings
+    return settings.nodes if 1 < (settings.nodes or 0) < sys.maxsize else settings.cores or 1
+
+
+with console.one_line_errors():
     if workflow.is_main_process:
         for path in workflow.config_settings.configfiles:
             read_yaml(Path(path))
     # `config` holds only what the user set. It is laid over the three default files in config/.
-    plan = Plan(load_config(config, ROOT), ROOT, check_methods=workflow.is_main_process)
+    origin = {"command": os.environ.get("NCEM_COMMAND") or shlex.join(["snakemake", *sys.argv[1:]]), "overlay": config}
+    plan = Plan(load_config(config), "side_claims" in TARGETS, origin)
+    run = Run(plan, workflow.is_main_process, jobs_at_once(), forced_rules())
 
-progress = Progress()
-RESULTS = plan.results
-EXPERIMENT = sorted_keys(provenance.describe_experiment(plan))
-REUSED_ROWS = [fit.reused.rows for fit in plan.fit_by_id.values() if fit.reused]
-STAMP = f"{RESULTS}/parts/plan-{key_of([EXPERIMENT, sorted(plan.fit_by_id), REUSED_ROWS])}.json"
-GATHERED = [f"{RESULTS}/{name}" for name in ("folds.csv", "conditional.csv", "labels.csv", "status.csv", "provenance.json")]
-GATHERED += [f"{RESULTS}/variants.csv"] * bool(plan.tables["variants"])
-PER_FOLD_FILES = [*GATHERED, f"{RESULTS}/datasets.csv", f"{RESULTS}/audit.csv"]
-# An edit to these reruns the cheap steps that use them. It retrains nothing unless the rows or folds change.
-DATA_CODE = our_source("data")
-SCORING_CODE = our_source("metrics", "model_selection", "experiment")
-REPORT_CODE = our_source("metrics", "stats", "report", "replication")
-
-if workflow.is_main_process:
-    if not workflow.output_settings.dryrun and not workflow.output_settings.verbose:
-        console.keep_chatter_in_log(snakemake_logger, lambda: atexit.register(finish_run))
-    run.warn_of_corrupt_data(plan)
-    for fit in plan.fit_by_id.values():
-        store.drop_stale_receipts(fit, plan.scoring.needs_validation)
+if workflow.is_main_process and not (workflow.output_settings.dryrun or workflow.output_settings.verbose):
+    console.keep_chatter_in_log(snakemake_logger, lambda: SHOWS_REPORT and atexit.register(console.show_results, plan))
 
 
 wildcard_constraints:
@@ -49,84 +50,33 @@ wildcard_constraints:
     dataset=r"[\w-]+",
     fit=r"[\w-]+/[\w-]+/\w+",
     folds=r"\d[\dto_]*",
-    table="folds|side_claims|variants",
 
 
 def data_of(wildcards):
-    return plan.data_by_id[wildcards.data]
+    return next(data for data in plan.datasets if data.id == wildcards.data)
+
+
+def dataset_of(wildcards):
+    return next(data for data in plan.datasets if slug(data.name) == wildcards.dataset)
 
 
 def fit_of(wildcards):
-    return plan.fit_by_id[wildcards.fit]
+    return plan.fits[wildcards.fit]
 
 
-def needed_receipts(wildcards):
-    return [f"{fit.folder}/folds-{wildcards.folds}.json" for fit in fit_of(wildcards).needs]
-
-
-def reused_sources(wildcards):
-    fit = fit_of(wildcards)
-    rows = [source.reused.rows for source in (fit.base, *fit.members) if source and source.reused]
-    return key_of(rows) if rows else None
-
-
-def fits_in_part(wildcards):
-    return plan.fits_on(plan.data_by_slug[wildcards.dataset], wildcards.table)
-
-
-def split_settings(wildcards, output):
-    return sorted_keys(next(data.split_settings for data in plan.splits if data.split_file == output[0]))
-
-
-def wanted_tables():
-    # Once an experiment has side claims they are kept up to date, so its page never shows stale ones.
-    side_claims = "side_claims" in workflow.dag_settings.targets or Path(RESULTS, "side_claims.csv").exists()
-    return ["folds"] + ["side_claims"] * side_claims + ["variants"] * bool(plan.tables["variants"])
-
-
-def wanted_fits():
-    return [fit for table in wanted_tables() for fit in plan.tables[table]]
-
-
-def wanted_parts(wildcards):
-    return {table: [f"{RESULTS}/parts/{table}/{name}.json" for name in plan.data_by_slug] for table in wanted_tables()}
-
-
-def stamp_and_parts(wildcards):
-    # Targets ask for these directly, since Snakemake does not remake a missing input of an output that exists.
-    parts = [part for table in wanted_parts(wildcards).values() for part in table]
-    return [STAMP, *plan.receipts(wanted_fits()), *parts]
+def folds_of(wildcards):
+    return parse_folds(wildcards.folds)
 
 
 def start_run():
-    global interrupted
-    interrupted = run.watch_for_interruption()
-    training = [job for job in workflow.dag.needrun_jobs() if job.rule.name == "train_folds"]
-    with run.one_line_errors():
-        run.lock_folder()
-        if workflow.local_exec:
-            run.check_devices([fit_of(job.wildcards) for job in training])
-        run.fetch_first_download(plan)
-    for job in training:
-        if workflow.dag.reason(job).forced:
-            run.mark_for_retraining(fit_of(job.wildcards), parse_folds(job.wildcards.folds))
-    if workflow.local_exec:
-        run.drop_default_rate_limit(workflow.scheduler)
-        warm.allow()
-    console.forget_warnings()
-    at_once = workflow.resource_settings.cores if workflow.local_exec else workflow.resource_settings.nodes
-    run.print_reuse(plan, wanted_fits())
-    progress.start([fit for fit in wanted_fits() if not fit.reused] if training else [], at_once or 1)
+    training = [job.wildcards for job in workflow.dag.needrun_jobs() if job.rule.name == "train_folds"]
+    with console.one_line_errors():
+        run.start([(fit_of(each), folds_of(each)) for each in training], workflow.local_exec, workflow.scheduler)
 
 
 def finish_run():
-    progress.stop()
-    if set(workflow.dag_settings.targets) <= {"all", "report", "side_claims"}:
-        run.print_results(plan)
+    run.finish(SHOWS_REPORT)
 
 
 def finish_failed_run():
-    progress.stop()
-    wanted = {job.rule.name for job in workflow.dag.jobs}
-    if "gather_results" in wanted and not interrupted.is_set():
-        run.report_failures(plan, wanted_tables(), "compare_methods" in wanted)
+    run.finish_after_error(any(job.rule.name == "gather_results" for job in workflow.dag.jobs), SHOWS_REPORT)

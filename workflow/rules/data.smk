@@ -1,32 +1,29 @@
-# Download, read and split. Preprocessing is fitted on each training fold, so it is part of training.
+# Download, read and split. Preprocessing is fitted on each training fold, so it belongs to training.
 rule download:
     input:
-        [data.receipt for data in plan.datasets if data.receipt],
+        run.downloads(*plan.datasets),
 
 
 rule prepare:
     input:
-        STAMP,
-        f"{RESULTS}/datasets.csv",
+        f"{run.folder}/described",
 
 
 rule split:
     input:
-        [data.split_file for data in plan.splits],
+        run.readings(*plan.datasets),
 
 
 rule download_dataset:
     output:
-        "data/raw/{data}/receipt.json",
+        f"{run.folder}/download/{{data}}",
     params:
-        name=lambda wildcards: data_of(wildcards).name,
-        definition=lambda wildcards: Unwatched(data_of(wildcards).definition),
-        mirror=lambda wildcards: Unwatched(data_of(wildcards).mirror),
+        data=lambda wildcards: Unwatched(data_of(wildcards)),
     log:
         "data/raw/{data}/download.log",
     # Compute nodes often have no network.
     localrule: True
-    priority: 10
+    priority: 10**9
     resources:
         mem_mb=2000,
         runtime=60,
@@ -36,19 +33,17 @@ rule download_dataset:
         "../scripts/download.py"
 
 
-# The path is keyed by the contents of the data files, so an edit to one makes a new job.
+# It also splits and audits the data, so that a fault in them is seen before hours of training.
 rule read_dataset:
     input:
-        lambda wildcards: data_of(wildcards).receipt or [],
+        lambda wildcards: run.downloads(data_of(wildcards)),
     output:
-        "data/prepared/{data}/data.npz",
+        f"{run.folder}/read/{{data}}",
     params:
-        name=lambda wildcards: data_of(wildcards).name,
-        definition=lambda wildcards: Unwatched(data_of(wildcards).definition),
-        code=DATA_CODE,
+        repeats=lambda wildcards: Unwatched(plan.repeats[data_of(wildcards).name]),
     log:
         "data/prepared/{data}/read.log",
-    priority: 10
+    priority: 10**9
     resources:
         mem_mb=2000,
         runtime=30,
@@ -58,46 +53,17 @@ rule read_dataset:
         "../scripts/read.py"
 
 
-rule split_dataset:
-    input:
-        "data/prepared/{data}/data.npz",
-    output:
-        "data/prepared/{data}/folds-{key}.npz",
-    params:
-        name=lambda wildcards: data_of(wildcards).name,
-        settings=split_settings,
-        code=DATA_CODE,
-    log:
-        "data/prepared/{data}/folds-{key}.log",
-    priority: 10
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/split.py"
-
-
+# Only for the target `prepare`. A whole run writes these two files with the others.
 rule describe_datasets:
     input:
-        data=[data.prepared for data in plan.datasets],
-        splits=[data.split_file for data in plan.datasets],
-        stamp=STAMP,
+        rules.split.input,
     output:
-        f"{RESULTS}/datasets.csv",
-        f"{RESULTS}/audit.csv",
+        rules.prepare.input[0],
     params:
-        datasets=Unwatched(plan.datasets),
-        descriptions=[provenance.describe_dataset(plan, data) for data in plan.datasets],
-        code=SCORING_CODE + DATA_CODE,
+        plan=Unwatched(plan),
     log:
-        f"{RESULTS}/logs/datasets.log",
-    # A fault in the data should be seen before hours of training, not after.
-    priority: 10
-    resources:
-        mem_mb=2000,
-        runtime=30,
+        f"{plan.results}/logs/datasets.log",
+    localrule: True
     conda:
         ENVIRONMENT
     script:

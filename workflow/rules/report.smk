@@ -1,68 +1,34 @@
-# These rules read the per-fold tables and nothing else.
-rule compare_methods:
+# This reads the per-fold files and nothing else. It leaves a user's own files in tables/ and figures/ alone.
+rule write_report:
     input:
-        PER_FOLD_FILES,
+        per_fold_files(plan),
     output:
-        [f"{RESULTS}/{name}.csv" for name in DERIVED_TABLES],
+        [f"{plan.results}/{name}" for name in ["summary.csv", "tables/ranks.md"] + ["report.html"] * (TARGETS != {"compare"})],
     params:
-        part="csv",
-        code=REPORT_CODE,
+        code=our_source("metrics", "stats", "report", "replication"),
     log:
-        f"{RESULTS}/logs/compare.log",
-    resources:
-        mem_mb=1000,
-        runtime=10,
+        f"{plan.results}/logs/report.log",
+    # On another node, the Snakefile would not know which targets were named.
+    localrule: True
     conda:
         ENVIRONMENT
     script:
         "../scripts/report.py"
 
 
-use rule compare_methods as write_tables with:
-    output:
-        directory(f"{RESULTS}/tables"),
-    params:
-        part="tables",
-        code=REPORT_CODE,
-    log:
-        f"{RESULTS}/logs/tables.log",
-
-
-use rule compare_methods as draw_figures with:
-    output:
-        directory(f"{RESULTS}/figures"),
-    params:
-        part="figures",
-        code=REPORT_CODE,
-    log:
-        f"{RESULTS}/logs/figures.log",
-
-
-use rule compare_methods as write_page with:
-    output:
-        f"{RESULTS}/report.html",
-    params:
-        part="page",
-        code=REPORT_CODE,
-    log:
-        f"{RESULTS}/logs/page.log",
-
-
-rule compare:
-    input:
-        stamp_and_parts,
-        rules.compare_methods.output,
-        rules.write_tables.output,
-
-
 rule report:
     input:
-        rules.compare.input,
-        rules.draw_figures.output,
-        rules.write_page.output,
+        rules.evaluate.input,
+        rules.write_report.output,
 
 
-# Naming this target adds side_claims.csv to the per-fold tables.
+# Naming only this target leaves out the figures and the page.
+rule compare:
+    input:
+        rules.report.input,
+
+
+# Naming this target adds side_claims.csv to the per-fold files.
 rule side_claims:
     input:
         rules.report.input,

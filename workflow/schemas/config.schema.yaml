@@ -4,7 +4,7 @@ type: object
 additionalProperties: false
 required:
   [name, seed, folds, split, datasets, methods, metrics, alpha, validation_rows, halving, device, precision,
-   repeats, tune_for, decide_for, rope, folds_per_job, dataset_definitions, method_definitions]
+   repeats, tune_for, decide_for, rope, dataset_definitions, method_definitions]
 $defs:
   names:
     type: array

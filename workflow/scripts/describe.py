@@ -1,9 +1,6 @@
-from pathlib import Path
+from ncem_bench.experiment.running import jobs
 
-from ncem_bench.experiment import jobs
+with jobs.job(snakemake.log[0], "describing the data sets", jobs.TABLE_MODULES, snakemake.output[0]):
+    from ncem_bench.experiment.scoring.gather import describe_datasets
 
-params = snakemake.params
-with jobs.job(snakemake.log[0], "describing the data sets", imports=jobs.DATA_MODULES):
-    from ncem_bench.experiment.gather import describe_datasets
-
-    describe_datasets(params.datasets.value, params.descriptions, Path(snakemake.output[0]).parent)
+    describe_datasets(snakemake.params.plan.value)

@@ -1,5 +1,7 @@
-from ncem_bench.experiment import jobs
+from ncem_bench.experiment.running import jobs
 
-params = snakemake.params
-with jobs.job(snakemake.log[0], f"downloading '{params.name}'"):
-    jobs.download(params.definition.value, params.mirror.value, snakemake.output[0])
+data, log = snakemake.params.data.value, snakemake.log[0]
+with jobs.job(log, f"downloading '{data.name}'", outcome=snakemake.output[0]):
+    from ncem_bench.experiment.running.preparing import download
+
+    download(data, log)

@@ -1,4 +1,7 @@
-from ncem_bench.experiment import jobs
+from ncem_bench.experiment.running import jobs
 
-with jobs.job(snakemake.log[0], f"reading '{snakemake.params.name}'", imports=jobs.DATA_MODULES):
-    jobs.prepare(snakemake.params.definition.value, next(iter(snakemake.input), None), snakemake.output[0])
+repeats, log = snakemake.params.repeats.value, snakemake.log[0]
+with jobs.job(log, f"reading '{repeats[0].name}'", jobs.TABLE_MODULES, snakemake.output[0]):
+    from ncem_bench.experiment.running.preparing import prepare
+
+    prepare(repeats, log)

@@ -1,8 +1,9 @@
-from pathlib import Path
+from ncem_bench.experiment.running import jobs
 
-from ncem_bench.experiment import jobs
+with jobs.job(snakemake.log[0], "writing the report", jobs.TABLE_MODULES):
+    from pathlib import Path
 
-with jobs.job(snakemake.log[0], f"writing {snakemake.output[0]}", imports=jobs.REPORT_MODULES):
-    from ncem_bench.experiment.reporting import rebuild
+    from ncem_bench.experiment.scoring.reporting import rebuild
 
-    rebuild(Path(snakemake.output[0]).parent, snakemake.params.part)
+    has_page = snakemake.output[-1].endswith(".html")
+    rebuild(Path(snakemake.output[0]).parent, *() if has_page else ("csv", "tables"))

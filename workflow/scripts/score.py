@@ -1,7 +1,7 @@
-from ncem_bench.experiment import jobs
+from ncem_bench.experiment.running import jobs
 
-params = snakemake.params
-with jobs.job(snakemake.log[0], f"scoring '{params.data.value.name}'", imports=jobs.DATA_MODULES):
-    from ncem_bench.experiment.evaluate import write_part
+with jobs.job(snakemake.log[0], f"scoring '{snakemake.wildcards.dataset}'", jobs.TABLE_MODULES):
+    from ncem_bench.experiment.scoring.dataset import score_dataset
+    from ncem_bench.files import write_json
 
-    write_part(params.data.value, params.fits.value, params.scoring.value, snakemake.output[0])
+    write_json(snakemake.output[0], score_dataset(snakemake.params.tables.value, snakemake.params.measures.value))

@@ -1,8 +1,8 @@
-from ncem_bench.experiment import jobs
+from ncem_bench.experiment.running import jobs
 
 params, log = snakemake.params, snakemake.log[0]
-fit, needs_validation = params.fit.value, params.scoring.value.needs_validation
-with jobs.job(log, str(fit), snakemake.threads, imports=jobs.training_modules(fit)):
-    from ncem_bench.experiment.training import train
+fit = params.fit.value
+with jobs.job(log, str(fit), jobs.training_modules(fit), snakemake.output[0]) as errors:
+    from ncem_bench.experiment.running.training import train_in_isolation
 
-    train(fit, params.folds, needs_validation, params.minutes.value, snakemake.output[0], log)
+    errors += train_in_isolation(fit, params.folds, params.minutes, log)

@@ -1,8 +1,6 @@
 """Check a data file or a built-in set for faults that would make results wrong."""
 
 import argparse
-import os
-import tempfile
 import textwrap
 from dataclasses import replace
 from pathlib import Path
@@ -34,17 +32,18 @@ def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.data.audit import audit
     from ncem_bench.data.definitions import is_url
     from ncem_bench.data.split import outer_splits
-    from ncem_bench.experiment.auditing import write_audit
-    from ncem_bench.experiment.config import default_config, workflow_root
-    from ncem_bench.experiment.jobs import folds_of
+    from ncem_bench.experiment.api import load_dataset
+    from ncem_bench.experiment.config.loading import default_config
+    from ncem_bench.experiment.plan.folds import folds_of
+    from ncem_bench.experiment.scoring.gather import write_audit
 
     if arguments.output:
         check_output(arguments.output, [*arguments.files, *(arguments.labels or [])])
-    config, name = default_config(workflow_root()), " + ".join(arguments.files)
+    config, name = default_config(), " + ".join(arguments.files)
     built_in, reading = config["dataset_definitions"], reader_arguments(arguments)
     findings: list[Finding] = []
     if name in built_in and not Path(name).is_file():
-        data = _read_built_in(built_in[name] | {key: value for key, value in reading.items() if value})
+        data = load_dataset(name, **{key: value for key, value in reading.items() if value})
     elif len(arguments.files) == 1 and not (Path(name).exists() or Path(name).suffix or is_url(name)):
         raise InputError(f"'{name}' is neither a file nor a built-in data set. {suggest(name, built_in)}")
     else:
@@ -60,14 +59,6 @@ def execute(arguments: argparse.Namespace) -> None:
         print("The checks found nothing.")
     if arguments.output:
         write_audit(arguments.output, {name: findings})
-
-
-def _read_built_in(definition: dict[str, Any]) -> "Dataset":
-    from ncem_bench.data.download.fetch import obtain
-    from ncem_bench.data.load import read_definition
-
-    with tempfile.TemporaryDirectory(prefix="ncem-") as folder:
-        return read_definition(obtain(definition, folder, os.environ.get("NCEM_MIRROR")))
 
 
 def _read_files(files: list[str], labels: Any, **given: Any) -> tuple["Dataset", list["Finding"]]:

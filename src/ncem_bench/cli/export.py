@@ -32,10 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    from ncem_bench.experiment.config import load_experiment
+    from ncem_bench.experiment.config.loading import load_config, read_overlay
     from ncem_bench.experiment.export import export
 
     for folder in export(
-        load_experiment(arguments.experiment), arguments.output, arguments.format, arguments.raw
+        load_config(read_overlay(arguments.experiment)), arguments.output, arguments.format, arguments.raw
     ):
         print(f"Wrote {folder}.", flush=True)

@@ -43,21 +43,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    from ncem_bench.experiment import reference, reporting
-    from ncem_bench.experiment.config import result_folder
+    from ncem_bench.experiment.config.locations import result_folder
+    from ncem_bench.experiment.reference.compare import compare, format_comparison
+    from ncem_bench.experiment.reference.refresh import refresh
+    from ncem_bench.experiment.scoring.reporting import rebuild
 
     if arguments.action == "rebuild":
         folders = arguments.folders or sorted(path.parent for path in REFERENCES.glob("*/folds.csv"))
         if not folders:
             raise InputError(f"{REFERENCES}/ holds no results here. Run this in a clone, or name a folder.")
         for folder in folders:
-            reporting.rebuild(folder)
+            rebuild(folder)
             print(f"Rebuilt {folder}.")
         return
     target = arguments.reference or REFERENCES / arguments.run.resolve().name
     if arguments.action == "refresh":
         print(
-            reference.refresh(
+            refresh(
                 arguments.run,
                 target,
                 allow_mixed_code=arguments.allow_mixed_code,
@@ -65,4 +67,4 @@ def execute(arguments: argparse.Namespace) -> None:
             )
         )
     else:
-        print(reference.format_comparison(reference.compare(arguments.run, result_folder(target))))
+        print(format_comparison(compare(arguments.run, result_folder(target))))

@@ -2,15 +2,19 @@
 
 import argparse
 import os
+import shlex
 import sys
+import traceback
 from pathlib import Path
 
+from ncem_bench.errors import InputError
 from ncem_bench.files import cache_home, can_write_in
 
 EXAMPLES = """
   ncem run demo --cores 2
   ncem run paper --cores 8
   ncem run mine.yaml --cores 4 --dry-run
+  ncem run mine.yaml --debug
   ncem run paper side_claims --cores 8
   ncem run extended --profile slurm
 """
@@ -24,18 +28,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     # Declared so that it may also come first.
     parser.add_argument("-c", "--cores", default="all", metavar="N", help="default: %(default)s")
+    parser.add_argument(
+        "--debug", action="store_true", help="run in one process: stop at the first error, and let breakpoint() work"
+    )
 
 
 def snakemake_command(experiment: str, cores: str, others: list[str]) -> list[str]:
-    from ncem_bench.experiment.config import experiment_file, workflow_root
-    from ncem_bench.experiment.yaml_file import read_yaml
+    from ncem_bench.experiment.config.locations import ROOT, experiment_file
+    from ncem_bench.experiment.config.yaml_file import read_yaml
 
-    root = workflow_root()
     if path := experiment_file(experiment):
         read_yaml(path)
     overlay = ["--configfile", str(path)] if path else []
     others = [
-        str(root / "profiles" / word)
+        str(ROOT / "profiles" / word)
         if (flag, word) == ("--profile", "slurm") and not Path(word).is_dir()
         else word
         for flag, word in zip(["", *others], others, strict=False)
@@ -43,17 +49,37 @@ def snakemake_command(experiment: str, cores: str, others: list[str]) -> list[st
     # --cores comes last of ours, since Snakemake would take a target after --configfile for another file.
     ours = [
         "--workflow-profile",
-        str(root / "profiles" / "default"),
+        str(ROOT / "profiles" / "default"),
         *overlay,
         "--snakefile",
-        str(root / "Snakefile"),
+        str(ROOT / "Snakefile"),
     ]
     return [sys.executable, "-m", "snakemake", *ours, "--cores", cores, *others]
 
 
-def execute(arguments: argparse.Namespace) -> None:
+def _debug(experiment: str, others: list[str]) -> int:
+    from ncem_bench.experiment.api import run_experiment
+
+    if set(others) - {"side_claims"}:
+        raise InputError(f"--debug does not start Snakemake, so it cannot take {' '.join(others)}.")
+    try:
+        page = run_experiment(experiment, side_claims=bool(others)).write_report()
+    except Exception as error:
+        # A slip in a config or a file needs no traceback, unless it comes from the user's code.
+        if isinstance(error, InputError) and not error.__cause__:
+            raise
+        traceback.print_exc()
+        return 2 if isinstance(error, InputError) else 1
+    print(f"The report is {os.path.relpath(page)}")
+    return 0
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if arguments.debug:
+        return _debug(arguments.experiment, arguments.others)
     if not can_write_in(cache_home() / "snakemake"):
         # Snakemake cannot start without its cache.
         os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake/cache").resolve())
+    os.environ.setdefault("NCEM_COMMAND", shlex.join(["ncem", *sys.argv[1:]]))  # for the provenance
     # Becoming Snakemake leaves signals and the exit code to it.
     os.execv(sys.executable, snakemake_command(arguments.experiment, arguments.cores, arguments.others))

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -72,10 +73,9 @@ def execute(arguments: argparse.Namespace) -> None:
     import numpy as np
 
     from ncem_bench.data.audit import audit
-    from ncem_bench.experiment.fits import preprocessing_of
-    from ncem_bench.experiment.fold_rows import FoldRows
-    from ncem_bench.experiment.jobs import folds_of
-    from ncem_bench.experiment.seeds import derive_seed
+    from ncem_bench.experiment.fitting.view import View
+    from ncem_bench.experiment.plan.data import preprocessing_of
+    from ncem_bench.experiment.plan.folds import FoldRows, derive_seed, folds_of
     from ncem_bench.saving.shipping import ship
 
     if bool(arguments.files) == bool(arguments.config):
@@ -90,7 +90,7 @@ def execute(arguments: argparse.Namespace) -> None:
     if arguments.keep_split:
         if data.parts is None:
             raise InputError("--keep-split needs a data set with a `test_path`.")
-        rows = FoldRows.of(folds_of(data, {}), 0, data)
+        rows = replace(FoldRows.of(folds_of(data, {}), 0, data), test=np.arange(0))
         seed = rows.search_seed(seed)
     else:
         rows, seed = (
@@ -105,13 +105,15 @@ def execute(arguments: argparse.Namespace) -> None:
     )
     flags = {"top_features": arguments.top_features, "binarize": arguments.binarize}
     preprocessing = preprocessing_of(definition | {key: value for key, value in flags.items() if value})
-    print(ship(config, name, preprocessing, data, definition.get("labels"), rows, seed, arguments.output))
+    view = View(data.inputs, data.Y[rows.train], rows, preprocessing, seed, data.label_names)
+    print(ship(config, name, data, definition.get("labels"), view, arguments.output))
 
 
 def _with_method(overlay: dict[str, Any], name: str, params: dict[str, Any]) -> dict[str, Any]:
     """The whole config, with some parameters of one method fixed, and that method checked."""
-    from ncem_bench.experiment.config import load_config, with_params
-    from ncem_bench.saving.whole_fit import check_trainable
+    from ncem_bench.experiment.config.loading import load_config
+    from ncem_bench.experiment.config.merging import merge, typed
+    from ncem_bench.saving.shipping import check_trainable
 
     config = load_config(overlay)
     if name not in (definitions := config["method_definitions"]):
@@ -119,7 +121,7 @@ def _with_method(overlay: dict[str, Any], name: str, params: dict[str, Any]) -> 
     definition = definitions[name]
     if params and ("blend" in definition or "scores" in definition):
         raise InputError(f"'{name}' has no parameters of its own, so --param cannot apply.")
-    config = with_params(config, name, params) if params else config
+    config = merge(config, typed({"method_definitions": {name: {"params": params}}})) if params else config
     check_trainable(config, name)
     return config
 
@@ -136,23 +138,21 @@ def _from_files(arguments: argparse.Namespace) -> _Task:
 
 def _from_config(arguments: argparse.Namespace) -> _Task:
     from ncem_bench.data.definitions import local_files
-    from ncem_bench.experiment.config import experiment_file, load_config
-    from ncem_bench.experiment.fits import DataPlan
-    from ncem_bench.experiment.yaml_file import read_yaml
+    from ncem_bench.experiment.config.loading import load_config, read_overlay
+    from ncem_bench.experiment.plan.data import DataPlan
     from ncem_bench.saving.shipping import leader
 
     if any(reader_arguments(arguments).values()):
         raise InputError(
             "With --config, the data set's definition says how it is read. Set those keys there."
         )
-    path = experiment_file(arguments.config)
-    config = load_config(overlay := read_yaml(path) if path else {})
+    config = load_config(overlay := read_overlay(arguments.config))
     dataset = arguments.dataset or (config["datasets"][0] if len(config["datasets"]) == 1 else "")
     if dataset not in config["dataset_definitions"]:
         raise InputError(
             f"Name a data set of {arguments.config} as --dataset. {suggest(dataset, config['datasets'])}"
         )
-    plan = DataPlan.of(dataset, config["dataset_definitions"][dataset], config)
+    plan = DataPlan.of(dataset, config)
     check_output(arguments.output, [arguments.config, *local_files(plan.definition)])
     name = arguments.method or (config["methods"][0] if len(config["methods"]) == 1 else "best")
     if name == "best" and name not in config["methods"]:

@@ -28,16 +28,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ncem_bench.experiment.config import result_folder
-    from ncem_bench.experiment.verify import verify
+    from ncem_bench.experiment.config.locations import result_folder
+    from ncem_bench.experiment.reference.verify import verify
+    from ncem_bench.experiment.store.predictions import working_folder
 
     if arguments.sample is not None and arguments.sample < 1:
         raise InputError(f"--sample must be 1 or more, not {arguments.sample}.")
     folder, mirror = result_folder(arguments.folder).resolve(), os.environ.get("NCEM_MIRROR")
     mirror = str(Path(mirror).resolve()) if mirror and Path(mirror).is_dir() else mirror
     verdicts = Counter[str]()
-    # The experiment's paths and modules are relative to where it was run.
-    with chdir(folder.parents[1] if folder.parent.name == "results" and folder.exists() else "."):
+    with chdir(working_folder(folder)):
         for check in verify(folder, arguments.sample, arguments.seed, mirror):
             verdicts[check.verdict] += 1
             print(

@@ -54,7 +54,8 @@ def load_dataset(
     Parameters
     ----------
     path : path, URL, a list of them, or a pandas DataFrame
-        The rows of several files are joined, with columns matched by name.
+        The rows of several files are joined, with columns matched by name. `ncem_bench.load_dataset` also takes the
+        name of a built-in data set, such as ``"emotions"``.
     labels : path, list of str or dict, optional
         A Mulan XML file, the label columns' names, ``{"first": N}``, ``{"last": N}``,
         ``{"column": NAME, "separator": "|"}``, or ``{"matrix": NAME}`` for a .mat file. It can be left out

@@ -15,11 +15,9 @@ from ncem_bench.data.arff_writer import arff_lines, label_xml
 from ncem_bench.data.dataset import Dataset, Features, dense_columns
 from ncem_bench.data.text import make_preprocessor
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config import Config
-from ncem_bench.experiment.fits import DataPlan, folder_name
-from ncem_bench.experiment.fold_rows import FoldRows
-from ncem_bench.experiment.jobs import folds_of
-from ncem_bench.experiment.plan import plan_data
+from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.plan.data import DataPlan, folder_name, plan_data
+from ncem_bench.experiment.plan.folds import FoldRows, folds_of
 from ncem_bench.files import atomic_path, write_text
 from ncem_bench.report.files import as_text, write_table
 
@@ -36,19 +34,17 @@ class _Rows:
 
 def export(config: Config, output: Path, file_format: str, raw: bool = False) -> Iterator[Path]:
     """Yield each data set's folder once it is written."""
-    plans = plan_data(config)
-    for name in config["datasets"]:
-        repeats, folder = [plan for plan in plans if plan.name == name], output / folder_name(name)
-        data, splits = repeats[0].load(), list[pd.DataFrame]()
+    for dataset, repeats in plan_data(config).items():
+        folder, data, splits = output / folder_name(dataset), repeats[0].load(), list[pd.DataFrame]()
         for plan in repeats:
             folds = folds_of(data, plan.split)
             for rows in (FoldRows.of(folds, fold, data) for fold in plan.folds):
                 splits += _split_tables(plan, data, rows, config["validation_rows"])
                 place = folder / f"repeat-{plan.repeat}" / f"fold-{rows.fold}"
-                for part, chosen in _parts(plan, data, rows, raw):
-                    with atomic_path(place / f"{part}.{file_format}") as partial:
+                for name, chosen in _files(plan, data, rows, raw):
+                    with atomic_path(place / f"{name}.{file_format}") as partial:
                         WRITERS[file_format](partial, chosen)
-                    write_text(place / f"{part}.rows", "".join(f"{row}\n" for row in chosen.numbers))
+                    write_text(place / f"{name}.rows", "".join(f"{row}\n" for row in chosen.numbers))
         write_table(folder / "splits.csv", pd.concat(splits))
         write_text(folder / "labels.txt", "".join(f"{label}\n" for label in data.label_names))
         if file_format == "arff":
@@ -62,9 +58,9 @@ def _ids(plan: DataPlan, data: Dataset, rows: np.ndarray) -> dict[str, list[str]
 
 def _split_tables(plan: DataPlan, data: Dataset, rows: FoldRows, enough_rows: int) -> Iterator[pd.DataFrame]:
     every_row = np.arange(len(data.Y))
-    for inner_fold, (_, held) in enumerate(rows.inner_splits(plan.split["seed"], enough_rows)):
+    for inner_fold, (_, validation) in enumerate(rows.inner_splits(rows.search_seed(plan.split["seed"]), enough_rows)):
         part = np.full(len(every_row), "train", object)
-        part[held], part[rows.test] = "validation", "test"
+        part[validation], part[rows.test] = "validation", "test"
         places = {
             "row": every_row,
             "repeat": plan.repeat,
@@ -75,7 +71,7 @@ def _split_tables(plan: DataPlan, data: Dataset, rows: FoldRows, enough_rows: in
         yield pd.concat([pd.DataFrame(places), pd.DataFrame(_ids(plan, data, every_row))], axis=1)
 
 
-def _parts(plan: DataPlan, data: Dataset, rows: FoldRows, raw: bool) -> Iterator[tuple[str, _Rows]]:
+def _files(plan: DataPlan, data: Dataset, rows: FoldRows, raw: bool) -> Iterator[tuple[str, _Rows]]:
     """The features are those that our own methods get, unless `raw`."""
     if raw and data.texts:
         raise InputError(
@@ -84,11 +80,11 @@ def _parts(plan: DataPlan, data: Dataset, rows: FoldRows, raw: bool) -> Iterator
     inputs: Any = data.inputs
     preprocessor: Any = None if raw else make_preprocessor(plan.preprocessing).fit(inputs[rows.trained])
     names = preprocessor.names_out(data.feature_names) if preprocessor else data.feature_names
-    parts = {"train": rows.trained, "validation": np.setdiff1d(rows.train, rows.trained), "test": rows.test}
-    for part, numbers in parts.items():
+    files = {"train": rows.trained, "validation": np.setdiff1d(rows.train, rows.trained), "test": rows.test}
+    for name, numbers in files.items():
         if len(numbers):
             X = preprocessor.transform(inputs[numbers]) if preprocessor else data.X[numbers]
-            yield part, _Rows(numbers, X, data.Y[numbers], names, data.label_names, _ids(plan, data, numbers))
+            yield name, _Rows(numbers, X, data.Y[numbers], names, data.label_names, _ids(plan, data, numbers))
 
 
 def _write_csv(path: Path, rows: _Rows) -> None:
@@ -125,12 +121,12 @@ def _write_libsvm(path: Path, rows: _Rows) -> None:
     # Readers take a file's width from its highest index, so every file states the last feature, even as a zero.
     if X.shape[1] - 1 not in X[0].indices:
         end = X.indptr[1]
-        parts = (
+        arrays = (
             np.insert(X.data, end, 0),
             np.insert(X.indices, end, X.shape[1] - 1),
             X.indptr + (np.arange(len(X.indptr)) > 0),
         )
-        X = sparse.csr_matrix(parts, shape=X.shape)
+        X = sparse.csr_matrix(arrays, shape=X.shape)
     dump_svmlight_file(X, rows.Y, str(path), zero_based=False, multilabel=True)
 
 

@@ -23,17 +23,17 @@ def rankable_rows(Y: np.ndarray) -> np.ndarray:
 
 
 def relevant_ranks(Y: np.ndarray, scores: np.ndarray) -> RelevantRanks:
-    """Rank from 1, by falling score. Missing labels (NaN) take no part."""
+    """Rank from 1, by falling score. Missing labels (NaN) are left out."""
     relevant, observed = Y == 1, ~np.isnan(Y)
     rows, labels = np.nonzero(relevant & rankable_rows(Y)[:, None])
     among_all, among_relevant = np.empty(len(rows)), np.empty(len(rows))
     step = max(1, _CELLS_AT_ONCE // Y.shape[1])
     for start in range(0, len(rows), step):
-        part = slice(start, start + step)
-        row = rows[part]
-        at_or_above = scores[row] >= scores[row, labels[part], None]
-        among_all[part] = np.count_nonzero(at_or_above & observed[row], axis=1)
-        among_relevant[part] = np.count_nonzero(at_or_above & relevant[row], axis=1)
+        block = slice(start, start + step)
+        row = rows[block]
+        at_or_above = scores[row] >= scores[row, labels[block], None]
+        among_all[block] = np.count_nonzero(at_or_above & observed[row], axis=1)
+        among_relevant[block] = np.count_nonzero(at_or_above & relevant[row], axis=1)
     return RelevantRanks(rows, among_all, among_relevant)
 
 

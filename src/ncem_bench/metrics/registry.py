@@ -10,6 +10,7 @@ import numpy as np
 from ncem_bench.errors import InputError, suggest
 from ncem_bench.importing import import_object
 from ncem_bench.metrics import decisions, probabilities, ranking, scores, top_k
+from ncem_bench.own_code import describe_error
 
 Function = Callable[..., float]
 Definitions = Mapping[str, Mapping[str, Any]]
@@ -130,7 +131,5 @@ def _call_own(name: str, definition: Mapping[str, Any], Y: np.ndarray, predictio
                 f"it must return one finite number, or NaN where it is undefined, not {value!r:.60}"
             )
     except Exception as error:
-        raise InputError(
-            f"The metric '{name}' ({definition['function']}) failed with {type(error).__name__}: {error}"
-        ) from error
+        raise InputError(f"The metric '{name}' ({definition['function']}) failed with {describe_error(error)}") from error
     return float(value)

@@ -92,6 +92,11 @@ def scores_of(model: Any, X: Matrix) -> np.ndarray:
     return model.predict_proba(X) if gives_probabilities(model) else model.decision_function(X)
 
 
+def takes_known_labels(estimator: Any) -> bool:
+    scorer = getattr(estimator, "predict_proba", None)
+    return scorer is not None and "known" in inspect.signature(scorer).parameters
+
+
 def gives_probabilities(model: Any) -> bool:
     return model.probabilistic_ if isinstance(model, Adapter) else hasattr(model, "predict_proba")
 
@@ -108,8 +113,8 @@ class Adapter(BaseEstimator):
         self.seed = seed
         self.per_label = per_label
 
-    def fit(self, X: Matrix, Y: np.ndarray, held: _Rows | None = None) -> Self:
-        """`held` is the features and labels of validation rows, for an estimator that takes them."""
+    def fit(self, X: Matrix, Y: np.ndarray, validation: _Rows | None = None) -> Self:
+        """`validation` is the features and labels of validation rows, for an estimator that takes them."""
         self.ever_on_ = (Y == 1).any(0)
         self.varying_ = np.flatnonzero(self.ever_on_ & (Y == 0).any(0))
         # Code written for arrays can go wrong silently on a sparse matrix, so it gets one only if it asks or must.
@@ -117,15 +122,15 @@ class Adapter(BaseEstimator):
             _declares(self.estimator, "input_tags", "sparse") or 8 * np.prod(X.shape) > _SMALL_DENSE_BYTES
         )
         self.dense_ = not (sp.issparse(X) and takes_sparse)
-        held = held and (held[0], held[1][:, self.varying_])
+        validation = validation and (validation[0], validation[1][:, self.varying_])
         try:
-            self._fit_models(X, Y[:, self.varying_], held)
+            self._fit_models(X, Y[:, self.varying_], validation)
         except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
             if self.dense_:
                 raise
             logger.info("%s failed on sparse input (%s), so it gets dense input.", self._name, error)
             self.dense_ = True
-            self._fit_models(X, Y[:, self.varying_], held)
+            self._fit_models(X, Y[:, self.varying_], validation)
         offers = [
             name
             for name in ("predict_proba", "decision_function")
@@ -150,18 +155,18 @@ class Adapter(BaseEstimator):
         return self._scores(X, -_BEYOND_ANY_MARGIN, _BEYOND_ANY_MARGIN)
 
     def predict(self, X: Matrix) -> np.ndarray:
-        cut = 0.0 if self.scoring_method_ == "decision_function" else 0.5
-        return (scores_of(self, X) >= cut).astype(np.int64)
+        threshold = 0.0 if self.scoring_method_ == "decision_function" else 0.5
+        return (scores_of(self, X) >= threshold).astype(np.int64)
 
     @property
     def _name(self) -> str:
         return type(self.estimator).__name__
 
-    def _fit_models(self, X: Matrix, Y: np.ndarray, held: _Rows | None) -> None:
+    def _fit_models(self, X: Matrix, Y: np.ndarray, validation: _Rows | None) -> None:
         self.per_label_ = bool(self.per_label) or not Y.size
         if not self.per_label_:
             try:
-                self.models_ = [self._fit_one(X, Y, held)]
+                self.models_ = [self._fit_one(X, Y, validation)]
                 return
             except Exception as error:
                 if self.per_label is False or _declares(self.estimator, "target_tags", "multi_output"):
@@ -171,15 +176,15 @@ class Adapter(BaseEstimator):
                 logger.info("%s refused a label matrix (%s), so each label gets its own.", self._name, error)
                 self.per_label_ = True
         self.models_ = [
-            self._fit_one(*_one_label(X, Y, label), held and _one_label(*held, label))
+            self._fit_one(*_one_label(X, Y, label), validation and _one_label(*validation, label))
             for label in range(Y.shape[1])
         ]
 
-    def _fit_one(self, X: Matrix, Y: np.ndarray, held: _Rows | None) -> Any:
+    def _fit_one(self, X: Matrix, Y: np.ndarray, validation: _Rows | None) -> Any:
         _seed_global_generators(self.seed)
         model = clone(self.estimator)
-        validation = dict(zip(validation_arguments(model), self._copies(*held), strict=True)) if held else {}
-        model.fit(*self._copies(X, Y), **validation)
+        rows = self._copies(*validation) if validation else ()
+        model.fit(*self._copies(X, Y), **dict(zip(validation_arguments(model), rows, strict=False)))
         return model
 
     def _copies(self, X: Matrix, Y: np.ndarray) -> _Rows:
@@ -221,9 +226,9 @@ def _as_matrix(output: Any, n_rows: int, n_labels: int) -> np.ndarray:
     if (
         isinstance(output, list | tuple)
         and len(output) == n_labels
-        and all(np.shape(part)[:1] == (n_rows,) for part in output)
+        and all(np.shape(column)[:1] == (n_rows,) for column in output)
     ):
-        return np.hstack([_as_matrix(part, n_rows, 1) for part in output])
+        return np.hstack([_as_matrix(column, n_rows, 1) for column in output])
     scores = np.asarray(output.toarray() if sp.issparse(output) else output, dtype=np.float64)
     if n_labels == 1 and scores.shape in ((n_rows,), (n_rows, 2)):
         return scores.reshape(n_rows, -1)[:, -1:]

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from ncem_bench.data.split import validation_splits
-from ncem_bench.models.halving import Merit
+from ncem_bench.models.halving import Objective
 
 _STEPS = 10
 _KNOTS = 200
@@ -50,11 +50,11 @@ class Calibration:
         shapes = np.column_stack([knots.clip(finite.min(), finite.max()), logit(ranks)])
         shapes = (shapes - shapes.mean(0)) / np.where(shapes.std(0) > 0, shapes.std(0), 1)
         step = math.ceil(len(values) / _MOST_CELLS)
-        kept = (truth == 1) | (np.random.default_rng(0).integers(step, size=len(truth)) == 0)
+        sample = (truth == 1) | (np.random.default_rng(0).integers(step, size=len(truth)) == 0)
         inputs = np.column_stack(
-            [np.ones(kept.sum()), *(np.interp(values[kept], knots, each) for each in shapes.T)]
+            [np.ones(sample.sum()), *(np.interp(values[sample], knots, each) for each in shapes.T)]
         )
-        slopes = _rising_logistic(inputs, truth[kept], np.where(truth[kept] == 1, 1.0, step))
+        slopes = _rising_logistic(inputs, truth[sample], np.where(truth[sample] == 1, 1.0, step))
         return cls(probabilistic, knots, slopes[0] + shapes @ slopes[1:])
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
@@ -95,7 +95,7 @@ class Blend:
         Y: np.ndarray,
         scores: Sequence[np.ndarray],
         probabilistic: Sequence[bool],
-        merit: Merit,
+        objective: Objective,
         seed: int,
         groups: np.ndarray | None = None,
     ) -> tuple[Self, np.ndarray]:
@@ -118,30 +118,43 @@ class Blend:
             if len(Y) > 1
             else [(np.arange(1), np.arange(1))]
         )
-        for kept, held in splits:
-            maps = calibrated_on(kept)
+        for train, validation in splits:
+            maps = calibrated_on(train)
             chosen.append(
-                _select(Y[kept], [to(each[kept]) for to, each in zip(maps, scores, strict=True)], merit)
+                _select(Y[train], [to(each[train]) for to, each in zip(maps, scores, strict=True)], objective)
             )
-            unseen[held] = cls(maps, chosen[-1]).combine([each[held] for each in scores])
+            unseen[validation] = cls(maps, chosen[-1]).combine([each[validation] for each in scores])
         return cls(calibrated_on(slice(None)), np.mean(chosen, axis=0)), unseen
 
     def combine(self, scores: Sequence[np.ndarray]) -> np.ndarray:
-        parts = zip(self.weights, self.calibrations, scores, strict=True)
-        return np.clip(sum(weight * calibrate(each) for weight, calibrate, each in parts), 0, 1)
+        members = zip(self.weights, self.calibrations, scores, strict=True)
+        return np.clip(sum(weight * calibrate(each) for weight, calibrate, each in members), 0, 1)
 
 
-def _select(Y: np.ndarray, members: list[np.ndarray], merit: Merit) -> np.ndarray:
+@dataclass
+class BlendedPipelines:
+    """A blend together with its fitted members."""
+
+    members: list[Any]
+    blend: Blend
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        return self.blend.combine([member.decision_function(X) for member in self.members])
+
+    predict_proba = decision_function
+
+
+def _select(Y: np.ndarray, members: list[np.ndarray], objective: Objective) -> np.ndarray:
     """Add whichever member helps most, again and again, and keep the best stage. A member may be added again."""
     variance = np.nanvar(Y) or 1
 
-    def judge(probabilities: np.ndarray) -> float:
+    def penalised(probabilities: np.ndarray) -> float:
         error = np.nanmean((probabilities - Y) ** 2) / variance
-        return np.nan_to_num(merit(Y, probabilities), nan=0.0) - _ERROR_WEIGHT * error
+        return np.nan_to_num(objective(Y, probabilities), nan=0.0) - _ERROR_WEIGHT * error
 
     added, values, total = [], [], np.zeros(Y.shape)
     for step in range(1, _STEPS + 1):
-        options = [judge((total + member) / step) for member in members]
+        options = [penalised((total + member) / step) for member in members]
         added.append(np.argmax(options))
         values.append(max(options))
         total += members[added[-1]]

@@ -17,9 +17,9 @@ from ncem_bench.model_selection.adapter import (
     validation_arguments,
 )
 from ncem_bench.model_selection.averaging import AveragedFits
-from ncem_bench.model_selection.merit import TuneFor, merit_of, tuned_metric
-from ncem_bench.models.base import Matrix, MultiLabelClassifier, draw_seed, one_target, with_both_classes
-from ncem_bench.models.halving import Budget, Part, describe_failure, select
+from ncem_bench.model_selection.objective import TuneFor, objective_of, tuned_metric
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, draw_seed, with_both_classes
+from ncem_bench.models.halving import Budget, InnerSplit, describe_failure, select
 
 logger = logging.getLogger(__name__)
 
@@ -97,36 +97,36 @@ class ValidationSearch(MultiLabelClassifier):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any = None, *, Y: Any = None, groups: Any = None, validation: Any = None
+        self, X: Any, y: Any, *, groups: Any = None, validation: Any = None
     ) -> Self:
         """Search and refit on X (rows x features) and y (rows x labels of 0, 1 and NaN).
 
         Rows with one value of `groups` are held out together. If `validation` marks some rows as true, they
         alone are held out, and no model is trained on them.
         """
-        X, Y = self._begin_fit(X, one_target(y, Y))
+        X, Y = self._begin_fit(X, y)
         seed = draw_seed(self.random_state)
         trained, splits = self._rows(Y, seed, groups, validation)
         name, metric = tuned_metric(self.tune_for)
         # With a given split the refit would repeat the search's own fit.
         keeps_fits = validation is not None or bool(validation_arguments(self.estimator))
 
-        def fit_and_score(model: Any, part: Part) -> tuple[Any, np.ndarray]:
-            fitted = self._fit_one(model, part.X, part.Y, seed, part.held_X, part.held_Y)
+        def fit_and_score(model: Any, split: InnerSplit) -> tuple[Any, np.ndarray]:
+            fitted = self._fit_one(model, split.X, split.Y, seed, split.validation_X, split.validation_Y)
             if metric.takes == "probabilities" and not gives_probabilities(fitted):
                 raise ValueError(
                     f"{type(model).__name__} gives no probabilities, so it cannot be tuned for {name}."
                 )
-            return fitted if keeps_fits else None, scores_of(fitted, part.held_X)
+            return fitted if keeps_fits else None, scores_of(fitted, split.validation_X)
 
         budget = Budget(
-            self.first_rung, self.patience, self.choose_epoch, merit_of(self.tune_for, Y[trained])
+            self.first_rung, self.patience, self.choose_epoch, objective_of(self.tune_for, Y[trained])
         )
         estimator = seed_estimator(clone(self.estimator), seed)
         found = select(estimator, self._candidates(seed), X, Y, splits, budget, fit_and_score)
         self.candidates_ = [
-            {"settings": settings, name: metric.gain(merit)}
-            for settings, merit in zip(found.settings, found.merits, strict=True)
+            {"settings": settings, name: metric.gain(value)}
+            for settings, value in zip(found.settings, found.values, strict=True)
         ]
         self.validation_rows_, self.validation_scores_, self.failures_ = (
             found.rows,
@@ -162,7 +162,7 @@ class ValidationSearch(MultiLabelClassifier):
         trained = np.ones(len(Y), bool) if given is None else ~given
         trained[trained] = self._usable_rows(Y[trained])
         splits = validation_splits(len(Y), seed, self.validation_rows, groups, given)
-        return trained, [(kept[trained[kept]], held) for kept, held in splits]
+        return trained, [(train[trained[train]], rows) for train, rows in splits]
 
     def _refit(
         self,
@@ -179,7 +179,7 @@ class ValidationSearch(MultiLabelClassifier):
             return self._keep(settings, [self._fit_one(model, X[trained], Y[trained], seed)])
         return self._keep(
             settings,
-            [self._fit_one(model, X[kept], Y[kept], seed, X[held], Y[held]) for kept, held in splits],
+            [self._fit_one(model, X[train], Y[train], seed, X[rows], Y[rows]) for train, rows in splits],
         )
 
     def _keep(self, settings: dict[str, Any], fits: list[Any]) -> Self:
@@ -189,12 +189,12 @@ class ValidationSearch(MultiLabelClassifier):
         )
         return self
 
-    def _fit_one(self, model: Any, X: Matrix, Y: np.ndarray, seed: int, *held: Any) -> Any:
+    def _fit_one(self, model: Any, X: Matrix, Y: np.ndarray, seed: int, *validation: Any) -> Any:
         adapted = adapt(seed_estimator(model, seed), seed, self.per_label)
         if not validation_arguments(model):
             return adapted.fit(X, Y)
-        usable = self._accepts_missing_labels() | ~np.isnan(held[1]).any(1)
-        return adapted.fit(X, Y, (held[0][usable], held[1][usable]))
+        usable = self._accepts_missing_labels() | ~np.isnan(validation[1]).any(1)
+        return adapted.fit(X, Y, (validation[0][usable], validation[1][usable]))
 
     def _accepts_missing_labels(self) -> bool:
         declared = getattr(self.estimator, "supports_missing_labels", False) or self.per_label

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
-from ncem_bench.model_selection.cuts import choose_cut, rule_for
+from ncem_bench.model_selection.decision_rules import choose_threshold, rule_for
 from ncem_bench.model_selection.search import ValidationSearch
-from ncem_bench.models.base import MultiLabelClassifier, Rule, one_of, one_target, with_both_classes
+from ncem_bench.models.base import MultiLabelClassifier, Rule, one_of, with_both_classes
 
 
 class TunedThreshold(MultiLabelClassifier):
@@ -33,17 +33,17 @@ class TunedThreshold(MultiLabelClassifier):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any = None, *, Y: Any = None, groups: Any = None, validation: Any = None
+        self, X: Any, y: Any, *, groups: Any = None, validation: Any = None
     ) -> Self:
         """The arguments are those of `ValidationSearch.fit`."""
-        X, Y = self._begin_fit(X, one_target(y, Y))
+        X, Y = self._begin_fit(X, y)
         search = clone(self.estimator)
         if not isinstance(search, ValidationSearch):
             search = ValidationSearch(search, choose_epoch=getattr(search, "early_stopping", False))
         if search.random_state is None:
             search.random_state = self.random_state
         self.search_ = search.fit(X, Y, groups=groups, validation=validation)
-        self.threshold_ = choose_cut(
+        self.threshold_ = choose_threshold(
             Y[search.validation_rows_], search.validation_scores_, rule_for("micro_f1", self.decide_for)
         )
         return self

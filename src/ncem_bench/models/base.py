@@ -79,12 +79,6 @@ def check_labels(Y: Any, n_rows: int, name: str = "Y", allow_missing: bool = Fal
     return labels
 
 
-def one_target(y: Any, Y: Any) -> Any:
-    if y is not None and Y is not None:
-        raise TypeError("fit was given the labels twice, as y and as Y.")
-    return Y if y is None else y
-
-
 def _as_one_label(y: Any) -> tuple[np.ndarray | None, Any]:
     """The classes of a vector, and a column that marks the second. A matrix is returned as it is."""
     try:
@@ -143,6 +137,10 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     """Subclasses supply `_fit` and `predict_proba`, and list the rules for their settings."""
 
     supports_missing_labels: ClassVar[bool] = False
+    # Constructor arguments that an experiment fills from its config keys of the same names.
+    experiment_settings: ClassVar[tuple[str, ...]] = ()
+    # The time of a fit with its usual search, as a share of NNet's. It decides which jobs start first.
+    relative_cost: ClassVar[float] = 0.5
     _rules: ClassVar[dict[str, Rule]] = {}
 
     def check_settings(self) -> None:
@@ -153,13 +151,13 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
                     f"{type(self).__name__}: {name} must be {self._rules[name].wording}, not {value!r}."
                 )
 
-    def fit(self, X: Any, y: Any = None, *, Y: Any = None) -> Self:
-        """Train on X (rows x features, dense or sparse) and y, which may also be called Y.
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train on X (rows x features, dense or sparse) and y.
 
         y is rows x labels of 0 and 1, with NaN for an unknown label if `supports_missing_labels`. A vector of
         two classes is one label, and the outputs then have the shapes of scikit-learn's binary classifiers.
         """
-        return self._fit(*self._begin_fit(X, one_target(y, Y)))
+        return self._fit(*self._begin_fit(X, y))
 
     def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
         raise NotImplementedError
@@ -186,9 +184,9 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         chosen = chosen.astype(np.int64)
         return np.take(self.classes_, chosen[:, 0], mode="clip") if self._is_binary else chosen
 
-    def _as_margins(self, scores: np.ndarray, cut: float | np.ndarray) -> np.ndarray:
+    def _as_margins(self, scores: np.ndarray, threshold: float | np.ndarray) -> np.ndarray:
         """scikit-learn expects a binary classifier's scores to be a vector that is positive for a yes."""
-        return scores[:, 0] - cut if self._is_binary else scores
+        return scores[:, 0] - threshold if self._is_binary else scores
 
     def _check_features(self, X: Any) -> Matrix:
         check_is_fitted(self)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from bdb import BdbQuit
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,9 +18,9 @@ from ncem_bench.models.base import DivergedError, Matrix, MultiLabelClassifier
 logger = logging.getLogger(__name__)
 
 # How good some scores are for these labels: higher is better, and NaN is undefined.
-Merit = Callable[[np.ndarray, np.ndarray], float]
+Objective = Callable[[np.ndarray, np.ndarray], float]
 # Given a model, its training rows and the validation rows: the fitted model, and its validation scores.
-FitAndScore = Callable[[Any, "Part"], tuple[Any, np.ndarray]]
+FitAndScore = Callable[[Any, "InnerSplit"], tuple[Any, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Budget:
     first_rung: int = 10
     patience: int = 2
     choose_epoch: bool = True
-    merit: Merit = mean_average_precision
+    objective: Objective = mean_average_precision
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Selection:
     """The candidates that did not fail, best first, with the scores each gave the validation rows."""
 
     settings: list[dict[str, Any]]
-    merits: list[float]
+    values: list[float]
     scores: list[np.ndarray]
     rows: np.ndarray
     failures: list[str]
@@ -53,22 +54,22 @@ class Selection:
 
 
 @dataclass
-class Part:
+class InnerSplit:
     """One split's data, and what the candidates share while they train on it."""
 
     X: Matrix
     Y: np.ndarray
-    held_X: Matrix
-    held_Y: np.ndarray
+    validation_X: Matrix
+    validation_Y: np.ndarray
     cache: dict[Any, Any]
 
 
 class _Trial:
     """One candidate, and the best that it has scored so far."""
 
-    def __init__(self, settings: dict[str, Any], truth: np.ndarray, judge: Merit) -> None:
-        self.settings, self._truth, self._judge = settings, truth, judge
-        self.merit, self.epoch = -math.inf, 0
+    def __init__(self, settings: dict[str, Any], truth: np.ndarray, objective: Objective) -> None:
+        self.settings, self._truth, self._objective = settings, truth, objective
+        self.value, self.epoch = -math.inf, 0
         self.scores: np.ndarray | None = None
         self.error: Exception | None = None
 
@@ -76,29 +77,31 @@ class _Trial:
     def dropped_on_error(self) -> Iterator[None]:
         try:
             yield
+        except BdbQuit:  # The user has left a breakpoint.
+            raise
         except Exception as error:
             logger.warning("Dropped %s", describe_failure(self.settings, error))
             logger.info("It failed here:", exc_info=True)
-            self.merit, self.scores, self.error = -math.inf, None, error
+            self.value, self.scores, self.error = -math.inf, None, error
 
     def record(self, scores: list[np.ndarray], epoch: int = 0) -> bool:
         """Keep the scores if they are the best yet, and say whether they were."""
         pooled = np.concatenate(scores)
         if not np.isfinite(pooled).all():
             raise DivergedError("The scores are not finite.")
-        merit = self._judge(self._truth, pooled)
+        value = self._objective(self._truth, pooled)
         logger.info(
             "%s%s: validation score %.4f",
             self.settings,
             f", epoch {epoch}" if epoch else "",
-            merit,
+            value,
         )
-        if math.isnan(merit):
+        if math.isnan(value):
             # The labels leave the metric undefined, as one label does a ranking, so go by squared error.
-            merit = -float(np.nanmean((pooled - self._truth) ** 2))
-        improved = merit > self.merit
+            value = -float(np.nanmean((pooled - self._truth) ** 2))
+        improved = value > self.value
         if improved:
-            self.merit, self.epoch, self.scores = merit, epoch, pooled
+            self.value, self.epoch, self.scores = value, epoch, pooled
         return improved
 
 
@@ -109,11 +112,11 @@ def _checkpoints(first_rung: int, last: int, between_rungs: bool) -> list[int]:
 
 
 def _train_by_epochs(
-    trial: _Trial, model: Any, parts: list[Part], budget: Budget, alone: bool
+    trial: _Trial, model: Any, inner: list[InnerSplit], budget: Budget, alone: bool
 ) -> Iterator[int]:
     """Train on every split in step, and yield each checkpoint's epoch."""
-    copies = [clone(model) for _ in parts]
-    runs = [copy.iter_epochs(part.X, part.Y, part.cache) for copy, part in zip(copies, parts, strict=True)]
+    copies = [clone(model) for _ in inner]
+    runs = [copy.iter_epochs(split.X, split.Y, split.cache) for copy, split in zip(copies, inner, strict=True)]
     last, choose_epoch = model.stop_epoch or model.max_epochs, budget.choose_epoch and not model.stop_epoch
     checkpoints = (
         [last] if alone and not choose_epoch else _checkpoints(budget.first_rung, last, choose_epoch)
@@ -123,18 +126,18 @@ def _train_by_epochs(
         if epoch not in checkpoints:
             continue
         if not choose_epoch:
-            trial.merit = -math.inf
-        scores = [copy.trial_scores(part.held_X) for copy, part in zip(copies, parts, strict=True)]
+            trial.value = -math.inf
+        scores = [copy.trial_scores(split.validation_X) for copy, split in zip(copies, inner, strict=True)]
         misses = 0 if trial.record(scores, epoch if can_stop else 0) else misses + 1
         yield epoch
         if epoch == last or (misses >= budget.patience and epoch > budget.first_rung):
             return
 
 
-def _halve(trials: list[_Trial], models: list[Any], parts: list[Part], budget: Budget) -> list[_Trial]:
+def _halve(trials: list[_Trial], models: list[Any], inner: list[InnerSplit], budget: Budget) -> list[_Trial]:
     """Return the trials, best first."""
     runs = {
-        trial: _train_by_epochs(trial, model, parts, budget, len(trials) == 1)
+        trial: _train_by_epochs(trial, model, inner, budget, len(trials) == 1)
         for trial, model in zip(trials, models, strict=True)
     }
     rung, dropped = budget.first_rung, list[_Trial]()
@@ -142,13 +145,13 @@ def _halve(trials: list[_Trial], models: list[Any], parts: list[Part], budget: B
         for trial in trials:
             with trial.dropped_on_error():
                 next((epoch for epoch in runs[trial] if epoch >= rung and len(trials) > 1), None)
-        trials = sorted(trials, key=lambda trial: -trial.merit)
+        trials = sorted(trials, key=lambda trial: -trial.value)
         if len(trials) == 1:
             return trials + dropped
-        kept = math.ceil(len(trials) / 2)
-        for trial in trials[kept:]:
+        half = math.ceil(len(trials) / 2)
+        for trial in trials[half:]:
             runs.pop(trial)
-        trials, dropped, rung = trials[:kept], trials[kept:] + dropped, 2 * rung
+        trials, dropped, rung = trials[:half], trials[half:] + dropped, 2 * rung
 
 
 def describe_failure(settings: dict[str, Any], error: Exception) -> str:
@@ -168,36 +171,36 @@ def select(
     budget: Budget | None = None,
     fit_and_score: FitAndScore | None = None,
 ) -> Selection:
-    """Rank the candidates by their merit on the validation rows of all splits together.
+    """Rank the candidates by the objective on the validation rows of all splits together.
 
     A candidate that raises is dropped, and if all do, one of their errors is raised.
     `fit_and_score` serves estimators that do not train by epochs.
     """
-    rows = np.concatenate([held for _, held in splits])
-    parts = [Part(X[kept], Y[kept], X[held], Y[held], {}) for kept, held in splits]
+    rows = np.concatenate([validation for _, validation in splits])
+    inner = [InnerSplit(X[train], Y[train], X[validation], Y[validation], {}) for train, validation in splits]
     budget, fitted = budget or Budget(), list[Any]()
     truth = Y[rows]
-    trials = [_Trial(dict(settings), truth, budget.merit) for settings in candidates]
+    trials = [_Trial(dict(settings), truth, budget.objective) for settings in candidates]
     models = [clone(estimator).set_params(**clone(settings, safe=False)) for settings in candidates]
     if trains_by_epochs(estimator):
-        trials = _halve(trials, models, parts, budget)
+        trials = _halve(trials, models, inner, budget)
     else:
         assert fit_and_score is not None
         for trial, model in zip(trials, models, strict=True):
             with trial.dropped_on_error():
-                copies, scores = zip(*(fit_and_score(clone(model), part) for part in parts), strict=True)
+                copies, scores = zip(*(fit_and_score(clone(model), split) for split in inner), strict=True)
                 trial.record(list(scores))
-                if trial is max(trials, key=lambda each: each.merit):
+                if trial is max(trials, key=lambda each: each.value):
                     fitted = list(copies)
                 del copies
-        trials.sort(key=lambda trial: -trial.merit)
+        trials.sort(key=lambda trial: -trial.value)
     sound = [(trial, trial.scores) for trial in trials if trial.scores is not None]
     failed = [(trial.settings, trial.error) for trial in trials if trial.error]
     if not sound:
         raise failed[0][1]
     return Selection(
         [trial.settings | ({"stop_epoch": trial.epoch} if trial.epoch else {}) for trial, _ in sound],
-        [trial.merit for trial, _ in sound],
+        [trial.value for trial, _ in sound],
         [scores for _, scores in sound],
         rows,
         [describe_failure(*failure) for failure in failed],

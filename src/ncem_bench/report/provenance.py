@@ -5,9 +5,12 @@ whether it is `grouped`. Under `fits`, each data set and method has:
 
     code          what stood for its code in the fit's key: see `experiment.identity`
     key           that key, in repeat 0; or, in a folder of format 1, `v1_code`: the hash that stood in its key instead
-    read          the user's source files that training loaded, but that the key does not cover
+    read          the user's files that training read, but that the key does not cover
     not_computed  the metrics that its rows lacked when they were reused
     trained       when, from which source of the user's, and in which of `environments` its folds were trained
+
+Format 3 adds `command` and `overlay`, which say how the run was started; `read`, the user's files that their metrics
+read; and the column `record_id` in the per-fold files.
 """
 
 import re
@@ -19,7 +22,7 @@ from ncem_bench.errors import InputError
 from ncem_bench.files import key_of, read_json
 from ncem_bench.metrics.registry import metric_named
 
-FORMAT = 2
+FORMAT = 3
 DEFAULT_ROPE = 0.01
 RUN_KEYS = ("created", "hardware", "versions", "code")
 _DEFAULTS: dict[str, Any] = {
@@ -35,7 +38,7 @@ _DEFAULTS: dict[str, Any] = {
 Provenance = dict[str, Any]
 
 # The parameters under which `TorchClassifier` takes the user's code.
-_IMPORTED_PARAMS = ("module", "loss", "optimizer", "schedule")
+IMPORTED_PARAMS = ("module", "loss", "optimizer", "schedule")
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)+")
 _REQUIRED = ("name", "seed", "folds", "split", "alpha", "datasets", "methods", "metrics")
 # The packages of estimators whose versions format 1 recorded.
@@ -61,7 +64,7 @@ def read_provenance(folder: Path) -> Provenance:
         except InputError as error:
             raise InputError(f"{path} names an {error}") from None
     provenance = _from_format_1(provenance) if provenance["format"] == 1 else provenance
-    provenance["config"] = provenance.get("config", {})
+    provenance |= {"format": FORMAT, "config": provenance.get("config", {})}
     provenance["config"].setdefault("tune_for", "average_precision")
     return provenance | {key: value for key, value in _DEFAULTS.items() if key not in provenance}
 
@@ -78,8 +81,10 @@ def estimator_paths(definition: Any) -> Iterator[str]:
     if isinstance(path, str) and path not in ("", "sklearn.pipeline.Pipeline"):
         yield path
         for settings in (definition.get("params", {}), definition.get("search", {})):
-            values = [value for key in _IMPORTED_PARAMS for value in _as_list(settings.get(key))]
+            values = [value for key in IMPORTED_PARAMS for value in _as_list(settings.get(key))]
             yield from (value for value in values if isinstance(value, str) and _IMPORT_PATH.fullmatch(value))
+    if isinstance(definition, dict) and "__object__" in definition:
+        yield definition["__object__"]
     if isinstance(definition, dict | list):
         for item in definition.values() if isinstance(definition, dict) else definition:
             yield from estimator_paths(item)

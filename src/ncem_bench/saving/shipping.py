@@ -1,5 +1,6 @@
 """From a method of an experiment to a model file that is known to work."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,15 +8,19 @@ import numpy as np
 
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config import Config
-from ncem_bench.experiment.fold_rows import FoldRows
-from ncem_bench.experiment.scoring import Scoring
+from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.config.variants import source_methods
+from ncem_bench.experiment.fitting.fit import fit
+from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.fitting.view import View
+from ncem_bench.experiment.plan.measures import Measures
+from ncem_bench.experiment.plan.methods import check_method, resolve_method
+from ncem_bench.experiment.scoring.rows import Scored
 from ncem_bench.files import atomic_path
 from ncem_bench.metrics.registry import is_built_in
 from ncem_bench.report.loading import load_results
 from ncem_bench.saving.model_file import load_model, save_model
 from ncem_bench.saving.table_model import TableModel
-from ncem_bench.saving.whole_fit import fit_whole
 
 _ROWS_CHECKED = 50
 
@@ -49,37 +54,42 @@ def leader(config: Config, dataset: str) -> str:
     return methods[np.lexsort([*ranks[::-1], ranks.sum(0)])[0]]
 
 
-def ship(
-    config: Config,
-    name: str,
-    preprocessing: dict[str, Any],
-    data: Dataset,
-    labels: Any,
-    rows: FoldRows,
-    seed: int,
-    output: Path,
-) -> str:
+def check_trainable(config: Config, name: str) -> None:
+    definition = config["method_definitions"][name]
+    if "scores" in definition:
+        raise InputError(f"'{name}' is another tool's scores, so it cannot be trained here. Name another --method.")
+    for member in definition.get("blend", []):
+        check_trainable(config, member)
+    if "blend" not in definition:
+        check_method(config, name)
+
+
+def _fit_with_sources(config: Config, name: str, view: View) -> Record:
+    sources = [_fit_with_sources(config, source, view) for source in source_methods(config, name)]
+    return fit(resolve_method(config, name), view, sources).or_raise()
+
+
+def ship(config: Config, name: str, data: Dataset, labels: Any, view: View, output: Path) -> str:
     """Train and save, and return what there is to say about the model."""
-    fit = fit_whole(config, name, preprocessing, data, rows, seed)
-    scoring = Scoring(config["decide_for"], tuple(config["metrics"]), config.get("metric_definitions", {}))
-    held = {"rows": fit.validation_rows, "scores": fit.validation_scores}
-    held |= {f"validation_{key}": value for key, value in held.items()}
-    scored = scoring.scored(
-        data.Y, data.Y[rows.trained], held, {"probabilistic": hasattr(fit.pipeline, "predict_proba")}
-    )
+    record = _fit_with_sources(config, name, view)
+    measures = Measures(config["decide_for"], tuple(config["metrics"]), config.get("metric_definitions", {}))
+    on_validation = replace(record, rows=record.validation_rows, scores=record.validation_scores)
+    scored = Scored.of(on_validation, data.Y, data.Y[view.rows.trained], measures)
     model = TableModel(
-        *(name, fit.pipeline, data.columns, data.feature_names, data.label_names),
-        *(labels if isinstance(labels, dict) else None, data.reading, scoring.decide_for, scored.cuts),
-        tuple(filter(is_built_in, scoring.metrics)),
+        *(name, record.model, data.columns, data.feature_names, data.label_names),
+        *(labels if isinstance(labels, dict) else None, data.reading, measures.decide_for, scored.thresholds),
+        tuple(filter(is_built_in, measures.metrics)),
     )
-    _save_and_check(model, data.inputs[rows.train[:_ROWS_CHECKED]], output)
-    shown = dict.fromkeys([*scoring.metrics, *{scoring.decide_for} - {"each"}])
-    values = scored.measure({metric: scoring.columns[metric] for metric in shown})
-    cut = "a threshold for each label" if np.ndim(model.threshold) else f"the threshold {model.threshold:.3f}"
+    _save_and_check(model, data.inputs[view.rows.train[:_ROWS_CHECKED]], output)
+    shown = dict.fromkeys([*measures.metrics, *{measures.decide_for} & set(measures.columns)])
+    values = scored.measure({metric: measures.columns[metric] for metric in shown})
+    threshold = "a threshold for each label" if np.ndim(model.threshold) else f"the threshold {model.threshold:.3f}"
+    is_blend = "blend" in config["method_definitions"][name]
+    chosen = {member: round(weight, 3) for member, weight in record.params["weights"].items()} if is_blend else record.chosen
     return "\n".join(
         [
-            f"Chose {fit.chosen or 'the defaults'} and {cut}.",
-            f"Scores on the {len(fit.validation_rows)} validation rows, which are optimistic after those choices:",
+            f"Chose {chosen or 'the defaults'} and {threshold}.",
+            f"Scores on the {len(scored.Y)} validation rows, which are optimistic after those choices:",
             *(f"  {metric:<20} {value:.4f}" for metric, value in values.items() if value is not None),
             f"Saved to {output}.",
         ]

@@ -62,7 +62,7 @@ CLASSES = {
         "ncem_bench.saving.table_model",
         _plain("method pipeline columns feature_names label_names labels reading decide_for cuts metrics"),
     ),
-    "BlendedPipelines": Saved("ncem_bench.saving.whole_fit", _plain("members blend")),
+    "BlendedPipelines": Saved("ncem_bench.model_selection.blending", _plain("members blend")),
     "Blend": Saved("ncem_bench.model_selection.blending", _plain("calibrations weights")),
     "Calibration": Saved("ncem_bench.model_selection.blending", _plain("probabilistic knots logits")),
     "Adapter": Saved("ncem_bench.model_selection.adapter", _ADAPTER),

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from ncem_bench.data.load import Paths
 from ncem_bench.data.rows import NewRows, read_rows
-from ncem_bench.experiment.fold import takes_known_labels
+from ncem_bench.model_selection.adapter import takes_known_labels
 
 
 @dataclass
@@ -43,7 +43,8 @@ class TableModel:
     @property
     def estimator(self) -> Any:
         """The model itself, which takes the output of `preprocess`."""
-        return self.pipeline["classify"].search_.best_estimator_
+        # Formats 1 and 2 kept the search inside a TunedThreshold.
+        return getattr(self.pipeline["classify"], "search_", self.pipeline["classify"]).best_estimator_
 
     @property
     def takes_known_labels(self) -> bool:

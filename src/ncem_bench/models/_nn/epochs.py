@@ -33,6 +33,7 @@ class EpochClassifier(MultiLabelClassifier):
     random_state: Any
     scaling: str
 
+    experiment_settings = ("device", "precision")
     _rules: ClassVar[dict[str, Rule]] = {
         "hidden_layer_sizes": base.SIZES,
         "n_components": base.COUNT,

@@ -17,6 +17,7 @@ class BRLogistic(MultiLabelClassifier):
     A missing label (NaN) leaves its row out of that label's regression only.
     """
 
+    relative_cost = 0.04
     supports_missing_labels = True
     _rules: ClassVar[dict[str, Rule]] = {"relative_C": base.POSITIVE, "C": base.either(base.POSITIVE, None)}
 

@@ -99,6 +99,7 @@ class CGMVAE(TorchClassifier):
         test rows, this leaves the epoch and the threshold to validation rows.
     """
 
+    relative_cost = 15.0
     module, loss = GaussianMixtureVAE, None
     optimizer, schedule = torch.optim.Adam, staticmethod(warm_restart)
     _rules: ClassVar[dict[str, Rule]] = {

@@ -39,6 +39,7 @@ class ECC(MultiLabelClassifier):
     chains_ : list
     """
 
+    relative_cost = 0.15
     _rules: ClassVar[dict[str, Rule]] = {
         "n_chains": base.COUNT,
         "relative_C": base.POSITIVE,

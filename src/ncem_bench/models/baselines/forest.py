@@ -43,6 +43,7 @@ class Forest(MultiLabelClassifier):
     random_state : int, optional
     """
 
+    relative_cost = 1.2
     _rules: ClassVar[dict[str, Rule]] = {
         "n_estimators": base.COUNT,
         "kind": base.one_of("extra", "random"),

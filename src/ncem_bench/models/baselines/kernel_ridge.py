@@ -47,6 +47,7 @@ class KernelRidge(MultiLabelClassifier):
     random_state : int, optional
     """
 
+    relative_cost = 0.25
     _rules: ClassVar[dict[str, Rule]] = {
         "alpha": base.POSITIVE,
         "relative_gamma": base.POSITIVE,

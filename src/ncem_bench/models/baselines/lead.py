@@ -53,6 +53,7 @@ class LEAD(MultiLabelClassifier):
         Entry [p, c] marks label p as a parent of label c.
     """
 
+    relative_cost = 0.17
     _rules: ClassVar[dict[str, Rule]] = {
         "relative_C": base.POSITIVE,
         "C": base.either(base.POSITIVE, None),

@@ -66,6 +66,7 @@ class LIFT(MultiLabelClassifier):
         Each label's logit as a linear function of the distances, Platt scaling included.
     """
 
+    relative_cost = 0.13
     _rules: ClassVar[dict[str, Rule]] = {
         "ratio": Rule(lambda value: base.POSITIVE.holds(value) and value <= 1, "above 0 and at most 1"),
         "C": base.POSITIVE,

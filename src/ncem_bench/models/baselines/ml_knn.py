@@ -35,6 +35,7 @@ class MLkNN(MultiLabelClassifier):
         A label's probability, given how many neighbours have it.
     """
 
+    relative_cost = 0.2
     _rules: ClassVar[dict[str, Rule]] = {
         "n_neighbors": base.COUNT,
         "smoothing": base.POSITIVE,

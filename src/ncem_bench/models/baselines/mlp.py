@@ -32,6 +32,7 @@ class MLP(EnsembleClassifier):
         `predict_proba` takes `known`. It does not touch the predictions made without `known`.
     """
 
+    relative_cost = 0.8
     _rules: ClassVar[dict[str, Rule]] = {**EnsembleClassifier._rules, "second_stage": base.FLAG}
 
     def __init__(

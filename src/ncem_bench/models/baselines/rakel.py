@@ -49,6 +49,7 @@ class RAkEL(MultiLabelClassifier):
         Each member's classes, as rows of 0 and 1 over its labels.
     """
 
+    relative_cost = 0.4
     _rules: ClassVar[dict[str, Rule]] = {
         "labelset_size": base.COUNT,
         "n_models": base.either(base.COUNT, None),

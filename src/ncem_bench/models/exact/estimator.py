@@ -92,6 +92,7 @@ class ExactNCEM(EnsembleClassifier):
     members_ : list of (matrices, biases, U)
     """
 
+    relative_cost = 0.7
     _rules: ClassVar[dict[str, Rule]] = {
         **EnsembleClassifier._rules,
         "n_components": base.either(base.COUNT, "auto"),

@@ -122,6 +122,7 @@ class DBM(PretrainedClassifier):
         Sweeps of the positive phase. The other parameters are those of `NCEM`, whose schedule the negative phase has.
     """
 
+    relative_cost = 3.0
     _rules: ClassVar[dict[str, Rule]] = {
         **PretrainedClassifier._rules,
         "hidden_layer_sizes": Rule(

@@ -222,6 +222,8 @@ class NCEM(_EnergyClassifier):
     n_epochs_ : int
     """
 
+    relative_cost = 0.7
+
     def __init__(
         self,
         hidden_layer_sizes: Sequence[int] = (400,),
@@ -267,6 +269,7 @@ class NCEM(_EnergyClassifier):
 class CRBM(_EnergyClassifier):
     """Conditional restricted Boltzmann machine: an `NCEM` whose encoder is the identity. See there."""
 
+    relative_cost = 0.27
     hidden_layer_sizes = ()
 
     def __init__(

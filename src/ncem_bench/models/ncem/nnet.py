@@ -47,6 +47,8 @@ class NNet(PretrainedClassifier):
         "auto" is a fifth of the rows, from 50 to 1000.
     """
 
+    relative_cost = 1.0
+
     def __init__(
         self,
         hidden_layer_sizes: Sequence[int] = (400,),

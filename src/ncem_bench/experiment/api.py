@@ -1,0 +1,135 @@
+"""Experiments from Python."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Mapping
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from ncem_bench.data import load
+from ncem_bench.data.dataset import Dataset
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.loading import default_config, load_config, read_overlay
+from ncem_bench.experiment.config.locations import result_folder
+from ncem_bench.experiment.config.objects import ignoring_own_changes, plain_config, write_objects
+from ncem_bench.experiment.plan.data import DataPlan
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.running.in_process import run_in_process
+from ncem_bench.experiment.store.predictions import load_predictions
+from ncem_bench.files import StrPath
+from ncem_bench.importing import OBJECTS_VARIABLE, REGISTERED_PATH, registered_objects
+from ncem_bench.own_code import fresh_imports
+from ncem_bench.report.compare import load_comparison
+from ncem_bench.report.files import read_table
+from ncem_bench.report.results import KEY
+from ncem_bench.report.writing import as_written
+
+__all__ = ["ExperimentResults", "load_dataset", "load_predictions", "load_results", "run_experiment"]
+
+
+class ExperimentResults:
+    """An experiment's tables, as they were when it was opened. Each has the columns of the CSV file of its name.
+
+    Attributes
+    ----------
+    folder : Path
+    folds, status, summary, ranks, ttests : DataFrame
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._comparison = folder.resolve(), load_comparison(folder)
+        self.folds, status = read_table(folder / "folds.csv"), folder / "status.csv"
+        # A reference lists only the fits that did not finish, and old folders list none.
+        done = self._comparison.results.folds[KEY].assign(status="done", message="", log="")
+        listed = [read_table(status)] if status.exists() else []
+        self.status = pd.concat([*listed, done], ignore_index=True).drop_duplicates(KEY)
+
+    summary = cached_property(lambda self: as_written(self._comparison.summary, self._comparison.results))
+    ranks = cached_property(lambda self: as_written(self._comparison.ranks, self._comparison.results))
+    ttests = cached_property(lambda self: as_written(self._comparison.ttests, self._comparison.results))
+
+    def write_report(self) -> Path:
+        """Write the folder's derived CSV files, tables, figures and page, and return the page's path."""
+        from ncem_bench.experiment.scoring.reporting import rebuild
+
+        rebuild(self.folder)
+        return self.folder / "report.html"
+
+    def __repr__(self) -> str:
+        return f"ExperimentResults({os.path.relpath(self.folder)!r}, {len(self.folds)} rows)"
+
+
+def load_results(folder: StrPath) -> ExperimentResults:
+    """Open an experiment's folder, such as ``results/mine`` or ``results/reference/paper``."""
+    return ExperimentResults(result_folder(os.fspath(folder)))
+
+
+def run_experiment(
+    config: StrPath | Mapping[str, Any], cores: int = 1, *, keep_going: bool = False, side_claims: bool = False
+) -> ExperimentResults:
+    """Train what the store lacks, write the per-fold files to ``results/<name>/``, and return the tables.
+
+    Parameters
+    ----------
+    config : path, name of a shipped experiment, or dict
+        In a dict, an `estimator` may be a class or an instance, and a metric's `function` a function.
+    cores : int
+        With 1 everything runs in this process, so `breakpoint()` works. With more, the workflow is started.
+    keep_going : bool
+        On one core, record a failure under `status` and go on, as the workflow does. By default it is raised.
+    side_claims : bool
+        Also run the config's `side_claims`.
+    """
+    if not isinstance(cores, int) or cores < 1:
+        raise InputError(f"cores must be a whole number above 0, not {cores!r}.")
+    is_dict = isinstance(config, Mapping)
+    overlay = plain_config(dict(config)) if isinstance(config, Mapping) else read_overlay(os.fspath(config))
+    paths = sorted(set(REGISTERED_PATH.findall(repr(overlay))) & set(registered_objects()))
+    spared = {getattr(registered_objects()[path], "__module__", "") for path in paths}
+    with ignoring_own_changes(paths):
+        with fresh_imports(spared):
+            call = f"run_experiment({'config' if is_dict else repr(os.fspath(config))}, cores={cores})"  # type: ignore[arg-type]
+            plan = Plan(load_config(overlay), side_claims, {"command": call, "overlay": overlay})
+        if cores == 1:
+            run_in_process(plan, keep_going, spared)
+        else:
+            _run_workflow(overlay, paths, cores, plan)
+    results = ExperimentResults(plan.results)
+    if failed := (~results.status["status"].isin(["done", "reused"])).sum():
+        warnings.warn(f"{failed} of the fits did not finish: `status` says which, and why.", stacklevel=2)
+    return results
+
+
+def _run_workflow(overlay: dict[str, Any], paths: list[str], cores: int, plan: Plan) -> None:
+    status = plan.results / "status.csv"
+    before = status.exists() and status.stat().st_mtime_ns
+    with tempfile.TemporaryDirectory(prefix="ncem-") as scratch:
+        file, objects = Path(scratch, "config.yaml"), Path(scratch, "objects.pickle")
+        file.write_text(yaml.safe_dump(overlay or {"extends": "paper"}, sort_keys=False), encoding="utf-8")
+        write_objects(paths, objects)
+        targets = ["side_claims" if "side_claims" in plan.tables else "evaluate"]
+        command = [sys.executable, "-m", "ncem_bench.cli", "run", str(file), "--cores", str(cores), *targets]
+        # The jobs must find the same modules as this process does.
+        variables = {OBJECTS_VARIABLE: str(objects), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        variables["NCEM_COMMAND"] = plan.origin["command"]
+        # A notebook shows only what is written through `sys.stderr`.
+        with subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+            lines = [line for line in run.stdout or () if sys.stderr.write(line)]
+    if run.returncode and (not status.exists() or status.stat().st_mtime_ns == before):
+        raise (InputError if run.returncode == 2 else RuntimeError)(f"The workflow failed. {''.join(lines[-1:])}")
+
+
+@wraps(load.load_dataset, assigned=("__doc__",))
+def load_dataset(path: Any, labels: Any = None, **options: Any) -> Dataset:
+    built_in = default_config()["dataset_definitions"]
+    if not (isinstance(path, str) and path in built_in and not Path(path).is_file()):
+        return load.load_dataset(path, labels, **options)
+    given = {key: value for key, value in {"labels": labels, **options}.items() if value is not None}
+    return DataPlan.of(path, default_config() | {"dataset_definitions": {path: built_in[path] | given}}).load()

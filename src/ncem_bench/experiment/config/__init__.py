@@ -1,0 +1,1 @@
+"""Find, merge and check an experiment's config."""

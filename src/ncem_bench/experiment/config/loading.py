@@ -1,0 +1,80 @@
+"""From what a user wrote to the complete, checked config of an experiment."""
+
+from functools import cache
+from typing import Any
+
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.checks import Config, check_config
+from ncem_bench.experiment.config.locations import DEFAULT_FILES, ROOT, experiment_file
+from ncem_bench.experiment.config.merging import laid_over, typed
+from ncem_bench.experiment.config.variants import with_variants
+from ncem_bench.experiment.config.yaml_file import read_yaml
+from ncem_bench.report.provenance import estimator_paths
+
+# An overlay may set these and still be the experiment that it extends.
+_SAME_EXPERIMENT = {
+    *("name", "mirror", "reuse", "folds_per_job", "device", "timeout_minutes", "side_claims"),
+    *("metrics", "metric_definitions", "alpha", "control", "rope", "development_datasets"),
+}
+
+
+@cache
+def default_config() -> Config:
+    """Shared by all callers, so not to be changed."""
+    files = (read_yaml(ROOT / "config" / name) for name in DEFAULT_FILES)
+    return typed({key: value for file in files for key, value in file.items()})
+
+
+def read_overlay(experiment: str) -> Config:
+    """What a shipped experiment, or a YAML file, sets."""
+    path = experiment_file(experiment)
+    return read_yaml(path) if path else {}
+
+
+def load_config(overlay: Config) -> Config:
+    return with_variants(_completed(overlay))
+
+
+def _completed(overlay: Config, extended: tuple[str, ...] = ()) -> Config:
+    overlay = typed(overlay)
+    inherited = _inherited(overlay.pop("extends", None), extended)
+    config = laid_over(inherited, overlay, default_config())
+    check_config(config)
+    _drop_inherited_revisions(config, inherited, overlay.get("method_definitions") or {})
+    changed = [
+        key
+        for key in {**inherited, **config}
+        if config.get(key) != inherited.get(key) and key not in _SAME_EXPERIMENT
+    ]
+    if changed and "name" not in overlay:
+        raise InputError(
+            f"This config changes `{changed[0]}`, so its tables would overwrite those of '{config['name']}'. "
+            "Give it a name of its own, such as `name: mine`."
+        )
+    return config
+
+
+def _inherited(experiment: Any, extended: tuple[str, ...]) -> Config:
+    if experiment in extended:
+        raise InputError(f"Config: {experiment} extends itself. Remove one `extends`.")
+    if not isinstance(experiment, str | None):
+        raise InputError("Config: extends takes one experiment or file, as in `extends: field`.")
+    try:
+        path = experiment_file(experiment or "paper")
+    except InputError as error:
+        raise InputError(f"Config: extends: {error}") from None
+    return _completed(read_yaml(path), (*extended, str(experiment))) if path else default_config()
+
+
+def _drop_inherited_revisions(config: Config, inherited: Config, given: Config) -> None:
+    """A built-in method's revision vouches for its own estimators, and for none that the user nests in it."""
+
+    def paths(config: Config, name: str) -> set[str]:
+        definitions = config["method_definitions"]
+        return set(
+            estimator_paths([definitions[name], definitions.get(definitions[name].get("settings_from"))])
+        )
+
+    for name in config["method_definitions"].keys() & inherited["method_definitions"].keys():
+        if "revision" not in (given.get(name) or {}) and paths(config, name) != paths(inherited, name):
+            config["method_definitions"][name].pop("revision", None)

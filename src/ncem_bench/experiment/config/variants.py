@@ -1,0 +1,83 @@
+"""Variants: methods that differ from another in a few values, and that enter no ranking.
+
+Side claims, ablations and sweeps all become method definitions. One with `settings_from` starts from the
+hyper-parameters that its base method chose on each fold. Any other has a search of its own.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ncem_bench.errors import InputError
+from ncem_bench.report.provenance import estimator_paths
+
+Definition = dict[str, Any]
+
+_NOT_INHERITED = ("search", "title", "revision", "scores", "blend", "repeat_layers")
+
+
+def with_variants(config: dict[str, Any]) -> dict[str, Any]:
+    """Add the ablations and sweeps, each called METHOD/VARIANT and with a `varies` entry that says what it is."""
+    definitions = dict(config["method_definitions"])
+    for varies, fixed in _ablations_and_sweeps(config):
+        method, name = varies["method"], f"{varies['method']}/{varies['variant']}"
+        base, params = definitions[method], dict(fixed)
+        if name in definitions:
+            raise InputError(f"Config: the variant '{name}' is defined twice. Rename or remove one.")
+        if "estimator" not in base and "settings_from" not in base:
+            raise InputError(f"Config: '{method}' is not trained here, so it has no parameters to vary.")
+        if (source := params.pop("settings_from", None)) and (source != method or "settings_from" in base):
+            raise InputError(
+                f"Config: the variant '{name}' can take `settings_from` only a searched '{method}'."
+            )
+        variant = {"settings_from": method} if source else dict(base)
+        variant |= {"params": variant.get("params", {}) | params, "varies": varies}
+        variant["title"] = f"{base.get('title', method)}, {varies['variant']}"
+        if not set(estimator_paths(variant)) <= set(estimator_paths(base)):
+            variant.pop("revision", None)
+        definitions[name] = variant
+    return config | {"method_definitions": definitions}
+
+
+def methods_by_table(config: dict[str, Any]) -> dict[str, dict[str, list[str]]]:
+    """For each per-fold file, the methods whose rows go to it, each with its data sets."""
+    definitions, datasets = config["method_definitions"], config["datasets"]
+    return {
+        "folds": dict.fromkeys(config["methods"], datasets),
+        "side_claims": {
+            name: datasets if chosen == "all" else chosen
+            for name, chosen in config.get("side_claims", {}).items()
+            if name not in config["methods"] and definitions[name]["settings_from"] in config["methods"]
+        },
+        "variants": {name: datasets for name in definitions if "varies" in definitions[name]},
+    }
+
+
+def full_definition(config: dict[str, Any], name: str) -> Definition:
+    """A method's definition, with what it takes from the one that its `settings_from` names."""
+    own = config["method_definitions"][name]
+    base = config["method_definitions"].get(own.get("settings_from"), {})
+    full = {key: value for key, value in base.items() if key not in _NOT_INHERITED} | own
+    full["params"] = base.get("params", {}) | own.get("params", {})
+    full["files"] = [*base.get("files", []), *own.get("files", [])]
+    if "revision" in base and set(estimator_paths(full)) <= set(estimator_paths(base)):
+        full.setdefault("revision", base["revision"])
+    return full
+
+
+def source_methods(config: dict[str, Any], name: str) -> list[str]:
+    """The methods whose fits this one is made from: its base, or a blend's members."""
+    definition = config["method_definitions"][name]
+    return [definition["settings_from"]] if "settings_from" in definition else definition.get("blend", [])
+
+
+def _ablations_and_sweeps(config: dict[str, Any]) -> Iterator[tuple[Definition, Definition]]:
+    for method, variants in config.get("ablations", {}).items():
+        for variant, fixed in variants.items():
+            yield {"method": method, "variant": variant}, fixed
+    for method, sweeps in config.get("sweeps", {}).items():
+        for param, values in sweeps.items():
+            for value in values:
+                shown = value if isinstance(value, str) else json.dumps(value)
+                varies = {"method": method, "variant": f"{param}={shown}", "param": param, "value": value}
+                yield varies, {param: value}

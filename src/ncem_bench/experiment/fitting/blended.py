@@ -1,0 +1,48 @@
+"""A blend, made from the predictions of its members."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.fitting.machine import clocks
+from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.fitting.view import View
+from ncem_bench.experiment.plan.methods import USUAL_OBJECTIVE
+from ncem_bench.model_selection.blending import Blend, BlendedPipelines
+from ncem_bench.model_selection.objective import objective_of
+
+
+def blend(method: dict[str, Any], view: View, members: Sequence[Record]) -> Record:
+    for name, member in zip(method["blend"], members, strict=True):
+        if member.validation_scores is None:
+            raise InputError(f"Its member '{name}' has no validation scores, on which weights are chosen.")
+    rows, groups, started = members[0].validation_rows, view.rows.groups, clocks()
+    weighted, validation_scores = Blend.fit(
+        view.labels_of(rows).astype(np.float64),
+        [member.validation_scores for member in members],
+        [member.probabilistic for member in members],
+        objective_of(method["options"].get("tune_for", USUAL_OBJECTIVE), view.labels_of(view.rows.trained)),
+        view.seed,
+        None if groups is None else groups[view.places_of(rows)],
+    )
+    fitted = clocks()
+    scores = weighted.combine([member.scores for member in members]) if len(view.rows.test) else None
+
+    def of_members(name: str) -> list[Any]:
+        """A blend costs what its members do. The cost of imported scores is not known."""
+        return [getattr(member, name) or 0 for member in members]
+
+    return Record(
+        scores=scores,
+        validation_rows=rows,
+        validation_scores=validation_scores,
+        params={"weights": dict(zip(method["blend"], weighted.weights.tolist(), strict=True))},
+        fit_seconds=fitted[0] - started[0] + sum(of_members("fit_seconds")),
+        fit_cpu_seconds=fitted[1] - started[1] + sum(of_members("fit_cpu_seconds")),
+        predict_seconds=clocks()[0] - fitted[0] + sum(of_members("predict_seconds")),
+        peak_mb=max(of_members("peak_mb")),
+        dropped_rows=max(of_members("dropped_rows")),
+        model=BlendedPipelines([member.model for member in members], weighted),
+    )

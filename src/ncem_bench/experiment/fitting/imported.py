@@ -1,0 +1,96 @@
+"""Read another tool's predictions for one fold, in place of a fit."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ncem_bench.data.options import ReadOptions
+from ncem_bench.data.readers.formats import read_table
+from ncem_bench.data.readers.table import Table
+from ncem_bench.errors import InputError, listed, suggest
+from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.fitting.view import View
+
+AT_HALF = "Cut at 0.5, since its file has no validation rows."
+
+
+def read_scores(method: dict[str, Any], view: View) -> Record:
+    """`scores` is the path of this fold's file, and `id_column` is the data set's."""
+    path, id_column, test = Path(method["scores"]), method.get("id_column"), view.rows.test
+    numeric = dict.fromkeys(["row", *view.label_names], "numeric")
+    table = read_table([path], None, ReadOptions(format="csv", types=numeric, id_column=id_column))
+    values = _columns(table, view.label_names, id_column)
+    splits = view.rows.inner_splits(view.seed, method["options"]["validation_rows"])
+    validation = np.sort(np.concatenate([rows for _, rows in splits]))
+    places, scores = _places(path, table, values[:, 0], test, validation), values[:, 1:]
+    record = Record(
+        scores=scores[[places[row] for row in test]],
+        probabilistic=bool(scores.min() >= 0 and scores.max() <= 1),
+        params={"scores": str(path)},
+    )
+    if validation[0] in places:
+        return replace(record, validation_rows=validation, validation_scores=scores[[places[row] for row in validation]])
+    return replace(record, threshold_rule="half", threshold=0.5, message=AT_HALF)
+
+
+def _columns(table: Table, labels: list[str], id_column: str | None) -> np.ndarray:
+    """The row numbers, and then each label's scores."""
+    wanted = ["row", *labels]
+    if "row" in labels:
+        raise InputError(
+            f"{table.source}: a label is called 'row', as the row numbers are. Rename it in the data."
+        )
+    # `ncem export` puts an apostrophe before a name that a spreadsheet would run.
+    names = [
+        name[1:] if name not in wanted and name[1:] in wanted and name[0] == "'" else name
+        for name in table.names
+    ]
+    # R and pandas write their own row names first, under no heading.
+    for name in (name for name in names if name not in (*wanted, id_column, "unnamed1")):
+        raise InputError(f"{table.source}: the column '{name}' is not a label. {suggest(name, wanted)}")
+    if absent := [name for name in wanted if name not in names]:
+        raise InputError(
+            f"{table.source} lacks the columns {listed(absent)}. It needs `row`, and one for each label."
+        )
+    positions = [names.index(name) for name in wanted]
+    for fault in (table.columns[position].fault for position in positions):
+        if fault:
+            raise InputError(fault.partition(". ")[0] + ". Give a finite number.")
+    values = table.dense(positions)
+    for place, column in np.argwhere(~np.isfinite(values))[:1]:
+        row = f" of row {values[place, 0]:.0f}" if column else ""
+        raise InputError(
+            f"{table.place(place)}: '{wanted[column]}'{row} is missing or not finite. Give a number."
+        )
+    return values
+
+
+def _places(
+    path: Path, table: Table, numbers: np.ndarray, test: np.ndarray, validation: np.ndarray
+) -> dict[float, int]:
+    """Where in the file each of the data set's rows is."""
+    places: dict[float, int] = {}
+    allowed, cure = (
+        {*test.tolist(), *validation.tolist()},
+        "Rows are counted from 0, as in the splits.csv of `ncem export`.",
+    )
+    for place, row in enumerate(numbers.tolist()):
+        if row not in allowed:
+            raise InputError(
+                f"{table.place(place)}: row {row:.15g} is not a test or validation row of this fold. {cure}"
+            )
+        if places.setdefault(row, place) != place:
+            raise InputError(
+                f"{table.place(place)}: row {row:.0f} is repeated from {table.place(places[row])}."
+            )
+    if absent := [str(row) for row in test if row not in places]:
+        raise InputError(f"{path} lacks {len(absent)} of the fold's test rows: row {listed(absent)}. {cure}")
+    if len(test) < len(places) < len(allowed):
+        absent, present = ([str(row) for row in validation if (row in places) == has] for has in (False, True))
+        raise InputError(
+            f"{path} has some of the fold's validation rows (row {listed(present)}) and lacks others "
+            f"(row {listed(absent)}). Give all of them, or only the test rows."
+        )
+    return places

@@ -1,0 +1,84 @@
+"""What a fit leaves behind."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ncem_bench.own_code import describe_error
+
+ARRAYS = ("rows", "scores", "validation_rows", "validation_scores", "revealed", "informed")
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One method on one fold. Rows are numbered as in the data set, and scores are rows x labels."""
+
+    status: str = "done"  # or reused; and with no predictions: failed, timeout or missing
+    message: str = ""
+    id: str = ""  # a hash of the predictions, which ties a row of folds.csv to them
+
+    rows: Any = None  # the test rows
+    scores: Any = None
+    validation_rows: Any = None
+    validation_scores: Any = None
+    revealed: Any = None  # marks the test labels that were given, for the `informed` scores
+    informed: Any = None
+    probabilistic: bool = True
+    # With `tuned` it has validation scores, unless it is of format 1, which stored a threshold for micro-F1 instead.
+    threshold_rule: str = "tuned"
+    threshold: float | None = None
+
+    params: dict[str, Any] = field(default_factory=dict)  # all hyper-parameters, as fitted
+    chosen: dict[str, Any] = field(default_factory=dict)  # those that the search chose
+    candidates: list[dict[str, Any]] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # of candidates that were dropped
+    train_rows: int | None = None
+    dropped_rows: int | None = None
+    fit_seconds: float | None = None
+    fit_cpu_seconds: float | None = None
+    predict_seconds: float | None = None
+    peak_mb: int | None = None
+
+    # What it was made from, by which the store judges whether it still serves.
+    inputs: str | None = None  # the digest of the rows and folds
+    inherited: dict[str, Any] | None = None  # what its base method chose, or the ids of a blend's members
+    read: dict[str, str] = field(default_factory=dict)  # hashes of the user's files that its key does not cover
+    task: dict[str, Any] = field(default_factory=dict)
+    environment: dict[str, Any] = field(default_factory=dict)
+    source: str | None = None
+    created: str = ""
+    log: str = ""
+
+    # These two are not stored.
+    model: Any = None
+    error: Exception | None = None
+
+    @classmethod
+    def of_error(cls, error: Exception) -> "Record":
+        return cls("failed", describe_error(error), error=error)
+
+    @property
+    def serves(self) -> bool:
+        return self.status in ("done", "reused")
+
+    @property
+    def has_validation(self) -> bool:
+        return self.threshold_rule == "tuned" and self.threshold is None
+
+    def or_raise(self) -> "Record":
+        if self.error:
+            raise self.error
+        return self
+
+    def hash_of_predictions(self) -> str:
+        arrays = (np.ascontiguousarray(values) for name in ARRAYS if (values := getattr(self, name)) is not None)
+        return hashlib.sha256(b"".join(hashlib.sha256(each.data).digest() for each in arrays)).hexdigest()[:12]
+
+
+def inherited_from(sources: list[Record], is_blend: bool) -> dict[str, Any] | None:
+    """What a fit takes from others. A variant chooses its own epoch."""
+    if is_blend:
+        return {"members": [member.id for member in sources]}
+    return {name: value for name, value in sources[0].chosen.items() if name != "stop_epoch"} if sources else None

@@ -1,0 +1,85 @@
+"""Preprocess, search, refit and predict."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+
+from ncem_bench.data.text import make_preprocessor
+from ncem_bench.experiment.config.estimators import build_estimator, build_value, describe_value
+from ncem_bench.experiment.fitting.machine import clocks, peak_mb
+from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.fitting.view import View
+from ncem_bench.model_selection.adapter import takes_known_labels
+from ncem_bench.model_selection.search import ValidationSearch
+from ncem_bench.models.base import Matrix, MultiLabelClassifier
+
+
+def train(
+    method: dict[str, Any], view: View, inherited: dict[str, Any] | None, chosen: dict[str, Any] | None
+) -> Record:
+    rows, preprocessor = view.rows, make_preprocessor(view.preprocessing)
+    search = _search(method, view, inherited or {})
+    started = clocks()
+    features = _training_features(preprocessor, view)
+    if chosen is None:
+        search.fit(features, view.Y, groups=rows.groups, validation=rows.validation)
+    else:
+        search.fit_with(features, view.Y, build_value(chosen), rows.groups, rows.validation)
+    seconds, cpu_seconds = np.subtract(clocks(), started).tolist()
+    del features
+    best = search.best_estimator_
+    params = (best.estimator if hasattr(best, "per_label_") else best).get_params(deep=False)
+    per_label = {"per_label": True} if getattr(best, "per_label_", False) else {}
+    record = Record(
+        params=describe_value(params | search.best_params_ | per_label),
+        chosen=describe_value(search.best_params_),
+        probabilistic=hasattr(search, "predict_proba"),
+        dropped_rows=search.n_dropped_rows_,
+        fit_seconds=seconds,
+        fit_cpu_seconds=cpu_seconds,
+        model=Pipeline([("preprocess", preprocessor), ("classify", search)]),
+    )
+    if chosen is None:
+        order = np.argsort(search.validation_rows_)
+        record = replace(
+            record,
+            validation_rows=rows.train[search.validation_rows_[order]],
+            validation_scores=search.validation_scores_[order],
+            candidates=describe_value(search.candidates_),
+            failures=search.failures_,
+        )
+    if len(rows.test):
+        started = clocks()
+        features = preprocessor.transform(view.inputs[rows.test])
+        record = replace(record, scores=search.decision_function(features), predict_seconds=clocks()[0] - started[0])
+        if chosen is None and method.get("known_labels", True) and takes_known_labels(best):
+            informed = best.predict_proba(features, known=view.known.filled(np.nan))
+            record = replace(record, revealed=~view.known.mask, informed=informed)
+    return replace(record, peak_mb=int(peak_mb()))
+
+
+def _search(method: dict[str, Any], view: View, inherited: dict[str, Any]) -> ValidationSearch:
+    params = inherited | method["params"]
+    if "repeat_layers" in method:
+        layers = build_estimator(method["estimator"], params).hidden_layer_sizes
+        params["hidden_layer_sizes"] = list(layers) * method["repeat_layers"]
+    estimator = build_estimator(method["estimator"], params)
+    if view.preprocessing.get("text") and isinstance(estimator, MultiLabelClassifier) and "scaling" in estimator.get_params():
+        # Scaling each column would undo the weights of TF-IDF.
+        estimator.set_params(scaling=params.get("scaling", "none"))
+    grid = {name: [build_value(value) for value in values] for name, values in method["search"].items()}
+    return ValidationSearch(estimator, grid, random_state=view.seed, **method["options"])
+
+
+def _training_features(preprocessor: Any, view: View) -> Matrix:
+    """Fit the preprocessing, and apply it to the rows that the search is given."""
+    rows = view.rows
+    trained = preprocessor.fit_transform(view.inputs[rows.trained])
+    if rows.validation is None:
+        return trained
+    # A validation file's rows follow the training rows.
+    both = [trained, preprocessor.transform(view.inputs[rows.train[rows.validation]])]
+    return sparse.vstack(both, format="csr") if sparse.issparse(trained) else np.vstack(both)

@@ -1,0 +1,155 @@
+"""A data set as an experiment splits it, and the files in which it is prepared."""
+
+import os
+import re
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ncem_bench.data.definitions import check_definition, is_local, source_identity
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.plan.folds import derive_seed
+from ncem_bench.experiment.plan.sources import our_source
+from ncem_bench.files import key_of, read_json
+
+if TYPE_CHECKING:
+    from ncem_bench.data.dataset import Dataset
+
+DOWNLOADS = Path("data/raw")
+
+
+def slug(name: str) -> str:
+    """A name that is safe in a path, and distinct even where the file system ignores case."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", name):
+        return name
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', name)[:40]}-{key_of(name)[:6]}"
+
+
+def folder_name(name: str) -> str:
+    """A data set's name in paths that users see: itself, unless it would lead elsewhere."""
+    return slug(name) if re.search(r"^\.|[/\\\x00-\x1f]", name) else name
+
+
+def preprocessing_of(definition: dict[str, Any]) -> dict[str, Any]:
+    text = {"text": True} if definition.get("text") else {}
+    return {key: definition[key] for key in ("top_features", "binarize") if key in definition} | text
+
+
+class Facts(NamedTuple):
+    """What preparing a data set for one split found out, so that planning need not open the data."""
+
+    checksum: str  # of the data
+    digest: str  # of the data, the folds and the way in which they are preprocessed
+    sizes: dict[str, Any]  # for datasets.csv
+    findings: list[list[str]]  # of the audit: check, severity and detail
+    embedding: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class DataPlan:
+    """One data set, split for one repeat."""
+
+    name: str
+    definition: dict[str, Any]
+    id: str  # the slug and the key of the data
+    split: dict[str, Any]  # the repeat's seed, and what else decides its folds
+    repeat: int = 0
+    only_folds: tuple[int, ...] | None = None
+    mirror: str | None = None
+
+    @classmethod
+    def of(cls, name: str, experiment: dict[str, Any], repeat: int = 0) -> "DataPlan":
+        """`experiment` is a config, or the provenance of a run."""
+        checked = check_definition(experiment["dataset_definitions"][name])
+        # Repeat 0 keeps the seed, so adding repeats retrains nothing.
+        split = {"seed": derive_seed(experiment["seed"], "repeat", repeat) if repeat else experiment["seed"]}
+        if "test_path" in checked or "fold_column" in checked:
+            split["split"] = "given" if "test_path" in checked else "column"
+        else:
+            split |= {key: experiment[key] for key in ("folds", "split")}
+        only = tuple(sorted(experiment["only_folds"])) if experiment.get("only_folds") else None
+        mirror = experiment.get("mirror") or os.environ.get("NCEM_MIRROR") or None
+        return cls(name, checked, f"{slug(name)}-{key_of(source_identity(checked))}", split, repeat, only, mirror)
+
+    @cached_property
+    def n_folds(self) -> int:
+        """Only the data can say how many folds their `fold_column` has."""
+        if self.split["split"] != "column":
+            return self.split.get("folds", 1)
+        folds = self.load().folds
+        assert folds is not None
+        return int(folds.max()) + 1
+
+    @property
+    def folds(self) -> list[int]:
+        """The folds to run."""
+        return list(self.only_folds if self.only_folds and self.split["split"] != "given" else range(self.n_folds))
+
+    @property
+    def preprocessing(self) -> dict[str, Any]:
+        return preprocessing_of(self.definition)
+
+    def load(self) -> "Dataset":
+        """The prepared data, or else the data as read from their source. Nothing is left on disk."""
+        from ncem_bench.data.dataset import open_dataset
+
+        if self.is_read:
+            return open_dataset(self.prepared)
+        from ncem_bench.data.download.fetch import obtain
+        from ncem_bench.data.load import read_definition
+
+        with tempfile.TemporaryDirectory(prefix="ncem-") as scratch:
+            return read_definition(obtain(self.definition, scratch, self.mirror, DOWNLOADS))
+
+    @property
+    def receipt(self) -> Path | None:
+        """Where the downloaded files are listed, or None if the data are the user's own files."""
+        return None if is_local(self.definition) else DOWNLOADS / self.id / "receipt.json"
+
+    @property
+    def prepared(self) -> Path:
+        return Path("data/prepared", self.id, "data.npz")
+
+    @property
+    def split_settings(self) -> dict[str, Any]:
+        """The user's own folds are the same whatever the seed."""
+        return self.split if "folds" in self.split else {"split": self.split["split"]}
+
+    @property
+    def split_file(self) -> Path:
+        return self.prepared.with_name(f"folds-{key_of(self.split_settings)}.npz")
+
+    @property
+    def facts_file(self) -> Path:
+        """Its folder is named after our code, so another release reads the data again. Equal rows retrain nothing."""
+        folder = self.prepared.with_name(f"facts-{our_source('data', 'experiment/plan')}")
+        return folder / f"{key_of([self.split_settings, self.preprocessing])}.json"
+
+    @property
+    def failure_file(self) -> Path:
+        return self.prepared.with_name("failure.json")
+
+    @property
+    def is_read(self) -> bool:
+        return self.prepared.exists() and self.facts_file.parent.exists()
+
+    def facts(self) -> Facts | None:
+        """None until the data are read and split."""
+        is_ready = self.is_read and self.split_file.exists() and self.facts_file.exists()
+        return Facts(**read_json(self.facts_file)) if is_ready else None
+
+
+def plan_data(config: dict[str, Any]) -> dict[str, list[DataPlan]]:
+    """Each data set in each repeat."""
+    plans = {}
+    for name in config["datasets"]:
+        try:
+            plans[name] = [DataPlan.of(name, config, repeat) for repeat in range(config["repeats"])]
+            last, n_folds = max(plans[name][0].folds), plans[name][0].n_folds
+            if last >= n_folds:
+                raise InputError(f"only_folds has {last}, but the folds run from 0 to {n_folds - 1}.")
+        except InputError as error:
+            raise InputError(f"Config: data set '{name}': {error}") from error
+    return plans

@@ -1,0 +1,97 @@
+"""An experiment's data sets, methods and fits."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.config.loading import default_config
+from ncem_bench.experiment.config.variants import methods_by_table, source_methods
+from ncem_bench.experiment.plan.data import DataPlan, plan_data
+from ncem_bench.experiment.plan.fits import FitPlan
+from ncem_bench.experiment.plan.identity import Code, identify
+from ncem_bench.experiment.plan.measures import Measures
+from ncem_bench.experiment.plan.methods import abilities_of, check_method, naming_method, own_metrics, resolve_method
+from ncem_bench.experiment.plan.score_files import hash_score_files
+from ncem_bench.files import sorted_keys
+
+
+class Plan:
+    """All that follows from the config and the user's files. Making it writes nothing."""
+
+    def __init__(self, config: Config, side_claims: bool = False, origin: dict[str, Any] | None = None) -> None:
+        """`origin` says how the run was started, for its provenance."""
+        self.origin = sorted_keys(origin or {})
+        self.config, self.results = config, Path("results", config["name"])
+        self.metric_definitions = own_metrics(config, config.get("metric_definitions", {}))
+        listed = {name: entry for name, entry in self.metric_definitions.items() if name in config["metrics"]}
+        self.measures = Measures(config["decide_for"], tuple(config["metrics"]), listed)
+        self.methods: dict[str, dict[str, Any]] = {}
+        self.code: dict[str, Code] = {}
+        tables = methods_by_table(config)
+        for name in (name for methods in tables.values() for name in methods):
+            self._resolve(name)
+        self.repeats = plan_data(config)
+        self.datasets = [repeats[0] for repeats in self.repeats.values()]
+        # Once an experiment has side claims they are kept up to date, so its page never shows stale ones.
+        if not (side_claims or (self.results / "side_claims.csv").exists()):
+            del tables["side_claims"]
+        if not tables["variants"]:
+            del tables["variants"]
+        self.fits: dict[str, FitPlan] = {}  # by id, each after those that it is made from
+        # The fits behind each per-fold file.
+        self.tables = {
+            table: [
+                self._plan_fit(data, method)
+                for name, repeats in self.repeats.items()
+                for method, datasets in methods.items()
+                for data in repeats
+                if name in datasets
+            ]
+            for table, methods in tables.items()
+        }
+
+    def tables_of(self, dataset: str) -> dict[str, list[FitPlan]]:
+        return {table: [fit for fit in fits if fit.data.name == dataset] for table, fits in self.tables.items()}
+
+    def check_methods(self, fits: Iterable[FitPlan]) -> None:
+        """Checking imports torch or scikit-learn, which takes seconds, so our own definitions are spared it."""
+        definitions, built_in = self.config["method_definitions"], default_config()["method_definitions"]
+        for name in dict.fromkeys(fit.method for fit in fits):
+            estimator = self.methods[name]["estimator"]
+            is_ours = estimator.startswith("ncem_bench.") and all(
+                definitions[each] == built_in.get(each) for each in (name, *source_methods(self.config, name))
+            )
+            if estimator and not (is_ours and self.config["device"] == "cpu"):
+                check_method(self.config, name)
+
+    def _resolve(self, name: str) -> None:
+        for source in source_methods(self.config, name):
+            self._resolve(source)
+        if name not in self.methods:
+            with naming_method(name):
+                self.methods[name] = resolve_method(self.config, name)
+                self.code[name] = identify(self.config, name, self.methods[name])
+
+    def _plan_fit(self, data: DataPlan, name: str) -> FitPlan:
+        method = self.methods[name]
+        sources = [self._plan_fit(data, source) for source in source_methods(self.config, name)]
+        task: dict[str, Any] = {
+            **data.split,
+            "data": data.id,
+            "preprocessing": data.preprocessing,
+            "method": method,
+            "code": self.code[name].identity,
+            "base": sources[0].id if sources and "blend" not in method else None,
+        }
+        if "scores" in method:
+            task["files"] = hash_score_files(method["scores"], data, self.config)
+        if "blend" in method:
+            task["members"] = [member.id for member in sources]
+            for member in sources:
+                member.needs_validation = True
+        fit = FitPlan(
+            *(data, name, sorted_keys(task), self.code[name], abilities_of(method["estimator"])),
+            *(sources, self.measures.needs_validation),
+        )
+        return self.fits.setdefault(fit.id, fit)

@@ -1,0 +1,103 @@
+"""What stands for a method's code in the key of its fits.
+
+A revision is raised when scores change, and only then: tests/replay holds us to that. Revision 1 is left out
+of a key, so a revision that is added later changes no key until it is raised.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.config.loading import default_config
+from ncem_bench.experiment.config.variants import full_definition
+from ncem_bench.experiment.plan.sources import OwnSource, content_hash, installed_versions, is_own, own_source
+from ncem_bench.files import key_of
+from ncem_bench.importing import REGISTERED_PATH, import_object
+from ncem_bench.report.provenance import estimator_paths, minor_version
+
+# The code that all methods share. A change that affects only some data goes into `data/revisions.py` instead.
+PROTOCOL_REVISIONS = {
+    "search": 1,  # validation rows, candidates and the refit, for every method
+    "halving": 1,  # for the methods that train by epochs
+    "adapter": 1,  # for estimators that are not ours
+    "blend": 1,  # the calibration and the weights of any blend
+    "torch": 1,  # the training loop of TorchClassifier
+}
+
+
+@dataclass(frozen=True)
+class Code:
+    identity: dict[str, Any]
+    hashes: dict[str, str]  # of the files behind `identity`, by path
+    source: OwnSource
+    revised: bool  # a revision stands for its source
+
+    @property
+    def packages(self) -> list[str]:
+        return sorted(top for top in self.source.imported if top != "ncem_bench" and not is_own(top))
+
+
+def identify(config: Config, name: str, method: dict[str, Any]) -> Code:
+    """`method` is the resolved form of the definition `name`. This imports the user's own modules, and no other."""
+    definition, every_path = full_definition(config, name), sorted(set(estimator_paths(method)))
+    # The path of an object from Python holds a hash of its code already.
+    objects = [import_object(path) for path in every_path if REGISTERED_PATH.fullmatch(path)]
+    paths = [path for path in every_path if not REGISTERED_PATH.fullmatch(path)]
+    own = list(filter(is_own, paths))
+    for path in own:
+        import_object(path)
+    source, revision = own_source(paths), definition.get("revision")
+
+    ours = {path.rpartition(".")[2] for path in paths if path.startswith("ncem_bench.")}
+    ours |= source.identifiers if "ncem_bench" in source.imported else set()
+    ours |= {kind.__name__ for each in objects for kind in getattr(each, "__mro__", ())[1:]}
+    applies = {
+        "search": True,
+        "halving": "first_rung" in method["options"],
+        "adapter": bool(method["estimator"]) and not method["estimator"].startswith("ncem_bench."),
+        "blend": "blend" in method,
+        "torch": bool(ours & {"TorchClassifier", "CGMVAE"}),
+    }
+    revisions = {
+        "revision": 1 if revision is None else revision,
+        **{step: number for step, number in PROTOCOL_REVISIONS.items() if applies[step]},
+        **{kind: number for kind, number in _class_revisions().items() if kind in ours},
+    }
+    identity: dict[str, Any] = {key: number for key, number in revisions.items() if number != 1}
+    for top in {path.partition(".")[0] for path in paths if path not in own} - {"ncem_bench"}:
+        identity[f"package {top}"] = " ".join(map(minor_version, installed_versions(top).values())) or None
+
+    named = definition["files"]
+    for path in named:
+        if not Path(path).exists():
+            raise InputError(
+                f"`files` names {path}, which does not exist. A relative path starts at {Path.cwd()}."
+            )
+    hashes = {path: content_hash(path) for path in named}
+    if named:
+        identity["files"] = key_of(list(hashes.values()))
+    if own and revision is None:
+        identity["source"] = source.hash()
+        hashes |= {path: content_hash(path) for path in source.files.values()}
+    return Code(identity, hashes, source, revision is not None)
+
+
+def code_difference(now: dict[str, Any], then: dict[str, Any]) -> str:
+    """Name what differs between two identities. A package that is not installed agrees with any version."""
+    differing = [
+        key
+        for key in sorted({*now, *then})
+        if now.get(key) != then.get(key) and not (key in now and now[key] is None)
+    ]
+    return ", ".join(differing)
+
+
+def _class_revisions() -> dict[str, int]:
+    """A class of ours has the revision of its built-in method, under whatever name it is run."""
+    return {
+        definition["estimator"].rpartition(".")[2]: definition["revision"]
+        for definition in default_config()["method_definitions"].values()
+        if definition.get("estimator", "").startswith("ncem_bench.")
+    }

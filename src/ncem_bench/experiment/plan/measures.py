@@ -1,0 +1,28 @@
+"""What an experiment measures, and by which rule each metric of labels gets its threshold."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ncem_bench.metrics.registry import METRICS, Metric, metric_named
+from ncem_bench.model_selection.decision_rules import rule_for
+
+
+@dataclass(frozen=True)
+class Measures:
+    decide_for: str
+    metrics: tuple[str, ...]  # those that get tables
+    definitions: dict[str, dict[str, Any]] = field(default_factory=dict)  # of those that are the user's
+
+    @property
+    def columns(self) -> dict[str, Metric]:
+        return {name: metric_named(name, self.definitions) for name in (*METRICS, *self.metrics)}
+
+    @property
+    def rules(self) -> dict[str, str]:
+        """By the name of each metric of labels."""
+        return {name: rule_for(name, self.decide_for) for name, each in self.columns.items() if each.takes == "labels"}
+
+    @property
+    def needs_validation(self) -> bool:
+        """A fit of format 1 has no validation scores, but it does have the threshold for micro-F1."""
+        return self.decide_for != "micro_f1"

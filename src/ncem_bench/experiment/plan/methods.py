@@ -1,0 +1,124 @@
+"""From a method's definition to all that determines its fits."""
+
+import inspect
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, NamedTuple
+
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.config.estimators import build_estimator, check_names
+from ncem_bench.experiment.config.variants import full_definition
+from ncem_bench.experiment.plan.sources import our_source, own_source
+from ncem_bench.files import cache_home, key_of, read_json, write_json
+from ncem_bench.importing import import_object
+
+USUAL_OBJECTIVE = "average_precision"
+_OPTIONS = ("choose_epoch", "per_label", "missing_labels")
+_DEFAULT_SETTINGS = {"device": "cpu", "precision": "float32"}
+
+
+class Abilities(NamedTuple):
+    """What a class declares of itself: see `MultiLabelClassifier`."""
+
+    trains_by_epochs: bool = False
+    settings: tuple[str, ...] = ()  # the keys of the config that its constructor takes
+    relative_cost: float = 0.5
+
+
+def abilities_of(estimator: str) -> Abilities:
+    if estimator.startswith("ncem_bench."):
+        return _our_abilities(estimator)
+    # A method whose rows are reused need not be installed. For any other, `check_method` reports the error.
+    with suppress(InputError):
+        return _declared_by(estimator) if estimator else Abilities(relative_cost=0.01)
+    return Abilities()
+
+
+@cache
+def _our_abilities(estimator: str) -> Abilities:
+    """They are remembered on disk, since importing torch would add seconds to every start."""
+    path = cache_home() / "ncem-bench" / f"abilities-{key_of([estimator, our_source('models')])}.json"
+    with suppress(OSError, ValueError):
+        by_epochs, settings, cost = read_json(path)
+        return Abilities(by_epochs, tuple(settings), cost)
+    abilities = _declared_by(estimator)
+    with suppress(OSError):
+        write_json(path, abilities)
+    return abilities
+
+
+def _declared_by(estimator: str) -> Abilities:
+    kind = import_object(estimator)
+    accepted = inspect.signature(kind).parameters
+    settings = getattr(kind, "experiment_settings", None) or ("device",)
+    return Abilities(
+        hasattr(kind, "iter_epochs"),
+        tuple(name for name in settings if name in accepted),
+        getattr(kind, "relative_cost", Abilities().relative_cost),
+    )
+
+
+def resolve_method(config: Config, name: str) -> dict[str, Any]:
+    """Return the method as `fit` takes it. Only settings that affect it are included."""
+    definition = full_definition(config, name)
+    estimator, abilities = definition.get("estimator", ""), abilities_of(definition.get("estimator", ""))
+    search = {key: values for key, values in definition.get("search", {}).items() if key not in definition["params"]}
+    # Another's class keeps its own default unless the experiment asks for more than ours.
+    settings = {
+        key: config[key]
+        for key in abilities.settings
+        if key not in search and (estimator.startswith("ncem_bench.") or config[key] != _DEFAULT_SETTINGS.get(key))
+    }
+    options = {key: definition[key] for key in _OPTIONS if key in definition}
+    options["validation_rows"] = config["validation_rows"]
+    tune_for = definition.get("tune_for", config.get("tune_for", USUAL_OBJECTIVE))
+    if tune_for != USUAL_OBJECTIVE and "scores" not in definition:
+        own = own_metrics(config, [tune_for]).get(tune_for)
+        options["tune_for"] = {tune_for: {key: own[key] for key in own if key != "title"}} if own else tune_for
+    if math.prod(map(len, search.values())) > config.get("max_candidates", math.inf):
+        options["max_candidates"] = config["max_candidates"]
+    if abilities.trains_by_epochs:
+        options |= config["halving"] | definition.get("halving", {})
+    method = {"estimator": estimator, "params": settings | definition["params"], "search": search, "options": options}
+    return method | {key: definition[key] for key in ("scores", "blend", "repeat_layers", "known_labels") if key in definition}
+
+
+def own_metrics(config: Config, names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """The definitions of those of these metrics that are the user's, each with a hash of its source."""
+    found = {name: entry for name in names if (entry := config.get("metric_definitions", {}).get(name))}
+    for name, entry in found.items():
+        try:
+            if not callable(import_object(entry["function"])):
+                raise InputError(f"'{entry['function']}' is not a function.")
+        except InputError as error:
+            raise InputError(f"Config: metric '{name}': {error}") from error
+    return {name: entry | {"source": own_source([entry["function"]]).hash()} for name, entry in found.items()}
+
+
+def check_method(config: Config, name: str) -> None:
+    """Import and construct a method with each searched value, so that a slip shows before any job starts."""
+    from sklearn.base import clone
+
+    with naming_method(name):
+        method = resolve_method(config, name)
+        path, params = method["estimator"], method["params"]
+        estimator = build_estimator(path, params)
+        check_names(path, method["search"], estimator.get_params(deep=True))
+        if not any(hasattr(estimator, way) for way in ("predict_proba", "decision_function", "predict")):
+            raise InputError(f"'{path}' has no predict_proba, decision_function or predict.")
+        tried = [{key: value} for key, values in method["search"].items() for value in values]
+        for settings in tried or [{}]:
+            candidate = clone(build_estimator(path, params | settings))
+            getattr(candidate, "check_settings", lambda: None)()
+
+
+@contextmanager
+def naming_method(name: str) -> Iterator[None]:
+    """Report a slip in a method's definition or module as one line."""
+    try:
+        yield
+    except (ValueError, TypeError, RuntimeError, AttributeError, SyntaxError) as error:
+        raise InputError(f"Config: method '{name}': {' '.join(str(error).split())}") from error

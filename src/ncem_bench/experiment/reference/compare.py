@@ -1,0 +1,116 @@
+"""A run against a reference, cell by cell."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.reference.sameness import (
+    changed_config,
+    changed_settings,
+    changed_split,
+    code_version,
+)
+from ncem_bench.replication.verdicts import SMALLEST_TOLERANCE, verdict
+from ncem_bench.report.loading import load_results
+from ncem_bench.report.markup import number
+from ncem_bench.report.results import Results
+from ncem_bench.report.within_datasets import mean_and_std
+
+_NO_REFERENCE, _UNDEFINED = "no reference", "undefined"
+_COLUMNS = [
+    "metric",
+    "dataset",
+    "method",
+    "mean",
+    "reference_mean",
+    "reference_std",
+    "difference",
+    "verdict",
+    "note",
+]
+
+
+def compare(folder: Path, reference: Path) -> pd.DataFrame:
+    """Return one row for each metric, data set and method of the run in `folder`.
+
+    The verdict is `better`, `matches` or `worse`, by the rule of replication.csv; or `no reference`; or
+    `undefined` where either side lacks the metric. The note says how the two runs differ.
+    """
+    ours, theirs = load_results(folder), load_results(reference)
+    if not set(ours.datasets) & set(theirs.datasets) or not set(ours.methods) & set(theirs.methods):
+        raise InputError(f"{folder} and {reference} have no method on a data set in common.")
+    rows = []
+    for metric, dataset, method in product(ours.metrics, ours.datasets, ours.methods):
+        mean = ours.per_fold(metric, dataset, method).mean()
+        if dataset not in theirs.datasets or method not in theirs.methods or metric not in theirs.folds:
+            rows.append((metric, dataset, method, mean, np.nan, np.nan, np.nan, _NO_REFERENCE, ""))
+            continue
+        # A few folds say little about a mean over all ten, so set them against the same folds where possible.
+        our_runs, their_runs = set(ours.design(dataset).runs), theirs.design(dataset).runs
+        same_folds = not changed_split(ours, theirs) and our_runs <= set(their_runs)
+        matching = [run in our_runs or not same_folds for run in their_runs]
+        values = theirs.per_fold(metric, dataset, method)
+        target, std = values[matching].mean(), mean_and_std(values)[1]
+        word = (
+            _UNDEFINED
+            if np.isnan(mean - target)
+            else verdict(ours.metric(metric), mean - target, np.nan_to_num(std))
+        )
+        note = _how_runs_differ(ours, theirs, dataset, method, same_folds)
+        rows.append((metric, dataset, method, mean, target, std, mean - target, word, note))
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def format_comparison(cells: pd.DataFrame) -> str:
+    """Lay out the result of `compare` for a terminal, ending with the counts."""
+    compared = cells[cells["verdict"] != _NO_REFERENCE]
+    rows = [("metric", "data set", "method", "mean", "reference", "difference", "verdict", "")]
+    notes = {
+        note: f"[{index}]" for index, note in enumerate(filter(None, compared["note"].unique()), start=1)
+    }
+    for cell in compared.itertuples():
+        numbers = number(cell.mean, 4), number(cell.reference_mean, 4), number(cell.difference, 4, "+")
+        rows.append(
+            (cell.metric, cell.dataset, cell.method, *numbers, cell.verdict, notes.get(cell.note, ""))
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join(f"{text:{side}{width}}" for text, side, width in zip(row, "<<<>>><<", widths, strict=True))
+        for row in rows
+    ]
+    lines += ["", *(f"{mark} {note}" for note, mark in notes.items())]
+    counts = cells["verdict"].value_counts()
+    words = ("better", "matches", "worse", *(word for word in (_UNDEFINED, _NO_REFERENCE) if word in counts))
+    lines += [
+        f"A cell matches within the larger of the reference's standard deviation and {SMALLEST_TOLERANCE}.",
+        f"{len(cells)} cells. " + ", ".join(f"{word}: {counts.get(word, 0)}" for word in words) + ".",
+    ]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _how_runs_differ(ours: Results, theirs: Results, dataset: str, method: str, same_folds: bool) -> str:
+    def data(results: Results) -> dict[str, object]:
+        definition = results.provenance.get("dataset_definitions", {}).get(dataset) or {}
+        return {**definition, "checksum": results.provenance.get("checksums", {}).get(dataset)}
+
+    differences = [
+        *changed_split(ours, theirs),
+        *changed_config(ours, theirs),
+        *(f"data set's {key}" for key in changed_settings(data(ours), data(theirs))),
+        *(f"method's {key}" for key in changed_settings(ours.definition(method), theirs.definition(method))),
+    ]
+    if (dataset, method) in ours.pairs and code_version(ours, dataset, method) != code_version(
+        theirs, dataset, method
+    ):
+        differences.append("method's code")
+    notes = [f"Differs from the reference in: {', '.join(differences)}."] if differences else []
+    if ours.partial:
+        notes.append(
+            f"Partial run, set against {'the same' if same_folds else 'all'} folds of the reference."
+        )
+    if theirs.partial:
+        notes.append("The reference is a partial run.")
+    return " ".join(notes)

@@ -1,0 +1,206 @@
+"""Merging a run into a reference, data set by data set, and regenerating what is derived from it."""
+
+import shutil
+import tempfile
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.reference.sameness import (
+    changed_config,
+    changed_settings,
+    changed_split,
+    code_version,
+)
+from ncem_bench.experiment.scoring.reporting import rebuild
+from ncem_bench.files import write_json
+from ncem_bench.replication.verdicts import published
+from ncem_bench.report.files import write_table
+from ncem_bench.report.loading import load_results, named_by_variant
+from ncem_bench.report.provenance import RUN_KEYS, runs_of
+from ncem_bench.report.results import KEY, Results
+
+_INPUT_TABLES = {
+    "datasets.csv": "dataset_table",
+    "audit.csv": "audit",
+    "folds.csv": "folds",
+    "conditional.csv": "conditional",
+    "side_claims.csv": "side_claims",
+    "variants.csv": "variant_rows",
+    "bootstrap.csv": "bootstrap",
+    "labels.csv": "labels",
+}
+
+
+def refresh(
+    source: Path, reference: Path, *, allow_mixed_code: bool = False, allow_missing_methods: bool = False
+) -> str:
+    """Replace the rows of `source`'s data sets in the folder `reference`, keep the others, and rebuild.
+
+    Returns a few lines that say what changed. Raises `InputError`, leaving the reference as it was, if the
+    new rows and the others would not be one experiment. `allow_mixed_code` accepts rows from another
+    revision of a method's code, and `allow_missing_methods` a run of only some of the reference's methods.
+    Every table and figure then says so.
+    """
+    new = load_results(source)
+    if new.partial:
+        raise InputError(f"{source} is a partial run. A reference needs every fold: remove only_folds.")
+    if len(new.unfinished):
+        raise InputError(f"{source} lacks some fits, as its status.csv says. Run it again first.")
+    if (reference / "provenance.json").exists():
+        old = load_results(reference)
+    elif reference.exists() and any(reference.iterdir()):
+        raise InputError(f"{reference} is neither empty nor a reference: it has no provenance.json.")
+    else:
+        old = new
+    unchanged = [dataset for dataset in old.datasets if dataset not in new.datasets]
+    if conflict := _conflict(new, old, unchanged, allow_mixed_code, allow_missing_methods):
+        raise InputError(f"{source} cannot be merged into {reference}: {conflict}")
+
+    reference = reference.resolve()
+    reference.parent.mkdir(parents=True, exist_ok=True)
+    # The files change together or not at all: build beside the reference, then swap the folders.
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=reference.parent) as scratch:
+        staged = Path(scratch) / "new"
+        if reference.exists():
+            shutil.copytree(reference, staged)
+        _write_merged(staged, new, old, _merge_provenance(new, old, unchanged) | {"name": reference.name})
+        rebuild(staged)
+        _swap(staged, reference, Path(scratch) / "old")
+    return _describe(new, old, unchanged)
+
+
+def _swap(staged: Path, reference: Path, retired: Path) -> None:
+    try:
+        if reference.exists():
+            reference.rename(retired)
+        staged.rename(reference)
+    except BaseException:
+        if retired.exists() and not reference.exists():
+            retired.rename(reference)
+        raise
+
+
+def _methods_on(results: Results, datasets: list[str]) -> list[tuple[str, str]]:
+    return sorted(pair for pair in results.pairs if pair[0] in datasets)
+
+
+def _conflict(
+    new: Results, old: Results, unchanged: list[str], allow_mixed_code: bool, allow_missing_methods: bool
+) -> str:
+    """Say why the new rows cannot stand beside the others, or nothing if they can."""
+    start_again = "To start a new reference, delete this one."
+    for key in changed_split(new, old):
+        return f"its {key} is {new.provenance[key]}, and the reference's {old.provenance[key]}. {start_again}"
+    added, different = set(new.methods) - set(old.methods), sorted(set(new.methods) ^ set(old.methods))
+    if added or (different and not allow_missing_methods):
+        cure = start_again if added else "Run those too, or allow missing methods."
+        return f"only one of them has the methods {', '.join(different)}. {cure}"
+    if not unchanged:
+        return ""
+    if any(new.provenance[key] != old.provenance[key] for key in ("variants", "metric_definitions")):
+        return f"their ablations, sweeps or metric definitions differ. {start_again}"
+
+    rerun = f"Run {', '.join(unchanged)} again too, or delete the reference to start a new one."
+    if keys := changed_config(new, old):
+        return f"the settings {', '.join(keys)} differ. {rerun}"
+    new_rows, old_rows = _methods_on(new, new.datasets), _methods_on(old, unchanged)
+    shared = sorted({method for _, method in new_rows} & {method for _, method in old_rows})
+    for method in shared:
+        if keys := changed_settings(new.definition(method), old.definition(method)):
+            return f"the definition of '{method}' differs in {', '.join(keys)}. {rerun}"
+    versions = {(method, code_version(new, dataset, method)) for dataset, method in new_rows}
+    versions |= {(method, code_version(old, dataset, method)) for dataset, method in old_rows}
+    mixed = [method for method in shared if sum(name == method for name, _ in versions) > 1]
+    if mixed and not allow_mixed_code:
+        return f"the code of {', '.join(mixed)} has changed. {rerun} Or allow mixed code."
+    return ""
+
+
+def _merge_provenance(new: Results, old: Results, unchanged: list[str]) -> dict[str, Any]:
+    # The paper's order, so that the result does not depend on which data sets were run first.
+    in_paper = {name: index for index, name in enumerate(published("scores")["dataset"].unique())}
+    names = dict.fromkeys([*old.datasets, *new.datasets])
+    datasets = sorted(names, key=lambda name: in_paper.get(name, len(in_paper)))
+    origin = {name: old if name in unchanged else new for name in datasets}
+
+    # No one date, machine or code version is true of the whole: those go under `runs`.
+    merged = {key: value for key, value in new.provenance.items() if key not in RUN_KEYS}
+    merged |= {"datasets": datasets, "only_folds": None}
+    missing = [method for method in old.methods if method not in new.methods]
+    if missing:
+        merged |= {"methods": old.methods, "control": old.control}
+    for key in (
+        "dataset_definitions",
+        "checksums",
+        "fold_checksums",
+        "reused",
+        "fits",
+        "designs",
+        "embeddings",
+    ):
+        merged[key] = {name: run.provenance.get(key, {}).get(name) for name, run in origin.items()}
+    ran_now = {method for _, method in _methods_on(new, new.datasets)}
+    others = [*(method for _, method in _methods_on(old, unchanged)), *missing]
+    only_old = {method: old.definition(method) for method in others if method not in ran_now}
+    merged["method_definitions"] = new.provenance.get("method_definitions", {}) | only_old
+    merged["runs"] = {name: runs_of(run.provenance)[name] for name, run in origin.items()}
+    used = {
+        run["environment"]
+        for fits in merged["fits"].values()
+        for fit in fits.values()
+        for run in fit["trained"]
+    }
+    environments = old.provenance["environments"] | new.provenance["environments"]
+    merged["environments"] = {key: environments[key] for key in sorted(used)}
+    merged.pop("stores", None)
+    return merged
+
+
+def _write_merged(folder: Path, new: Results, old: Results, provenance: dict[str, Any]) -> None:
+    for name, attribute in _INPUT_TABLES.items():
+        tables = []
+        for dataset in provenance["datasets"]:
+            table = getattr(new if dataset in new.datasets else old, attribute)
+            if not (rows := table[table["dataset"] == dataset]).empty:
+                # As objects, so that a column that one table lacks does not turn another's integers to floats.
+                tables.append(rows.astype(object))
+        if tables:
+            merged = pd.concat(tables)
+            write_table(
+                folder / name, named_by_variant(merged, provenance) if name == "variants.csv" else merged
+            )
+        else:
+            (folder / name).unlink(missing_ok=True)
+    if not_run := _fits_not_run(new, old, provenance):
+        write_table(folder / "status.csv", pd.DataFrame(not_run, columns=[*KEY, "status", "message", "log"]))
+    else:
+        (folder / "status.csv").unlink(missing_ok=True)
+    write_json(folder / "provenance.json", provenance)
+
+
+def _fits_not_run(new: Results, old: Results, provenance: dict[str, Any]) -> list[tuple[object, ...]]:
+    rows: list[tuple[object, ...]] = []
+    for dataset, method in product(provenance["datasets"], provenance["methods"]):
+        origin = new if dataset in new.datasets else old
+        if (dataset, method) not in origin.pairs:
+            why = "The run of this data set did not include this method."
+            rows += [(dataset, method, *run, "not_run", why, "") for run in origin.design(dataset).runs]
+    return rows
+
+
+def _describe(new: Results, old: Results, unchanged: list[str]) -> str:
+    lines = [f"Refreshed: {', '.join(new.datasets)}."]
+    if unchanged:
+        lines.append(f"Kept: {', '.join(unchanged)}.")
+    for name, attribute in _INPUT_TABLES.items():
+        if "method" in (before := getattr(old, attribute)):
+            after = getattr(new, attribute)
+            lost = set(zip(before["dataset"], before["method"], strict=True))
+            lost -= set(zip(after["dataset"], after["method"], strict=True))
+            if dropped := sorted(f"{method} on {dataset}" for dataset, method in lost if dataset not in unchanged):
+                lines.append(f"Dropped from {name}, since the new run lacks them: {', '.join(dropped)}.")
+    return "\n".join(lines)

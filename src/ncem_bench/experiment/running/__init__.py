@@ -1,0 +1,1 @@
+"""Doing the work, in the workflow's jobs or in one process."""

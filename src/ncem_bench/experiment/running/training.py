@@ -1,0 +1,137 @@
+"""Make the folds of one planned fit that the store lacks, and put their records there."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ncem_bench.data.dataset import open_dataset
+from ncem_bench.data.split import open_folds
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.fitting import machine
+from ncem_bench.experiment.fitting.fit import fit
+from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.fitting.view import View
+from ncem_bench.experiment.plan.fits import FitPlan
+from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.plan.score_files import score_file
+from ncem_bench.experiment.plan.sources import changed_file, hashes_of
+from ncem_bench.experiment.running.console import say
+from ncem_bench.experiment.running.isolation import Clock, Worker
+from ncem_bench.experiment.store.files import fit_path, put
+from ncem_bench.experiment.store.lookup import adopt_format_1, get, get_sources
+from ncem_bench.files import file_sha256
+from ncem_bench.importing import import_object
+from ncem_bench.own_code import OpenedFiles
+from ncem_bench.report.provenance import estimator_paths
+
+logger = logging.getLogger(__name__)
+
+
+def pending_folds(planned: FitPlan, folds: list[int]) -> list[int]:
+    """Those that the store lacks, if the data could be prepared."""
+    pending = []
+    for fold in folds if planned.data.facts() else []:
+        adopt_format_1(planned, fold)
+        if not (record := get(planned, fold)).serves:
+            pending.append(fold)
+            if record.status == "missing" and fit_path(planned.folder, fold).exists():
+                say(f"Training {planned}, fold {fold}, again. {record.message}")
+    return pending
+
+
+def train_in_isolation(planned: FitPlan, folds: list[int], minutes: float | None, log: str) -> list[str]:
+    """The workflow's job. Each fold is stored as it ends, also one that fails. Return what went wrong."""
+    pending, failed = pending_folds(planned, folds), dict[str, list[int]]()
+    for fold in pending:
+        put(planned.folder, fold, Record("failed", "Its job was stopped from outside before this fold ended.", log=log))
+    with Worker(partial(Trainer, planned, log), log) as worker:
+        for fold in pending:
+            logger.info("Fold %d: training.", fold)
+            if failure := worker.run(fold, minutes):
+                logger.error("Fold %d: %s", fold, failure.message)
+                put(planned.folder, fold, replace(failure, log=log))
+                failed.setdefault(failure.message, []).append(fold)
+    return [
+        f"Error: {planned}, {', '.join(f'fold {fold}' for fold in lost)}: {message} (log: {log})"
+        for message, lost in failed.items()
+    ]
+
+
+class Trainer:
+    """Loads the data and the libraries once, since that is no part of a fit's time. Call it with each fold."""
+
+    def __init__(self, planned: FitPlan, log: str = "", clock: Clock = lambda running: None) -> None:
+        self._planned, self._method, self._clock = planned, planned.task["method"], clock
+        self._data, self._folds = open_dataset(planned.data.prepared), open_folds(planned.data.split_file)
+        self._opened = OpenedFiles()
+        with self._opened:
+            for path in estimator_paths(self._method):
+                import_object(path)
+        if "torch" in planned.code.packages or self._method["params"].get("pretraining") == "autoencoder" or "ncem_bench.models.torch_classifier" in sys.modules:
+            import torch
+
+            torch.optim.SGD([torch.zeros(1)])  # The first optimizer loads a large part of torch.
+        facts, code = planned.data.facts(), planned.code
+        assert facts
+        self._origin = {
+            **{"inputs": facts.digest, "task": planned.task, "log": log},
+            "environment": machine.environment(code.packages),
+            "source": code.source.hash() if code.source.files else None,
+        }
+
+    def __call__(self, fold: int) -> None:
+        """Store the fold's record, or raise its error."""
+        planned, data, method = self._planned, self._data, self._method
+        if "scores" in method:
+            path = score_file(method["scores"], planned.data, fold)
+            method = method | {"scores": str(path), "id_column": planned.data.definition.get("id_column")}
+        view = View.of(data, FoldRows.of(self._folds, fold, data), planned.data.preprocessing, planned.task["seed"])
+        sources = get_sources(planned, fold)
+        with machine.one_thread(), _not_timing_compilation(self._clock), self._watching():
+            record = fit(method, view, sources).or_raise()
+        self._clock(False)
+        if "scores" in method and file_sha256(path) != planned.task["files"][str(fold)]:
+            raise InputError(f"{path} changed after the run began. Start the run again.")
+        if edited := changed_file(planned.code.hashes):
+            raise InputError(f"{edited} changed after the run began. Start the run again.")
+        put(planned.folder, fold, replace(record, read=self._files_read(), created=machine.now(), **self._origin))
+        logger.info("Fold %d: done in %.1f s.", fold, record.fit_seconds or 0)
+
+    def _watching(self) -> Any:
+        return self._opened if "source" in self._planned.code.identity else nullcontext()
+
+    def _files_read(self) -> dict[str, str]:
+        code = self._planned.code
+        found = hashes_of(self._opened) if "source" in code.identity else {}
+        return {path: then for path, then in found.items() if path not in code.hashes and path.endswith(".py")}
+
+
+@contextmanager
+def _not_timing_compilation(clock: Clock) -> Iterator[None]:
+    if "numba" not in sys.modules:
+        yield
+        return
+    from numba.core import event
+
+    class Pause(event.Listener):
+        depth = 0
+
+        def on_start(self, _: Any) -> None:
+            self.depth += 1
+            if self.depth == 1:
+                self.started = machine.clocks()
+                clock(False)
+
+        def on_end(self, _: Any) -> None:
+            self.depth -= 1
+            if not self.depth:
+                machine.turn_clocks_back_to(self.started)
+                clock(True)
+
+    # numba holds this lock while it compiles a kernel, or loads a compiled one.
+    with event.install_listener("numba:compiler_lock", Pause()):
+        yield

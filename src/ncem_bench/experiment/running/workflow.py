@@ -1,0 +1,194 @@
+"""The jobs that a run of the workflow needs, and what happens as it starts and ends.
+
+The store, and not Snakemake, knows what is still to do. So a job that downloads, reads or trains exists only while
+its work is undone, and its output is a small file in a folder of this run, which holds its errors.
+"""
+
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ncem_bench.data.definitions import is_url, path_list
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.plan.data import DataPlan, slug
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.plan.fits import FitPlan
+from ncem_bench.experiment.running import console, warm
+from ncem_bench.experiment.running.lock import lock_folder
+from ncem_bench.experiment.running.preparing import download, forget_prepared, needs_download
+from ncem_bench.experiment.running.progress import Progress
+from ncem_bench.experiment.running.schedule import Job, group_folds, name_folds, seconds_of_a_fold
+from ncem_bench.experiment.scoring.freshness import are_current
+from ncem_bench.experiment.store.files import put
+from ncem_bench.experiment.store.lookup import get
+from ncem_bench.own_code import describe_error
+
+_RUNS = Path(".snakemake/runs")
+_DEFAULT_JOBS_PER_SECOND = 100
+_INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Unwatched:
+    """A rule parameter that Snakemake need not compare with the last run's. It skips dataclasses."""
+
+    value: Any
+
+
+class Run:
+    """Made each time the Snakefile is read. Until `start` it changes nothing."""
+
+    def __init__(self, plan: Plan, is_main: bool, cores: int, forced: Collection[str]) -> None:
+        """`forced` names the rules to run regardless. On a cluster's node a run is not the main one, and plans no job."""
+        self.plan, self._forced = plan, forced
+        # A killed run leaves its folder behind, and its files must not pass for this run's.
+        latest = max((int(path.name) for path in _RUNS.glob("[0-9]*")), default=0)
+        self.folder = _RUNS / str(latest + is_main)
+        self._jobs: dict[str, list[Job]] = {}
+        self._unready: list[str] = []
+        if plan.config.get("reuse"):
+            from ncem_bench.experiment.store.reuse import find_reusable  # This needs pandas.
+
+            find_reusable(plan)
+        if is_main:
+            self._unready = [
+                name for name, repeats in plan.repeats.items()
+                if "read_dataset" in forced or not all(data.facts() for data in repeats)
+            ]
+            self._plan_training(cores)
+            console.show_data_faults(plan)
+        self.needs_scoring = is_main and bool(self._unready or self._jobs or forced or not are_current(plan))
+
+    def _plan_training(self, cores: int) -> None:
+        pending: dict[str, list[int]] = {}
+        for name, fit in self.plan.fits.items():
+            # A job looks in the store again once its data and its sources are made, and may find nothing to do.
+            unknown = "train_folds" in self._forced or fit.data.name in self._unready
+            waiting = {fold for source in fit.sources for fold in pending.get(source.id, [])}
+            folds = [fold for fold in fit.data.folds if unknown or fold in waiting or not get(fit, fold).serves]
+            if folds and not fit.reused:
+                pending[name] = folds
+        self.plan.check_methods(self.plan.fits[name] for name in pending)
+        seconds = {name: seconds_of_a_fold(self.plan.fits[name]) for name in pending}
+        self._jobs = group_folds(pending, seconds, cores, self.plan.config.get("folds_per_job"))
+
+    def downloads(self, *datasets: DataPlan) -> list[str]:
+        is_forced = "download_dataset" in self._forced
+        wanted = (data for data in datasets if data.receipt and (is_forced or needs_download(data)))
+        return [f"{self.folder}/download/{data.id}" for data in wanted if data.name in self._unready]
+
+    def readings(self, *datasets: DataPlan) -> list[str]:
+        return [f"{self.folder}/read/{data.id}" for data in datasets if data.name in self._unready]
+
+    def trainings(self, fits: Collection[FitPlan], folds: Collection[int] | None = None) -> list[str]:
+        return [
+            f"{self.folder}/train/{fit.id}/folds-{name_folds(job.folds)}"
+            for fit in fits
+            for job in self._jobs.get(fit.id, [])
+            if folds is None or set(folds) & set(job.folds)
+        ]
+
+    def scorings(self) -> list[str]:
+        return [f"{self.folder}/score/{slug(name)}.json" for name in self.plan.repeats if self.needs_scoring]
+
+    def priority(self, fit: FitPlan, folds: list[int]) -> int:
+        """The longest jobs go first, which leaves short ones to fill the cores at the end."""
+        return round(sum(job.seconds for job in self._jobs.get(fit.id, []) if job.folds == folds))
+
+    def start(self, training: list[tuple[FitPlan, list[int]]], is_local: bool, scheduler: Any) -> None:
+        """`training` has the jobs that the targets ask for."""
+        self._interrupted = _watch_for_interruption()
+        self._lock = lock_folder()
+        if is_local:
+            _check_devices({fit.device for fit, _ in training if "device" in fit.abilities.settings})
+            drop_default_rate_limit(scheduler)
+            warm.allow()
+        for folder in set(_RUNS.glob("*")) - {self.folder}:
+            shutil.rmtree(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for data in self.plan.datasets if "read_dataset" in self._forced else []:
+            forget_prepared(data)
+        # One download now, so that having no network gives one message instead of one for each data set.
+        for data in [d for d in self.plan.datasets if needs_download(d) and any(map(is_url, path_list(d.definition)))][:1]:
+            download(data)
+        folds = [(fit, fold) for fit, folds in training for fold in folds]
+        for fit, fold in folds if "train_folds" in self._forced else []:
+            put(fit.folder, fold, Record("failed", "It was to be trained again, but its job did not run."))
+        console.forget_warnings()
+        console.show_reuse(self.plan)
+        self._progress = Progress([(fit, fold) for fit, fold in folds if not get(fit, fold).serves])
+
+    def finish(self, has_report: bool) -> None:
+        """After a run in which every job ended by itself. It fails if any of them reported an error."""
+        self._progress.stop()
+        outcomes = (path for step in ("download", "read", "train") for path in (self.folder / step).rglob("*"))
+        has_errors = any(path.is_file() and path.stat().st_size for path in outcomes)
+        has_scored = (self.folder / "score").exists()
+        shutil.rmtree(self.folder)
+        if has_report:
+            console.show_results(self.plan)
+        if (has_scored and console.show_unfinished(self.plan)) or has_errors:
+            sys.exit(1)
+
+    def finish_after_error(self, wants_tables: bool, wants_report: bool) -> None:
+        """Snakemake runs nothing after a job that was killed, as by a cluster's limits, so score here."""
+        self._progress.stop()
+        if self._interrupted.is_set():
+            sys.exit(_INTERRUPTED)
+        if not wants_tables:
+            return
+        from ncem_bench.experiment.running.in_process import score_and_write
+        from ncem_bench.experiment.scoring.reporting import rebuild
+
+        try:
+            if not (self.plan.results / "folds.csv").exists() or not all(map(Path.exists, map(Path, self.scorings()))):
+                score_and_write(self.plan)
+                if wants_report:
+                    rebuild(self.plan.results)
+                    console.show_results(self.plan)
+        except Exception as error:
+            console.say(f"Error: {describe_error(error)}")
+        console.show_unfinished(self.plan)
+
+
+def _check_devices(devices: set[str]) -> None:
+    """For a run on this machine. A cluster's login node need not have the device that its jobs use."""
+    for device in devices - {"cpu", "auto"}:
+        from ncem_bench.models._nn.ops import resolve_device
+
+        try:
+            resolve_device(device)
+        except ValueError as error:
+            raise InputError(f"Config: {error}") from error
+
+
+def drop_default_rate_limit(scheduler: Any) -> None:
+    """Keep Snakemake idle while jobs run on this machine. A stricter limit is the user's, and stays.
+
+    Under a rate limit, each job that ends leaves its scheduler one more timer that wakes it every second for the
+    rest of the run, which takes processor time from training. No flag turns the limit off.
+    """
+    limiter = getattr(scheduler, "job_rate_limiter", None)
+    if limiter and limiter.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limiter.timespan:
+        scheduler.job_rate_limiter = None
+
+
+def _watch_for_interruption() -> threading.Event:
+    """Snakemake ends a run that the user stopped just as it ends one that failed."""
+    interrupted = threading.Event()
+
+    def note_then(handler: Any, *arguments: Any) -> None:
+        interrupted.set()
+        handler(*arguments)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if callable(handler := signal.getsignal(number)):
+            signal.signal(number, partial(note_then, handler))
+    return interrupted

@@ -1,0 +1,1 @@
+"""From records to the per-fold files. Nothing here trains."""

@@ -1,0 +1,143 @@
+"""Score every fit on one data set, and say what became of each."""
+
+from functools import cache, cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from ncem_bench.data.dataset import Dataset, open_dataset
+from ncem_bench.data.split import open_folds
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.plan.fits import FitPlan, Reused, Row
+from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.plan.measures import Measures
+from ncem_bench.experiment.plan.sources import hashes_of
+from ncem_bench.experiment.scoring.rows import Scored, conditional_row, fold_row
+from ncem_bench.experiment.store.files import put
+from ncem_bench.experiment.store.lookup import get
+from ncem_bench.files import key_of
+from ncem_bench.importing import import_object
+from ncem_bench.metrics import by_label
+from ncem_bench.metrics.resampling import bootstrap
+from ncem_bench.own_code import OpenedFiles
+
+# A data set's rows of each per-fold file, and its share of the provenance. It is JSON, to pass between jobs.
+DatasetScores = dict[str, Any]
+
+
+def score_dataset(tables: dict[str, list[FitPlan]], measures: Measures, stop_at_error: bool = False) -> DatasetScores:
+    """`tables` has the data set's fits, under the name of the file that their rows go to."""
+    scorer, opened = _Scorer(tables, measures, stop_at_error), OpenedFiles()
+    with opened:
+        for definition in measures.definitions.values():
+            import_object(definition["function"])
+    for table, fits in tables.items():
+        for _, repeats in groupby(fits, lambda fit: fit.method):
+            scorer.add_method(table, list(repeats), opened)
+    return scorer.found | {"read": hashes_of(opened) if measures.definitions else {}}
+
+
+class _Scorer:
+    def __init__(self, tables: dict[str, list[FitPlan]], measures: Measures, stop_at_error: bool) -> None:
+        self._plan, self._measures, self._stop_at_error = tables["folds"][0].data, measures, stop_at_error
+        self._open_folds = cache(open_folds)
+        rows = {name: list[Row]() for name in (*tables, "conditional", "bootstrap", "labels", "status")}
+        self.found: DatasetScores = {**rows, "fits": {}, "environments": {}}
+
+    @cached_property
+    def _data(self) -> Dataset:
+        return open_dataset(self._plan.prepared)
+
+    def add_method(self, table: str, repeats: list[FitPlan], opened: OpenedFiles) -> None:
+        by_repeat = []
+        for fit in repeats:
+            folds = [self._add_fold(table, fit, fold, opened) for fold in fit.data.folds]
+            scored = [each for each in folds if each and each.thresholds]
+            by_repeat += [_by_label(scored)] if table == "folds" and len(scored) == len(folds) else []
+        if len(by_repeat) == len(repeats):
+            names = {"dataset": self._plan.name, "method": repeats[0].method}
+            for label, (support, *values) in zip(self._data.label_names, np.mean(by_repeat, 0).tolist(), strict=True):
+                figures = dict(zip(by_label.COLUMNS, [round(support), *values], strict=True))
+                self.found["labels"].append(names | {"label": label} | figures)
+        elif table == "folds" and repeats[0].reused and all(fit.reused for fit in repeats):
+            self.found["labels"] += repeats[0].reused.labels
+
+    def _add_fold(self, table: str, fit: FitPlan, fold: int, opened: OpenedFiles) -> Scored | None:
+        """Return the fold's predictions, if they are at hand."""
+        record, scored = get(fit, fold, with_arrays=True), None
+        if record.status == "missing":
+            record = Record("failed", f"{record.message} Run again to train it.")
+            if not fit.reused:
+                # Planning does not read the predictions, so it would not notice that they are damaged.
+                put(fit.folder, fold, record)
+        try:
+            if record.serves:
+                self._add_provenance(fit, record)
+                if fit.reused and record.scores is None:
+                    self._add_reused(table, fit, fit.reused, fold)
+                else:
+                    scored = self._add_scores(table, fit, fold, record, opened)
+        except InputError as error:
+            if self._stop_at_error:
+                raise
+            record = Record.of_error(error)
+        place = {"dataset": fit.data.name, "method": fit.method, "repeat": fit.data.repeat, "fold": fold}
+        message = _notes(fit, record) if record.status == "done" else record.message
+        self.found["status"].append(place | {"status": record.status, "message": message, "log": record.log})
+        return scored
+
+    def _add_provenance(self, fit: FitPlan, record: Record) -> None:
+        if fit.reused:
+            self.found["fits"].setdefault(fit.method, dict(fit.reused.entry))
+            self.found["environments"] |= fit.reused.environments
+            return
+        entry = self.found["fits"].setdefault(fit.method, {"key": fit.key, "code": fit.code.identity, "trained": []})
+        entry["read"] = entry.get("read", {}) | record.read
+        run = {"environment": key_of(record.environment), "source": record.source}
+        self.found["environments"][run["environment"]] = record.environment
+        if not any(run.items() <= earlier.items() for earlier in entry["trained"]):
+            entry["trained"] = [*entry["trained"], run | {"created": record.created}]
+
+    def _add_reused(self, table: str, fit: FitPlan, reused: Reused, fold: int) -> None:
+        row, entry = reused.rows[fold], self.found["fits"][fit.method]
+        if row["decide_for"] != self._measures.decide_for:
+            raise InputError(f"The predictions behind {reused.folder} went missing during the run.")
+        self.found[table].append(row)
+        self.found["conditional"] += [reused.conditional[fold]] if fold in reused.conditional else []
+        self.found["bootstrap"] += reused.bootstrap
+        if absent := set(self._measures.columns) - set(row):
+            entry["not_computed"] = sorted({*absent, *entry.get("not_computed", [])})
+
+    def _add_scores(self, table: str, fit: FitPlan, fold: int, record: Record, opened: OpenedFiles) -> Scored:
+        data, measures = self._data, self._measures
+        rows = FoldRows.of(self._open_folds(fit.data.split_file), fold, data)
+        scored = Scored.of(record, data.Y, data.Y[rows.trained], measures)
+        place = {"dataset": fit.data.name, "method": fit.method, "fold": fold, "repeat": fit.data.repeat}
+        with opened:
+            row = fold_row(scored, record, measures)
+        for name in measures.metrics if data.parts is not None else []:
+            metric = measures.columns[name]
+            if (predictions := scored.predictions(name, metric)) is not None:
+                groups = None if data.groups is None else data.groups[rows.test]
+                draws = bootstrap(metric, scored.Y, predictions, scored.Y_train, groups)
+                units = len(np.unique(rows.test if groups is None else groups))
+                drawn = {"metric": name, "units": units, "draws": " ".join(f"{draw:.6g}" for draw in draws)}
+                self.found["bootstrap"].append(place | drawn)
+        self.found[table].append(place | row | {"fit_key": fit.reused.rows[fold]["fit_key"] if fit.reused else fit.key})
+        if record.informed is not None and table == "folds":
+            self.found["conditional"].append(place | conditional_row(data.Y, record))
+        return scored
+
+
+def _notes(fit: FitPlan, record: Record) -> str:
+    notes = [f"Trained, since {fit.why_not_reused}."] if fit.why_not_reused else []
+    notes += ["Fitted once for each label."] * (record.params.get("per_label") is True)
+    return " ".join([*notes, *filter(None, [record.message]), *(f"Dropped {failure}" for failure in record.failures)])
+
+
+def _by_label(folds: list[Scored]) -> np.ndarray:
+    """Over the test rows of all folds together, with the thresholds of macro-F1."""
+    columns = [(fold.Y, fold.scores, fold.scores >= fold.thresholds["macro_f1"]) for fold in folds]
+    return by_label.by_label(*map(np.concatenate, zip(*columns, strict=True)))

@@ -1,0 +1,68 @@
+"""Write an experiment's per-fold files, from the scores of each of its data sets."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from ncem_bench.experiment.config.loading import default_config
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.plan.fits import Row
+from ncem_bench.experiment.scoring.dataset import DatasetScores
+from ncem_bench.experiment.scoring.freshness import forget_tables, note_tables
+from ncem_bench.experiment.scoring.provenance import provenance_of
+from ncem_bench.files import StrPath, write_json
+from ncem_bench.metrics import by_label
+from ncem_bench.report.files import write_table
+from ncem_bench.report.loading import FINISHED, named_by_variant
+from ncem_bench.report.writing import remove_derived_files
+
+_KEY = ["dataset", "method", "fold", "repeat"]
+_COLUMNS_IF_EMPTY = {
+    "conditional": [*_KEY, "blind_aupr", "informed_aupr"],
+    "labels": ["dataset", "method", "label", *by_label.COLUMNS],
+}
+_COUNTS = ["fit_seconds", "unranked_rows", "params", "test_rows", "train_rows", "fit_key"]
+
+
+def write_results(plan: Plan, scores: dict[str, DatasetScores]) -> list[Row]:
+    """Replace the per-fold files, and delete what was derived from them. Return the fits that did not finish."""
+
+    def table(name: str) -> pd.DataFrame:
+        rows = [row for found in scores.values() for row in found[name]]
+        return pd.DataFrame(rows, columns=None if rows else _COLUMNS_IF_EMPTY.get(name, [*_KEY, *plan.measures.columns, *_COUNTS]))
+
+    folder, provenance = plan.results, provenance_of(plan, scores)
+    remove_derived_files(folder)
+    describe_datasets(plan)
+    for name in ("variants", "bootstrap"):
+        (folder / f"{name}.csv").unlink(missing_ok=True)
+    for name in (*plan.tables, "conditional", "labels", "status", *["bootstrap"] * (len(table("bootstrap")) > 0)):
+        write_table(folder / f"{name}.csv", named_by_variant(table(name), provenance) if name == "variants" else table(name))
+    write_json(folder / "provenance.json", provenance)
+    unfinished = [row for found in scores.values() for row in found["status"] if row["status"] not in FINISHED]
+    if not unfinished:
+        note_tables(plan, provenance["read"])
+    return unfinished
+
+
+def describe_datasets(plan: Plan) -> None:
+    """Write datasets.csv and audit.csv, for the data sets that could be read."""
+    forget_tables(plan)
+    ready, paper = [(data, facts) for data in plan.datasets if (facts := data.facts())], default_config()
+    rows = [
+        {
+            "dataset": data.name,
+            **facts.sizes,
+            "family": data.definition.get("family", data.name),
+            "paper_dataset": data.name in paper["datasets"] and data.definition == paper["dataset_definitions"][data.name],
+        }
+        for data, facts in ready
+    ]
+    write_table(plan.results / "datasets.csv", pd.DataFrame(rows))
+    write_audit(plan.results / "audit.csv", {data.name: facts.findings for data, facts in ready})
+
+
+def write_audit(path: StrPath, findings: Mapping[str, Sequence[Sequence[str]]]) -> None:
+    rows = [(name, *finding) for name, found in findings.items() for finding in found]
+    write_table(Path(path), pd.DataFrame(rows, columns=["dataset", "check", "severity", "detail"]))

@@ -1,0 +1,72 @@
+"""From a record's predictions to its row of folds.csv."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.plan.measures import Measures
+from ncem_bench.metrics import pooled_aupr, unranked_rows
+from ncem_bench.metrics.registry import Metric
+from ncem_bench.model_selection.decision_rules import choose_threshold
+
+Thresholds = dict[str, float | np.ndarray]  # by the name of each metric of labels
+
+_COPIED = ("train_rows", "dropped_rows", "fit_seconds", "fit_cpu_seconds", "predict_seconds", "peak_mb")
+
+
+def thresholds_of(record: Record, Y: np.ndarray, measures: Measures) -> Thresholds:
+    """Y holds the labels of all rows, of which only the validation rows are looked at."""
+    rules = measures.rules
+    if not record.has_validation:
+        return {} if record.threshold is None else dict.fromkeys(rules, record.threshold)
+    truth, scores = Y[record.validation_rows], record.validation_scores
+    chosen = {rule: choose_threshold(truth, scores, rule) for rule in set(rules.values())}
+    return {name: chosen[rule] for name, rule in rules.items()}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Some rows' predictions, with all that a metric can ask for."""
+
+    Y: np.ndarray
+    scores: np.ndarray
+    probabilistic: bool
+    thresholds: Thresholds
+    Y_train: np.ndarray
+
+    @classmethod
+    def of(cls, record: Record, Y: np.ndarray, Y_train: np.ndarray, measures: Measures) -> Self:
+        return cls(Y[record.rows], record.scores, record.probabilistic, thresholds_of(record, Y, measures), Y_train)
+
+    def predictions(self, name: str, metric: Metric) -> np.ndarray | None:
+        """What the metric takes, or None if it needs probabilities or a threshold and there are none."""
+        if metric.takes == "labels":
+            return self.scores >= self.thresholds[name] if name in self.thresholds else None
+        return self.scores if metric.takes == "scores" or self.probabilistic else None
+
+    def measure(self, metrics: dict[str, Metric]) -> dict[str, float | None]:
+        taken = {name: self.predictions(name, metric) for name, metric in metrics.items()}
+        return {name: None if each is None else metrics[name].of(self.Y, each, self.Y_train) for name, each in taken.items()}
+
+
+def fold_row(scored: Scored, record: Record, measures: Measures) -> dict[str, Any]:
+    threshold = scored.thresholds.get("micro_f1")
+    return {
+        **scored.measure(measures.columns),
+        "threshold": None if np.ndim(threshold) else threshold,  # type: ignore[arg-type]
+        "threshold_rule": record.threshold_rule,
+        "decide_for": measures.decide_for,
+        "unranked_rows": unranked_rows(scored.Y),
+        "test_rows": len(scored.Y),
+        **{name: getattr(record, name) for name in _COPIED},
+        "params": json.dumps(record.params, sort_keys=True),
+        "record_id": record.id,
+    }
+
+
+def conditional_row(Y: np.ndarray, record: Record) -> dict[str, float]:
+    hidden = np.where(record.revealed, np.nan, Y[record.rows])
+    return {"blind_aupr": pooled_aupr(hidden, record.scores), "informed_aupr": pooled_aupr(hidden, record.informed)}

@@ -1,0 +1,134 @@
+"""The predictions behind a result folder's rows."""
+
+from collections.abc import Callable
+from contextlib import chdir, suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ncem_bench.data.dataset import digest, open_dataset, stored_digest
+from ncem_bench.errors import InputError, suggest
+from ncem_bench.experiment.plan.data import DataPlan
+from ncem_bench.experiment.plan.fits import STORE, Row
+from ncem_bench.experiment.store.lookup import record_behind
+from ncem_bench.files import StrPath
+from ncem_bench.report.files import read_table
+from ncem_bench.report.loading import named_in_full
+from ncem_bench.report.provenance import read_provenance
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One fit's scores, each as rows x all labels. Rows are numbered as in the data set, from 0.
+
+    Attributes
+    ----------
+    rows, scores : arrays
+        The fold's test rows, scored by the model that was refitted on all of its training rows.
+    labels : array
+        The true labels of those rows, with NaN for an unknown one.
+    validation_rows, validation_scores : arrays
+        Training rows, each scored by a model with the chosen hyper-parameters that had not seen it. A fit made
+        by release 0.1.0 has none, and asking for them raises ValueError: see `has_validation`.
+    probabilistic : bool
+        Whether the scores are probabilities.
+    """
+
+    rows: np.ndarray
+    scores: np.ndarray
+    probabilistic: bool
+    _validation: tuple[np.ndarray, np.ndarray] | None = field(repr=False)
+    _load_labels: Callable[[], np.ndarray] = field(repr=False)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self._load_labels()[self.rows]
+
+    @property
+    def has_validation(self) -> bool:
+        return self._validation is not None
+
+    @property
+    def validation_rows(self) -> np.ndarray:
+        return self._require_validation()[0]
+
+    @property
+    def validation_scores(self) -> np.ndarray:
+        return self._require_validation()[1]
+
+    def _require_validation(self) -> tuple[np.ndarray, np.ndarray]:
+        if self._validation is None:
+            raise InputError(
+                "This fit was imported without them, or made by release 0.1.0, which kept no validation scores. "
+                "For the latter, run its experiment again with --forceall, and without `reuse`."
+            )
+        return self._validation
+
+
+def load_predictions(
+    folder: StrPath, dataset: str, method: str, fold: int = 0, repeat: int = 0
+) -> Predictions:
+    """Return the stored predictions behind one row of an experiment's folds.csv or side_claims.csv.
+
+    A variant of variants.csv is called METHOD/VARIANT.
+
+    Raises
+    ------
+    InputError
+        A ValueError, if there is no such row or its fit is no longer stored.
+    """
+    provenance = read_provenance(folder := Path(folder))
+    stores = stores_of(folder, provenance)
+    row = _find_row(folder, {"dataset": dataset, "method": method, "repeat": repeat, "fold": fold})
+    if not (record := record_behind(row, stores)):
+        raise InputError(
+            f"{folder} has the scores of '{method}' on '{dataset}', fold {fold}, but their predictions are not "
+            f"stored in {stores[0]}, or have been replaced since. Run the experiment again, without `reuse`."
+        )
+    validation = (record.validation_rows, record.validation_scores) if record.has_validation else None
+    labels = partial(_labels, working_folder(folder), dataset, provenance, record.task["data"])
+    return Predictions(record.rows, record.scores, record.probabilistic, validation, labels)
+
+
+def working_folder(folder: Path) -> Path:
+    """Where an experiment was run, and so where its relative paths start."""
+    folder = folder.resolve()
+    return folder.parents[1] if folder.parent.name == "results" and folder.exists() else Path.cwd()
+
+
+def _labels(home: Path, dataset: str, provenance: dict[str, Any], data_id: str) -> np.ndarray:
+    """From the prepared data if they are still there, since the user's file may have been edited since."""
+    checksum, prepared = provenance["checksums"][dataset], home / "data/prepared" / data_id / "data.npz"
+    with suppress(InputError):
+        if stored_digest(prepared) == checksum:
+            return open_dataset(prepared).Y
+    with chdir(home):
+        data = DataPlan.of(dataset, provenance).load()
+    if digest(data) != checksum:
+        raise InputError(f"'{dataset}' no longer has the rows that it was run on. Restore it, or run again.")
+    return data.Y
+
+
+def stores_of(folder: Path, provenance: dict[str, Any]) -> list[Path]:
+    """Where the fits behind a folder may be: beside it, beside the folders that it reused, or here."""
+    places = [folder / ".." / STORE.name, *(folder / store for store in provenance.get("stores", [])), STORE]
+    return list(dict.fromkeys(place.resolve() for place in places))
+
+
+def _find_row(folder: Path, wanted: Row) -> Row:
+    # status.csv comes last: it is the only one to know the fits that failed.
+    paths = [folder / f"{name}.csv" for name in ("folds", "side_claims", "variants", "status")]
+    tables = [named_in_full(read_table(path)) for path in paths if path.exists()]
+    rows = [{"repeat": 0} | row for table in tables for row in table.to_dict("records")]
+    for column, value in wanted.items():
+        choices = {str(row[column]) for row in rows}
+        if not (rows := [row for row in rows if row[column] == value]):
+            raise InputError(f"{folder} has no {column} {value!r}. {suggest(value, choices)}")
+    if "fit_key" not in rows[0]:
+        raise InputError(
+            f"{folder}: that fit has the status '{rows[0].get('status')}'. {rows[0].get('message')}"
+        )
+    return rows[0]

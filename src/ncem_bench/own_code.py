@@ -1,0 +1,137 @@
+"""The user's own code and files, as opposed to installed packages: where it fails, and what it reads."""
+
+import os
+import sys
+import sysconfig
+import traceback
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import invalidate_caches
+from importlib.util import source_from_cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ncem_bench.errors import InputError
+
+PACKAGE = Path(__file__).parent
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages", ".snakemake"}
+_SYSTEM = (sys.prefix, sys.base_prefix, "/dev", "/etc", "/proc", "/sys", "/usr", "/Library", "/System")
+_KERNEL_CACHE = (".nbi", ".nbc")
+
+_watchers: list["OpenedFiles"] = []
+
+
+@cache
+def is_own_file(file: str) -> bool:
+    path, libraries = Path(file), (PACKAGE, sysconfig.get_path("stdlib"))
+    return not (_LIBRARY_FOLDERS & set(path.parts) or any(map(path.is_relative_to, libraries)))
+
+
+def own_modules() -> dict[str, ModuleType]:
+    """The user's Python files that this process has imported."""
+    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in [*sys.modules.items()]}
+    return {
+        name: sys.modules[name]
+        for name, file in files.items()
+        if isinstance(file, str) and file.endswith(".py") and os.sep in file and is_own_file(file)
+        if not name.endswith("main__")
+    }
+
+
+def describe_error(error: BaseException) -> str:
+    """One line, which ends with the last place in the user's code that the error passed through."""
+    message = " ".join([str(error), *getattr(error, "__notes__", [])])
+    if isinstance(error, InputError):
+        return message
+    places = [
+        f" ({os.path.relpath(frame.f_code.co_filename)}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if Path(frame.f_code.co_filename).is_absolute() and is_own_file(frame.f_code.co_filename)
+    ]
+    return f"{type(error).__name__}: {message}{''.join(places[-1:])}"
+
+
+@contextmanager
+def fresh_imports(spared: Collection[str] = ()) -> Iterator[None]:
+    """Within the block the user's modules are read from disk again, as in a new process. `spared` ones are not."""
+
+    def take_out() -> dict[str, ModuleType]:
+        modules = {name: sys.modules.pop(name) for name in own_modules() if name not in spared}
+        for module in modules.values():
+            # Python tells stale bytecode by whole seconds, so it can miss a quick edit.
+            with suppress(OSError, TypeError, AttributeError):
+                bytecode, source = Path(vars(module).get("__cached__", "")), Path(module.__file__ or "")
+                if abs(bytecode.stat().st_mtime - source.stat().st_mtime) < 2:
+                    bytecode.unlink()
+        return modules
+
+    hidden = take_out()
+    invalidate_caches()
+    try:
+        yield
+    finally:
+        take_out()
+        sys.modules.update(hidden)
+
+
+class OpenedFiles:
+    """Notes the files that are opened from Python while it is entered, imported modules included."""
+
+    def __init__(self) -> None:
+        self._states: dict[str, tuple[int, int] | None] = {}
+        self._written: set[str] = set()
+
+    def __enter__(self) -> "OpenedFiles":
+        _listen()
+        _watchers.append(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _watchers.remove(self)
+
+    def note(self, file: str, is_written: bool = False) -> None:
+        if "__pycache__" in file:
+            if is_written or not file.endswith(".pyc"):
+                return
+            with suppress(ValueError):
+                file = source_from_cache(file)
+        file = os.path.abspath(file)  # noqa: PTH100
+        if is_written:
+            self._written.add(file)
+        elif file not in self._states:
+            self._states[file] = file_state(file)
+
+    def read(self) -> dict[str, bool]:
+        """Each of the user's files that was read and not written, and whether it is still as it was then."""
+        return {
+            os.path.relpath(file): file_state(file) == state
+            for file, state in sorted(self._states.items())
+            if state and file not in self._written and _is_own_input(Path(file))
+        }
+
+
+def file_state(file: str) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        if (path := Path(file)).is_file():
+            return path.stat().st_mtime_ns, path.stat().st_size
+    return None
+
+
+def _is_own_input(path: Path) -> bool:
+    """Hidden folders, such as ~/.cache, belong to the libraries that use them."""
+    here = Path.cwd()
+    in_system = any(path.is_relative_to(folder) and not here.is_relative_to(folder) for folder in _SYSTEM)
+    in_hidden = any(name[0] == "." and name != ".." for name in Path(os.path.relpath(path)).parent.parts)
+    return is_own_file(str(path)) and not (in_system or in_hidden or path.suffix in _KERNEL_CACHE)
+
+
+@cache
+def _listen() -> None:
+    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if _watchers and event == "open" and not isinstance(arguments[0], int):
+            for watcher in _watchers:
+                watcher.note(os.fsdecode(arguments[0]), bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
+
+    sys.addaudithook(hear)
