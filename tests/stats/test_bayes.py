@@ -2,7 +2,8 @@ import baycomp
 import numpy as np
 import pytest
 
-from ncem_bench.stats import bayes, difference_over_folds
+from ncem_bench.stats import bayes
+from ncem_bench.stats.significance import difference_over_folds
 
 
 @pytest.mark.parametrize("seed", range(3))

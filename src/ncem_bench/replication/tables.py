@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ncem_bench import stats
 from ncem_bench.metrics.registry import METRICS
 from ncem_bench.replication.verdicts import (
     DEVELOPMENT_SETS,
@@ -16,6 +15,7 @@ from ncem_bench.replication.verdicts import (
 )
 from ncem_bench.report.markup import Cell, Row, Table, counted, marked, number
 from ncem_bench.report.results import Results
+from ncem_bench.stats.significance import TIE_TOLERANCE, rank
 
 _TOLERANCE = f"A cell matches within the larger of the published standard deviation and {SMALLEST_TOLERANCE}."
 _THRESHOLDS = "Micro-F1 is taken at 0.5 for LEAD and LIFT, and at the tuned threshold for the other methods."
@@ -79,7 +79,7 @@ def _ranks(results: Results, cells: pd.DataFrame) -> Table:
         in_paper = cells[cells["metric"] == metric].pivot(
             index="dataset", columns="method", values="published_mean"
         )
-        theirs = stats.rank(in_paper[methods], higher_is_better=higher).mean(axis=0)
+        theirs = rank(in_paper[methods], higher_is_better=higher).mean(axis=0)
         if as_printed:
             theirs = printed[metric][methods].to_numpy()
         columns.append(
@@ -134,7 +134,7 @@ def _against_best_published(results: Results) -> Table:
             for metric in metrics
             for dataset in among
         ]
-        return f"{sum(margin > stats.TIE_TOLERANCE for margin in margins)} of {len(margins)}"
+        return f"{sum(margin > TIE_TOLERANCE for margin in margins)} of {len(margins)}"
 
     columns = {METRICS[metric].title: ((metric,), datasets) for metric in PAPER_METRICS}
     groups = {**columns, "All": (PAPER_METRICS, datasets), "Held out": (PAPER_METRICS, held_out)}

@@ -10,7 +10,7 @@ from ncem_bench.metrics.registry import METRICS, Metric
 from ncem_bench.report.files import read_table
 from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import mean_and_std
-from ncem_bench.stats import TIE_TOLERANCE
+from ncem_bench.stats.significance import TIE_TOLERANCE
 
 PAPER_FOLDS = 10
 PAPER_METRICS = ("ranking_loss", "coverage", "average_precision", "micro_f1")

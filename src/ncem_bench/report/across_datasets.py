@@ -8,10 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ncem_bench import stats
 from ncem_bench.metrics.registry import Metric
 from ncem_bench.report.outcomes import UNTESTED, outcome
 from ncem_bench.report.results import Results, Scores
+from ncem_bench.stats.significance import (
+    Floats,
+    critical_difference,
+    friedman_test,
+    holm,
+    nemenyi_p,
+    rank,
+    wilcoxon_can_reject,
+    wilcoxon_test,
+)
 
 # Below this, the chi-square distribution is too rough a stand-in for that of Friedman's statistic.
 FEWEST_FOR_FRIEDMAN = 5
@@ -33,7 +42,7 @@ class _Observations:
     metric: Metric
     over: str
     methods: list[str]
-    means: stats.Floats
+    means: Floats
     alpha: float
 
     @property
@@ -56,7 +65,7 @@ def tests_across_datasets(results: Results) -> pd.DataFrame:
     return table
 
 
-def _family_means(results: Results, scores: Scores) -> stats.Floats:
+def _family_means(results: Results, scores: Scores) -> Floats:
     family = dict(zip(results.datasets, results.dataset_table["family"], strict=True))
     families = [family[dataset] or dataset for dataset in scores.datasets]
     means = pd.DataFrame(scores.means).groupby(np.array(families, dtype=object), sort=False).mean()
@@ -80,15 +89,15 @@ def _friedman_and_nemenyi(data: _Observations) -> Iterator[Row]:
             }
         return
 
-    friedman = stats.friedman_test(data.means)
+    friedman = friedman_test(data.means)
     differ = friedman.p < data.alpha
-    common = {"critical_difference": stats.critical_difference(methods, units, data.alpha)}
+    common = {"critical_difference": critical_difference(methods, units, data.alpha)}
     yield {"test": "friedman", **friedman._asdict(), "outcome": "differ" if differ else "tie", **common}
 
-    ranks = stats.rank(data.means, higher_is_better=data.metric.higher_is_better).sum(axis=0)
+    ranks = rank(data.means, higher_is_better=data.metric.higher_is_better).sum(axis=0)
     for i, j in permutations(range(methods), 2):
         gap = float(ranks[i] - ranks[j]) / units
-        p = stats.nemenyi_p(abs(gap), methods, units)
+        p = nemenyi_p(abs(gap), methods, units)
         yield {
             **{"test": "nemenyi", "method": data.methods[i], "opponent": data.methods[j]},
             **{"statistic": gap, "p": p, **common},
@@ -104,18 +113,18 @@ def _wilcoxon(data: _Observations) -> Iterator[Row]:
     p_holm, p_control = p.copy(), p.copy()
     # A test that could not reject whatever the scores are is withheld: its "tie" would mean nothing.
     note = f"{data.too_few}: {units} cannot give a significant Wilcoxon test"
-    if pairs and stats.wilcoxon_can_reject(units, data.alpha):
+    if pairs and wilcoxon_can_reject(units, data.alpha):
         for i, j in pairs:
-            statistic[i, j], p[i, j] = stats.wilcoxon_test(data.means[:, i], data.means[:, j])
+            statistic[i, j], p[i, j] = wilcoxon_test(data.means[:, i], data.means[:, j])
             statistic[j, i], p[j, i] = 0.0 - statistic[i, j], p[i, j]
         note += f" after Holm's adjustment for {len(pairs)} pairs"
-        if stats.wilcoxon_can_reject(units, data.alpha, len(pairs)):
+        if wilcoxon_can_reject(units, data.alpha, len(pairs)):
             upper = np.triu_indices(methods, k=1)
-            p_holm[upper] = p_holm.T[upper] = stats.holm(p[upper])
+            p_holm[upper] = p_holm.T[upper] = holm(p[upper])
             note = ""
-        if stats.wilcoxon_can_reject(units, data.alpha, methods - 1):
+        if wilcoxon_can_reject(units, data.alpha, methods - 1):
             for i, others in enumerate(~np.eye(methods, dtype=bool)):
-                p_control[i, others] = stats.holm(p[i, others])
+                p_control[i, others] = holm(p[i, others])
 
     for i, j in permutations(range(methods), 2):
         row: Row = {"test": "wilcoxon", "method": data.methods[i], "opponent": data.methods[j], "note": note}

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ncem_bench.report.paired import Pair, differences
 from ncem_bench.report.results import Results
-from ncem_bench.stats import Floats, bayes
+from ncem_bench.stats import bayes
+from ncem_bench.stats.significance import Floats
 
 PROBABILITIES = ["p_better", "p_equivalent", "p_worse"]
 _COLUMNS = ["metric", "dataset", "method", "opponent", *PROBABILITIES, "rope", "test"]

@@ -11,7 +11,7 @@ from ncem_bench.report.across_datasets import tests_across_datasets
 from ncem_bench.report.loading import load_results
 from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import average_ranks, count_wins, summarise, t_tests
-from ncem_bench.stats import TIE_TOLERANCE
+from ncem_bench.stats.significance import TIE_TOLERANCE
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import counted
 from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
 from ncem_bench.report.tables.significance import distinct_units
-from ncem_bench.stats import TIE_TOLERANCE
+from ncem_bench.stats.significance import TIE_TOLERANCE
 
 # Only tests that allow for every pair count here, since the leader was picked after seeing the scores.
 _TESTS = (("Nemenyi", "nemenyi", "outcome"), ("Wilcoxon, Holm", "wilcoxon", "outcome_holm"))

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ncem_bench import stats
 from ncem_bench.report.outcomes import UNTESTED, outcome
 from ncem_bench.report.results import Results
+from ncem_bench.stats.significance import Difference, difference_by_bootstrap, difference_over_folds
 
 Pair = tuple[str, str]
 
 
 def differences(
     results: Results, metric: str, dataset: str, pairs: Sequence[Pair], corrected: bool
-) -> stats.Difference | None:
+) -> Difference | None:
     """The first of each pair less the second, or None if the design allows no test. All must have their scores."""
     design = results.design(dataset)
     if not pairs or not design.can_be_tested:
@@ -25,11 +25,11 @@ def differences(
         resampled = np.array([draws[method] - draws[opponent] for method, opponent in pairs])
         if units < 2 or (~np.isnan(resampled)).sum(1).min() < 2:
             return None
-        return stats.difference_by_bootstrap((first - second).mean(1), resampled, units)
+        return difference_by_bootstrap((first - second).mean(1), resampled, units)
     if design.split == "column":
         first, second = (side.reshape(len(pairs), design.repeats, -1).mean(1) for side in (first, second))
     overlap = results.test_to_train(dataset) if corrected or design.repeats > 1 else 0.0
-    return stats.difference_over_folds(first, second, overlap)
+    return difference_over_folds(first, second, overlap)
 
 
 def judge(results: Results, metric: str, dataset: str, method: str, opponent: str, corrected: bool) -> str:

@@ -18,7 +18,7 @@ from ncem_bench.report.known_faults import corrupt_datasets, corruption_notice
 from ncem_bench.report.markup import counted
 from ncem_bench.report.maths import maths_in
 from ncem_bench.report.provenance import DEFAULT_ROPE
-from ncem_bench.stats import Floats, rank
+from ncem_bench.stats.significance import Floats, rank
 
 KEY = ["dataset", "method", "repeat", "fold"]
 _MOST_NAMED = 3

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ncem_bench import stats
 from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED, outcome
 from ncem_bench.report.paired import differences
 from ncem_bench.report.results import Results, Scores
+from ncem_bench.stats.significance import Floats, holm, rank
 
 # The suffix that each version of the t-test gives to its columns.
 T_TESTS = {
@@ -34,15 +34,15 @@ _TTEST_COLUMNS = [
 ]
 
 
-def mean_and_std(values: stats.Floats) -> tuple[float, float]:
+def mean_and_std(values: Floats) -> tuple[float, float]:
     """Return the mean and the standard deviation with n - 1, which one fold does not have."""
     return float(values.mean()), float(values.std(ddof=1)) if len(values) > 1 else np.nan
 
 
-def ranks_by_dataset(results: Results, scores: Scores) -> stats.Floats:
+def ranks_by_dataset(results: Results, scores: Scores) -> Floats:
     if not scores.means.size:
         return scores.means
-    return stats.rank(scores.means, higher_is_better=results.metric(scores.metric).higher_is_better)
+    return rank(scores.means, higher_is_better=results.metric(scores.metric).higher_is_better)
 
 
 def summarise(results: Results) -> pd.DataFrame:
@@ -64,9 +64,9 @@ def summarise(results: Results) -> pd.DataFrame:
                 else {}
             )
             for method in results.methods:
-                rank = ranks.get((dataset, method), np.nan)
-                note = ranked.omission if np.isnan(rank) else ""
-                figures = *means.get(method, (np.nan, np.nan)), rank
+                place = ranks.get((dataset, method), np.nan)
+                note = ranked.omission if np.isnan(place) else ""
+                figures = *means.get(method, (np.nan, np.nan)), place
                 rows.append((ranked.metric, dataset, method, *figures, note, results.design(dataset).spread))
     return pd.DataFrame(rows, columns=["metric", "dataset", "method", "mean", "std", "rank", "note", "over"])
 
@@ -116,7 +116,7 @@ def _test_pairs(results: Results, scores: Scores, dataset: str) -> Iterator[dict
         return
     (t, p), (t_corrected, p_corrected) = plain.t_test(), corrected.t_test()
     # Holm's family is the unordered pairs: a pair's two rows are one hypothesis.
-    p_values = dict(zip(T_TESTS, [p, stats.holm(p), p_corrected, stats.holm(p_corrected)], strict=True))
+    p_values = dict(zip(T_TESTS, [p, holm(p), p_corrected, holm(p_corrected)], strict=True))
     signed = {"t": t, "t_corrected": t_corrected, "difference": plain.mean}
     shared = {"dataset": dataset, "note": "", "test": results.design(dataset).test(corrected=False)}
     metric = results.metric(scores.metric)

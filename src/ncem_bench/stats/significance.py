@@ -67,11 +67,6 @@ def difference_by_bootstrap(observed: Floats, resampled: Floats, units: int) -> 
     return Difference(observed, error, units - 1)
 
 
-def paired_t_test(first: ArrayLike, second: ArrayLike, test_to_train: float = 0.0) -> tuple[Floats, Floats]:
-    """Return t and p for `difference_over_folds`."""
-    return difference_over_folds(first, second, test_to_train).t_test()
-
-
 def holm(p_values: ArrayLike) -> Floats:
     """Adjust one family of p-values by Holm's step-down rule."""
     p = _finite(p_values)

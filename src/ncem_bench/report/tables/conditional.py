@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ncem_bench import stats
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import Cell, Row, Table, number
 from ncem_bench.report.results import Results
+from ncem_bench.stats.significance import TIE_TOLERANCE
 
 EXPLANATION = (
     "The pooled area under the precision-recall curve on a hidden half of each test row's labels, "
@@ -39,7 +39,7 @@ def tables(comparison: Comparison) -> Iterator[Table]:
     blind, informed = mean_areas(results)
     rows: list[Row] = []
     for dataset in blind.index:
-        is_best = informed.loc[dataset] >= informed.loc[dataset].max() - stats.TIE_TOLERANCE
+        is_best = informed.loc[dataset] >= informed.loc[dataset].max() - TIE_TOLERANCE
         areas = zip(blind.loc[dataset], informed.loc[dataset], is_best, strict=True)
         rows.append(
             [

@@ -10,7 +10,7 @@ from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked,
 from ncem_bench.report.outcomes import ONE_FOLD
 from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import mean_and_std
-from ncem_bench.stats import TIE_TOLERANCE, Floats
+from ncem_bench.stats.significance import TIE_TOLERANCE, Floats
 
 
 def mean_tables(comparison: Comparison) -> Iterator[Table]:
