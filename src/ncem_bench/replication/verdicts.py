@@ -18,8 +18,8 @@ SMALLEST_TOLERANCE = 0.003
 DEVELOPMENT_SETS = frozenset(
     {"scene", "emotions", "yeast", "medical", "enron", "rcv1subset1", "bibtex", "corel5k", "corel16k001"}
 )
-# Their authors' code cuts at 0.5, and the paper's micro-F1 for them is what that cut gives.
-_CUT_AT_HALF = ("lead", "lift")
+# Their authors' code has a threshold of 0.5, and the paper's micro-F1 for them is what that threshold gives.
+_FIXED_THRESHOLD = ("lead", "lift")
 _COLUMNS = [
     *("metric", "dataset", "method", "published_mean", "published_std", "mean", "std", "verdict"),
     *("threshold_rule", "difference", "tolerance", "development"),
@@ -47,7 +47,7 @@ def verdict(metric: str | Metric, difference: float, std: float) -> str:
 
 
 def comparable_datasets(results: Results) -> list[str]:
-    """Return the data sets that were run as in the paper: its definition, all of ten folds, and cuts for micro-F1."""
+    """Return the data sets that were run as in the paper: its definition, ten folds, thresholds for micro-F1."""
     if results.partial or results.provenance["folds"] != PAPER_FOLDS or results.repeats > 1:
         return []
     if results.provenance["decide_for"] not in ("micro_f1", "each"):
@@ -80,7 +80,9 @@ def replicate(results: Results) -> pd.DataFrame:
     for cell in scores.itertuples():
         column, rule = cell.metric, ""
         if cell.metric == "micro_f1":
-            column, rule = ("micro_f1_at_half", "half") if cell.method in _CUT_AT_HALF else (column, "tuned")
+            column, rule = (
+                ("micro_f1_at_half", "half") if cell.method in _FIXED_THRESHOLD else (column, "tuned")
+            )
         mean, std = mean_and_std(results.per_fold(column, cell.dataset, cell.method))
         if np.isnan(mean):
             raise InputError(f"folds.csv: {column} is empty for {cell.method} on {cell.dataset}.")

@@ -23,7 +23,7 @@ from ncem_bench.report.tables import (
 
 @dataclass
 class Section:
-    """A part of the page. Its `highlight` is repeated at the top."""
+    """A section of the page. Its `highlight` is repeated in the summary at the top."""
 
     topic: str
     heading: str

@@ -9,7 +9,7 @@ from ncem_bench.report.results import Results
 
 
 def timed_methods(results: Results) -> list[str]:
-    """What another tool's scores cost is not known."""
+    """The complete methods that were trained here. Imported scores come with no training time."""
     return [method for method in results.complete_methods if "scores" not in results.definition(method)]
 
 

@@ -18,7 +18,7 @@ _TEXT_COLUMNS = (
     *("message", "log", "check", "severity", "detail", "variant", "label", "draws"),
 )
 
-# A spreadsheet runs a cell that starts like this. Counting apostrophes in keeps the guard reversible.
+# A spreadsheet runs such a cell as a formula. Leading apostrophes match too, so that reading can remove just ours.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 
 

@@ -15,7 +15,7 @@ _GREEK_LOOKALIKES = {
 _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER ([A-Z]+)")
 _ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
 _IN_EVERY_FONT = "ßæÆœŒøØłŁ\u0131§°\u00d7\u00b5\u2013—\u2018\u2019“”…·²³"
-# pdfLaTeX stops at a character that it lacks, and XeLaTeX drops it in silence. Its code point tells names apart.
+# pdfLaTeX stops at a character that it lacks, and XeLaTeX drops it in silence. We print its code point.
 _FALLBACK = [
     r"% A character that the font lacks shows as its code point. For Chinese, use XeLaTeX with xeCJK.",
     r"\providecommand{\unicodechar}[2]{\ifdefined\xeCJKsetup#2\else\ifdefined\Umathchar",
@@ -60,7 +60,7 @@ def to_latex(table: Table) -> str:
         for place, column in enumerate(zip(table.header, *table.rows, strict=True))
     ]
     caption = write(" ".join([f"{table.title}.", *table.notes]))
-    # A list of tables is set before the fallback is defined.
+    # The list of tables comes before the definition of \unicodechar, so it needs a caption without it.
     short = f"[{write(table.name)}]" if "unicodechar" in caption else ""
     lines = [
         r"\centering",

@@ -11,7 +11,7 @@ _UNSAFE = re.compile(r"(?<!\\)[%#&]|\^\^")
 
 
 def maths_in(titles: Iterable[str]) -> frozenset[str]:
-    """The spans that matplotlib can set. It knows no command that reads, writes or defines, so they are harmless."""
+    """The formulas that matplotlib can parse. They are safe in LaTeX, since it knows no file or macro commands."""
     spans = {span for title in titles for span in _SPAN.findall(title) if not _UNSAFE.search(span)}
     return frozenset(filter(_can_be_set, spans))
 
@@ -32,8 +32,8 @@ def typeset(
     """Apply `formula` to each of the spans `maths` in the text, and `plain` to the rest."""
     if not maths:
         return plain(text)
-    parts = re.split(f"({'|'.join(map(re.escape, sorted(maths)))})", text)
-    return "".join(formula(part) if place % 2 else plain(part) for place, part in enumerate(parts))
+    pieces = re.split(f"({'|'.join(map(re.escape, sorted(maths)))})", text)
+    return "".join(formula(piece) if index % 2 else plain(piece) for index, piece in enumerate(pieces))
 
 
 def to_mathml(span: str) -> str:

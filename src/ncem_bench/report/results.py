@@ -182,7 +182,7 @@ class Results:
         return " ".join(warnings)
 
     @cached_property
-    def fixed_cut_note(self) -> str:
+    def fixed_threshold_note(self) -> str:
         at_half = self.folds.loc[self.folds["threshold_rule"] == "half", "method"].unique()
         names = ", ".join(map(self.title, at_half))
         return f"Cut at 0.5, with no tuning, for lack of validation scores: {names}." if names else ""

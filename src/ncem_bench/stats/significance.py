@@ -10,7 +10,7 @@ from scipy import stats
 
 Floats = NDArray[np.float64]
 
-# Metrics are of the order of 1. A gap this small is the order of a sum, not a difference between methods.
+# Metrics are of the order of 1. A gap this small is rounding error, not a difference between methods.
 TIE_TOLERANCE = 1e-12
 
 
@@ -61,7 +61,7 @@ def difference_over_folds(first: ArrayLike, second: ArrayLike, test_to_train: fl
 def difference_by_bootstrap(observed: Floats, resampled: Floats, units: int) -> Difference:
     """`resampled` has the differences on bootstrap samples of `units` rows or groups, along its last axis.
 
-    For a mean over the units this approaches their paired t-test, so it stays honest when they are few.
+    For a mean over the units this approaches their paired t-test, so it keeps its level when they are few.
     """
     error = np.nanstd(resampled, axis=-1, ddof=1) * math.sqrt(units / (units - 1))
     return Difference(observed, error, units - 1)

@@ -12,7 +12,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ncem_bench.report.figures.lettering import set_lettering
+from ncem_bench.report.figures.fonts import set_fonts
 
 INK, GREY, FAINT = "#1c2430", "#66707e", "#e4e7ec"
 BLUE, ORANGE = "#0072B2", "#D55E00"
@@ -82,7 +82,7 @@ def render(
             )
             if heading:
                 figure.suptitle("\n".join(heading), size=9 if caution else 11)
-            set_lettering(figure, maths, for_browser=extension == "svg")
+            set_fonts(figure, maths, for_browser=extension == "svg")
             buffer = io.BytesIO()
             figure.savefig(buffer, format=extension, metadata=_NO_TIMESTAMP[extension])
             images[extension] = buffer.getvalue()

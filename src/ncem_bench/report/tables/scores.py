@@ -152,7 +152,7 @@ def _means(comparison: Comparison, name: str) -> Table:
         f"{spread_note(results)} {direction(metric)}; the best before rounding is in bold.",
         marks_note(results, results.title(control)) if control and outcomes else "",
         *(
-            [_threshold_note(results, name), results.fixed_cut_note]
+            [_threshold_note(results, name), results.fixed_threshold_note]
             if metric.takes == "labels"
             else [metric.note]
         ),

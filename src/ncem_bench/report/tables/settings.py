@@ -97,8 +97,8 @@ def _epochs(fits: list[Fit]) -> list[int]:
 
 def _size(value: Any) -> float | None:
     """Order numbers by value and layer sizes by their sum. Anything else has no order."""
-    parts = value if isinstance(value, list) else [value]
-    return sum(parts) if all(type(part) in (int, float) for part in parts) else None
+    numbers = value if isinstance(value, list) else [value]
+    return sum(numbers) if all(type(each) in (int, float) for each in numbers) else None
 
 
 def _has_edges(key: str, grid: list[Any]) -> bool:
@@ -117,7 +117,7 @@ def _at_edge(key: str, grid: list[Any], fits: list[Fit]) -> list[Fit]:
         ends = [
             [fit for fit in fits if _size(fit.get(key)) == end] for end in (min(sizes), max(sizes)) if end
         ]
-    # One of two values is always chosen half of the time.
+    # In a grid of two values one always gets half of the folds, so half would mean nothing.
     share = 0.9 if len(grid) == 2 else 0.5
     return next((folds for folds in ends if len(folds) >= share * len(fits)), [])
 
@@ -144,7 +144,7 @@ def _tally(key: str, grid: list[Any], fits: list[Fit]) -> str:
 def _usual_choice(key: str, grid: list[Any], fits: list[Fit]) -> Cell:
     at_edge = _at_edge(key, grid, fits)
     if key != _EPOCH:
-        # In an even split, the value that the flag is about is the one to show.
+        # If two values were chosen equally often, show the one at the edge of the grid.
         text, folds = _choices(key, at_edge or fits).most_common(1)[0]
         detail = f"({folds})"
     elif epochs := _epochs(fits):

@@ -121,7 +121,7 @@ def _against_the_rest(
     comparison: Comparison, method: str, name: str, details: Mapping[tuple[str, str], str]
 ) -> Table:
     results = comparison.results
-    # The control's counts are those of the marks in the tables of scores.
+    # With a control, use the corrected test, so that the counts agree with the marks in the score tables.
     test = "_corrected" if method == results.control else ""
     rows: list[Row] = []
     for opponent in (other for other in results.methods if other != method):

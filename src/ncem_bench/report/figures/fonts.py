@@ -24,8 +24,8 @@ def _characters(font: str) -> frozenset[int]:
     return frozenset(font_manager.get_font(font_manager.findfont(font)).get_charmap())
 
 
-def set_lettering(figure: Figure, maths: Collection[str], for_browser: bool) -> None:
-    """A browser has fonts of its own. Elsewhere a character that no font has is shown as its code point."""
+def set_fonts(figure: Figure, maths: Collection[str], for_browser: bool) -> None:
+    """A character that no installed font has becomes its code point, except for a browser, which has more fonts."""
 
     def font_for(character: str) -> str | None:
         fonts = (_MAIN_FONT, *_OTHER_FONTS)
@@ -33,7 +33,7 @@ def set_lettering(figure: Figure, maths: Collection[str], for_browser: bool) -> 
             (font for font in fonts if character == "\n" or ord(character) in _characters(font)), None
         )
 
-    def lettered(text: str) -> tuple[str, dict]:
+    def printable(text: str) -> tuple[str, dict]:
         has_maths = any(span in text for span in maths)
         fonts = dict.fromkeys(map(font_for, text))
         if not for_browser:
@@ -49,11 +49,11 @@ def set_lettering(figure: Figure, maths: Collection[str], for_browser: bool) -> 
         ticks.update(labels)
         if not all(label.get_text().isascii() and "$" not in label.get_text() for label in labels):
             # An axis rewrites its labels each time it is drawn, so they must be changed at their source.
-            changed = [lettered(label.get_text()) for label in labels]
+            changed = [printable(label.get_text()) for label in labels]
             if changed != [(label.get_text(), {"parse_math": False}) for label in labels]:
                 axis.set_ticks(axis.get_ticklocs(), [text for text, _ in changed])
                 for label, (_, style) in zip(axis.get_ticklabels(), changed, strict=True):
                     label.set(**style)
     for label in set(figure.findobj(Text)) - ticks:
-        text, style = lettered(label.get_text())
+        text, style = printable(label.get_text())
         label.set(text=text, **style)

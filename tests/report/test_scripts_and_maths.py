@@ -9,7 +9,7 @@ from report.synthetic import edit_provenance, tables_of, write_experiment
 
 from ncem_bench.experiment.config import load_config
 from ncem_bench.experiment.reporting import rebuild
-from ncem_bench.report.figures import lettering
+from ncem_bench.report.figures import fonts
 from ncem_bench.report.files import write_table
 from ncem_bench.report.maths import maths_in
 
@@ -53,10 +53,10 @@ def test_the_tables_compile_and_lose_no_character(folder, engine):
     assert b"Missing character" not in (folder / "paper.log").read_bytes()
 
 
-@pytest.mark.parametrize("other_fonts", [(), lettering._OTHER_FONTS], ids=["no font", "this machine's fonts"])
+@pytest.mark.parametrize("other_fonts", [(), fonts._OTHER_FONTS], ids=["no font", "this machine's fonts"])
 @pytest.mark.filterwarnings("error:Glyph")
 def test_figures_have_no_empty_boxes(folder, monkeypatch, other_fonts):
-    monkeypatch.setattr(lettering, "_OTHER_FONTS", other_fonts)
+    monkeypatch.setattr(fonts, "_OTHER_FONTS", other_fonts)
     rebuild(folder, "figures")
     assert len(list((folder / "figures").glob("*.pdf"))) == 3
 
