@@ -34,7 +34,7 @@ def test_a_first_refresh_copies_the_rows_and_builds_the_report(tmp_path):
     files = contents(tmp_path / "kept")
     rows = read_table(source / "folds.csv").assign(repeat=0, threshold_rule="tuned", decide_for="micro_f1")
     pd.testing.assert_frame_equal(read_table(tmp_path / "kept/folds.csv"), rows, check_exact=True)
-    assert {"summary.csv", "tables/ranks.md", "figures/folds_coverage.pdf", "report.html"} <= set(files)
+    assert {"summary.csv", "tables/ranks.md", "report.html"} <= set(files)
     assert {path.name for path in tmp_path.iterdir()} == {"run", "kept"}
 
 

@@ -3,7 +3,6 @@ import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,7 +39,7 @@ def test_names_stay_text_on_the_page_and_in_its_figures(tmp_path):
     page = Page(write_experiment(tmp_path, AWKWARD_NAMES[:2], AWKWARD_NAMES, **settings))
     assert not {"script", "c"} & {tag for tag, _ in page.tags}
     assert {"<script>", *AWKWARD_NAMES} <= set(page.text)
-    assert len(page.values("src")) == 3
+    assert len(page.values("src")) == 1
     for uri in page.values("src"):
         drawn = "".join(ElementTree.fromstring(base64.b64decode(uri.partition(",")[2])).itertext())
         assert all(name in drawn for name in (*AWKWARD_NAMES, "Partial run: 2 of 10 folds."))
@@ -50,7 +49,7 @@ def test_a_full_page_has_every_section_and_needs_no_network(tmp_path):
     page = Page(write_experiment(tmp_path, ["scene"], ["ecc", "ncem"], extras=True, metrics=["coverage"]))
     assert page.values("id", "section") == [
         *("summary", "leaderboard", "ranks", "scores", "wins", "across", "replication", "conditional"),
-        *("side_claims", "spread", "settings", "datasets", "provenance"),
+        *("side_claims", "settings", "datasets", "provenance"),
     ]
     for link in (*page.values("src"), *page.values("href")):
         assert link.startswith("data:") or link.removeprefix("#") in page.values("id")
@@ -68,20 +67,6 @@ def test_sections_without_data_are_left_out(tmp_path):
         "datasets",
         "provenance",
     ]
-
-
-def test_figures_depend_on_the_results_alone_and_replace_older_ones(tmp_path):
-    def drawn():
-        rebuild(tmp_path, "figures")
-        return {path.name: path.read_bytes() for path in (tmp_path / "figures").iterdir()}
-
-    write_experiment(tmp_path, ["d"], metrics=["coverage"])
-    first = drawn()
-    stems = ("critical_difference_coverage", "folds_coverage", "quality_against_time")
-    assert set(first) == {f"{stem}.{suffix}" for stem in stems for suffix in ("png", "pdf")}
-    (tmp_path / "figures/pretraining.png").touch()
-    with matplotlib.rc_context({"font.size": 30, "axes.facecolor": "red"}):
-        assert drawn() == first
 
 
 def test_the_frontier_holds_the_methods_that_no_cheaper_one_matches():

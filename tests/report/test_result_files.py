@@ -75,7 +75,7 @@ def test_the_report_loads_no_training_code():
     code = "import sys, ncem_bench.experiment.reporting; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "ncem_bench.report.page" in loaded
-    assert not loaded & {"torch", "numba", "snakemake"}
+    assert not loaded & {"torch", "numba", "snakemake", "matplotlib", "scipy.stats"}
     assert not loaded & {"ncem_bench.models", "ncem_bench.data"}
 
 

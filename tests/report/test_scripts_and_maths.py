@@ -58,7 +58,7 @@ def test_the_tables_compile_and_lose_no_character(folder, engine):
 def test_figures_have_no_empty_boxes(folder, monkeypatch, other_fonts):
     monkeypatch.setattr(fonts, "_OTHER_FONTS", other_fonts)
     rebuild(folder, "figures")
-    assert len(list((folder / "figures").glob("*.pdf"))) == 3
+    assert len(list((folder / "figures").glob("*.pdf"))) == 1
 
 
 def test_corrupt_sets_and_faults_are_named_on_the_page_and_under_every_table(tmp_path):

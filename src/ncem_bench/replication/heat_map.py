@@ -5,13 +5,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import BoundaryNorm, ListedColormap
-from matplotlib.figure import Figure
 
 from ncem_bench.metrics.registry import METRICS
 from ncem_bench.replication.verdicts import PAPER_METRICS, SMALLEST_TOLERANCE, comparable_datasets
-from ncem_bench.report.figures.style import INK, Chart, label, name_rows, panels
+from ncem_bench.report.figures.style import INK, Chart, Figure, label, name_rows, panels
 from ncem_bench.report.markup import number
 from ncem_bench.report.results import Results
 
@@ -31,14 +28,16 @@ def charts(results: Results, cells: pd.DataFrame) -> Iterator[Chart]:
             f"A cell matches within the larger of the published standard deviation and {SMALLEST_TOLERANCE}; "
             f"'much' is more than {_MUCH} times that. Micro-F1 is taken at 0.5 for LEAD and LIFT."
         )
-        yield Chart(
-            "replication", "Our mean minus the published mean", caption, partial(_draw, results, cells)
-        )
+        methods = [results.title(method) for method in results.methods if method in set(cells["method"])]
+        titled = cells.assign(method=cells["method"].map(results.title))
+        draw = partial(_draw, titled, comparable_datasets(results), methods)
+        yield Chart("replication", "Our mean minus the published mean", caption, draw)
 
 
-def _draw(results: Results, cells: pd.DataFrame, figure: Figure) -> None:
-    datasets = comparable_datasets(results)
-    methods = [method for method in results.methods if method in set(cells["method"])]
+def _draw(cells: pd.DataFrame, datasets: list[str], methods: list[str], figure: Figure) -> None:
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import BoundaryNorm, ListedColormap
+
     # Colours come from the verdict, so that the figure and replication.csv cannot disagree at a boundary.
     side = cells["verdict"].map({"worse": -1, "matches": 0, "better": 1})
     cells = cells.assign(level=side * (1 + (cells["difference"].abs() > _MUCH * cells["tolerance"])))
@@ -58,14 +57,14 @@ def _draw(results: Results, cells: pd.DataFrame, figure: Figure) -> None:
             text = number(difference, sign="+")
             axes.text(column, row, text, ha="center", va="center", size=7.5, color=colour, in_layout=False)
         name_rows(axes, datasets, labelled=index % 2 == 0)
-        axes.set_xticks(range(len(methods)), [label(results.title(method)) for method in methods])
+        axes.set_xticks(range(len(methods)), list(map(label, methods)))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         better = "higher" if METRICS[metric].higher_is_better else "lower"
         at_half = cells.loc[
             (cells["metric"] == metric) & (cells["threshold_rule"] == "half"), "method"
         ].unique()
-        rule = f"; {', '.join(map(results.title, at_half))} at 0.5" if len(at_half) else ""
+        rule = f"; {', '.join(at_half)} at 0.5" if len(at_half) else ""
         axes.set_title(f"{METRICS[metric].title} ({better} is better{rule})")
     key = figure.colorbar(
         ScalarMappable(scale, colours),

@@ -5,9 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from ncem_bench.report.figures.style import BLUE, ORANGE, Chart, name_rows, panels
+from ncem_bench.report.figures.style import BLUE, ORANGE, Chart, Figure, name_rows, panels
 from ncem_bench.report.results import Results
 from ncem_bench.report.tables.side_claims import datasets_of
 from ncem_bench.report.within_datasets import mean_and_std
@@ -23,18 +22,18 @@ def charts(results: Results) -> Iterator[Chart]:
         caption = "As the paper's Figure 2. Both use the hyper-parameters that were chosen with pre-training."
         if any(results.design(dataset).spread for dataset in results.datasets):
             caption += " Whiskers are one standard deviation over the folds."
-        yield Chart("pretraining", title, caption, partial(_draw_pretraining, results))
+        datasets = datasets_of(results, _NO_PRETRAINING)
+        bars = [
+            [mean_and_std(results.per_fold("ranking_loss", dataset, method)) for dataset in datasets]
+            for method in (results.variants[_NO_PRETRAINING], _NO_PRETRAINING)
+        ]
+        yield Chart("pretraining", title, caption, partial(_draw, datasets, bars))
 
 
-def _draw_pretraining(results: Results, figure: Figure) -> None:
-    datasets = datasets_of(results, _NO_PRETRAINING)
+def _draw(datasets: list[str], bars: list[list[tuple[float, float]]], figure: Figure) -> None:
     (axes,) = panels(figure, 1, 1, height=0.36 * len(datasets), margin=1.5)
-    for method, offset, style in (
-        (results.variants[_NO_PRETRAINING], -0.19, _WITH),
-        (_NO_PRETRAINING, 0.19, _WITHOUT),
-    ):
-        losses = [results.per_fold("ranking_loss", dataset, method) for dataset in datasets]
-        means, stds = np.array(list(map(mean_and_std, losses))).T
+    for points, offset, style in zip(bars, (-0.19, 0.19), (_WITH, _WITHOUT), strict=True):
+        means, stds = np.transpose(points)
         rows = np.arange(len(datasets)) + offset
         axes.barh(rows, means, height=0.36, xerr=np.nan_to_num(stds), error_kw={"linewidth": 1}, **style)
     name_rows(axes, datasets)

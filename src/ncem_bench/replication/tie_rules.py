@@ -29,14 +29,8 @@ def tables(results: Results) -> Iterator[Table]:
             ]
             means.append(printed[metric, dataset, base] if dataset in in_paper else math.nan)
             rows.append(["" if index else METRICS[metric].title, dataset, *map(number, means)])
-    header = [
-        "Metric",
-        "Data set",
-        "Probabilities, worst",
-        "Probabilities, by index",
-        "Votes, worst",
-        "Votes, by index",
-    ]
+    header = ["Metric", "Data set"]
+    header += ["Probabilities, worst", "Probabilities, by index", "Votes, worst", "Votes, by index"]
     note = (
         "Worst: tied labels take the worst rank, as in every other table. By index: ties are broken by "
         "the order of the label columns, as Mulan does."

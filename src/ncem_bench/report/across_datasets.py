@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ncem_bench.metrics.registry import Metric
-from ncem_bench.report.outcomes import UNTESTED, outcome
+from ncem_bench.report.paired import UNTESTED, outcome
 from ncem_bench.report.results import Results, Scores
 from ncem_bench.stats.significance import (
     Floats,

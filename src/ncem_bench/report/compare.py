@@ -16,14 +16,15 @@ from ncem_bench.stats.significance import TIE_TOLERANCE
 
 @dataclass(frozen=True)
 class Comparison:
-    """The results, and one table for each derived CSV file."""
+    """The results, and one table for each derived CSV file, which is computed when it is first used."""
 
     results: Results
-    summary: pd.DataFrame
-    ranks: pd.DataFrame
-    ttests: pd.DataFrame
-    wins: pd.DataFrame
-    across_datasets: pd.DataFrame
+
+    summary = cached_property(lambda self: summarise(self.results))
+    ranks = cached_property(lambda self: average_ranks(self.results))
+    ttests = cached_property(lambda self: t_tests(self.results))
+    wins = cached_property(lambda self: count_wins(self.ttests))
+    across_datasets = cached_property(lambda self: tests_across_datasets(self.results))
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -58,13 +59,4 @@ class Comparison:
 
 def load_comparison(folder: Path) -> Comparison:
     """Compute the comparison from the folder's input files, so that a stale derived file is never read."""
-    results = load_results(folder)
-    tests = t_tests(results)
-    return Comparison(
-        results=results,
-        summary=summarise(results),
-        ranks=average_ranks(results),
-        ttests=tests,
-        wins=count_wins(tests),
-        across_datasets=tests_across_datasets(results),
-    )
+    return Comparison(load_results(folder))

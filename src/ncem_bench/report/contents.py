@@ -120,12 +120,6 @@ def build_report(comparison: Comparison) -> Report:
             [*side_claims.tables(comparison)],
         ),
         Section(
-            "spread",
-            "Spread",
-            "How much of a difference is the luck of the fold?",
-            charts=[*score_figures.spread_charts(comparison)],
-        ),
-        Section(
             "settings",
             "Hyper-parameters",
             "What each search chose, on validation rows inside the training fold.",

@@ -3,9 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
@@ -45,13 +43,6 @@ def read_table(path: StrPath) -> pd.DataFrame:
         if not pd.api.types.is_numeric_dtype(frame[column]):
             frame[column] = frame[column].map(_decode)
     return frame
-
-
-def remove_other_files(folder: Path, keep: Collection[str], suffixes: Collection[str]) -> None:
-    """Delete what an earlier run left in a generated folder: files of these kinds that are not in `keep`."""
-    for path in folder.iterdir():
-        if path.is_file() and path.suffix in suffixes and path.name not in keep:
-            path.unlink()
 
 
 def _line(cells: list[object]) -> str:

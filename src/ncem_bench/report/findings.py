@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import counted
-from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
+from ncem_bench.report.paired import ONE_FOLD, UNTESTED
 from ncem_bench.report.tables.significance import distinct_units
 from ncem_bench.stats.significance import TIE_TOLERANCE
 

@@ -156,7 +156,7 @@ def _require_numbers(path: Path, table: pd.DataFrame, provenance: dict[str, Any]
             column in own or column not in wanted or metric_named(column).takes == "probabilities"
         ):
             bad &= ~empty.to_numpy()
-        elif len(table):
+        elif bad.any():
             bad &= (
                 ~empty.groupby([table[key] for key in ("dataset", "repeat", "fold")])
                 .transform("all")

@@ -10,16 +10,16 @@ from markupsafe import Markup, escape
 
 from ncem_bench.files import write_text
 from ncem_bench.report.contents import Report
-from ncem_bench.report.figures.style import Chart, render
 from ncem_bench.report.findings import findings
 from ncem_bench.report.markup import as_cell, counted
 from ncem_bench.report.maths import to_mathml, typeset
 from ncem_bench.report.results import Results
+from ncem_bench.report.writing import FIGURE_FILES, figure_files
 
 
 def write_page(report: Report, folder: Path) -> None:
-    """Write `folder`/report.html. It draws its own figures, so it never shows those of an earlier run."""
-    results = report.comparison.results
+    """Write `folder`/report.html. It takes a figure from figures/ only if that shows the current data."""
+    results, figures = report.comparison.results, figure_files(report, folder)
     environment = Environment(
         loader=PackageLoader("ncem_bench.report"),
         autoescape=True,
@@ -31,7 +31,7 @@ def write_page(report: Report, folder: Path) -> None:
     environment.filters.update(
         cell=as_cell,
         counted=counted,
-        uri=lambda chart: _data_uri(chart, results),
+        base64=lambda chart: base64.b64encode(figures[FIGURE_FILES["svg"].format(chart.name)][0]).decode(),
         typeset=lambda text: Markup(typeset(str(text), results.maths, escape, to_mathml)),
     )
     page = environment.get_template("report.html").render(
@@ -53,11 +53,6 @@ def _without_replication(provenance: dict[str, Any]) -> dict[str, Any]:
         for name, definition in provenance.get("method_definitions", {}).items()
     }
     return provenance | {"method_definitions": definitions}
-
-
-def _data_uri(chart: Chart, results: Results) -> str:
-    image = render(chart, ["svg"], results.caution, results.maths)["svg"]
-    return f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"
 
 
 def _distinct_runs(results: Results) -> list[dict[str, Any]]:

@@ -4,11 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ncem_bench.report.outcomes import UNTESTED, outcome
 from ncem_bench.report.results import Results
 from ncem_bench.stats.significance import Difference, difference_by_bootstrap, difference_over_folds
 
 Pair = tuple[str, str]
+
+UNTESTED = "untested"
+ONE_FOLD = "one fold: a t-test needs at least two"
+
+
+def outcome(improvement: float, p: float, alpha: float) -> str:
+    """Return `win`, `tie` or `loss`, or `untested` where the test was withheld and p is NaN."""
+    if p < alpha:
+        return "win" if improvement > 0 else "loss"
+    return "tie" if p >= alpha else UNTESTED
 
 
 def differences(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
@@ -253,17 +253,20 @@ class Results:
         return self.folds[self.folds["dataset"] == dataset].drop_duplicates(["repeat", "fold"])
 
     def test_to_train(self, dataset: str) -> float:
-        rows = self.rows_of_any_method(dataset)
-        return float(rows["test_rows"].sum() / rows["train_rows"].sum())
+        method = next(name for name in self.methods if (dataset, name) in self._rows)
+        test, train = (self.per_fold(rows, dataset, method).sum() for rows in ("test_rows", "train_rows"))
+        return float(test / train)
 
     def scores(self, metric: str, dataset: str | None = None) -> Scores:
         """Return the metric, on all data sets or on one, without the methods or data sets that lack it on a fold."""
-        gaps = self.folds[self.folds[metric].isna()]
-        title, datasets, methods = (
-            self.metric(metric).title,
-            [dataset] if dataset else self.datasets,
-            self.methods,
-        )
+        return self._cached_scores(metric, dataset)
+
+    _cached_scores = cached_property(lambda self: cache(self._scores))
+
+    def _scores(self, metric: str, dataset: str | None) -> Scores:
+        gaps = self.folds.loc[self.folds[metric].isna(), ["dataset", "method"]]
+        title, methods = self.metric(metric).title, self.methods
+        datasets = [dataset] if dataset else self.datasets
         incomplete = [name for name in methods if any((data, name) not in self._rows for data in datasets)]
         needs_probabilities = self.metric(metric).takes == "probabilities"
         unscaled = [name for name in methods if needs_probabilities and name in set(gaps["method"])]

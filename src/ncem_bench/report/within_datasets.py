@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED, outcome
-from ncem_bench.report.paired import differences
+from ncem_bench.report.paired import ONE_FOLD, UNTESTED, differences, outcome
 from ncem_bench.report.results import Results, Scores
 from ncem_bench.stats.significance import Floats, holm, rank
 

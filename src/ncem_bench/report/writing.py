@@ -1,17 +1,23 @@
 """Write a report's CSV files, tables and figures into its folder."""
 
+import inspect
+import json
+from importlib.metadata import version
 from pathlib import Path
 
-from ncem_bench.files import atomic_path, write_text
+from ncem_bench.files import file_sha256, key_of
 from ncem_bench.report.bayes import bayesian_tests
 from ncem_bench.report.contents import Report
-from ncem_bench.report.figures.style import render
-from ncem_bench.report.files import remove_other_files, write_table
+from ncem_bench.report.figures.style import Chart
+from ncem_bench.report.files import write_table
 from ncem_bench.report.latex import to_latex
 from ncem_bench.report.markup import to_markdown
+from ncem_bench.report.written import RECORD, our_files, replace_files
 
-_TABLE_FORMATS = {".md": to_markdown, ".tex": to_latex}
-_FIGURE_FORMATS = ("png", "pdf")
+# The SVG is for the page alone, so it is hidden.
+FIGURE_FILES = {"png": "figures/{}.png", "pdf": "figures/{}.pdf", "svg": "figures/.{}.svg"}
+_TABLE_FORMATS = {"md": to_markdown, "tex": to_latex}
+_CSV_FILES = ("summary", "ranks", "ttests", "wins", "across_datasets", "bayes", "replication")
 
 
 def write_csv_files(report: Report, folder: Path) -> None:
@@ -24,25 +30,51 @@ def write_csv_files(report: Report, folder: Path) -> None:
 
 
 def write_tables(report: Report, folder: Path) -> None:
-    """Write `folder`/tables, and delete the tables there that these results no longer have."""
+    """Write `folder`/tables, and delete our tables there that these results no longer have."""
     files = {
-        table.name + suffix: markup(table)
+        f"tables/{table.name}.{suffix}": (markup(table).encode(), "")
         for table in report.tables
         for suffix, markup in _TABLE_FORMATS.items()
     }
-    for name, text in files.items():
-        write_text(folder / "tables" / name, text)
-    remove_other_files(folder / "tables", files, _TABLE_FORMATS)
+    replace_files(folder, "tables", files)
 
 
 def write_figures(report: Report, folder: Path) -> None:
-    """Write `folder`/figures, and delete the figures there that these results no longer have."""
-    results, target = report.comparison.results, folder / "figures"
-    target.mkdir(exist_ok=True)
-    written = []
+    """Write `folder`/figures, and delete our figures there that these results no longer have."""
+    replace_files(folder, "figures", figure_files(report, folder))
+
+
+def figure_files(report: Report, folder: Path) -> dict[str, tuple[bytes, str]]:
+    """The content and key of each file of each figure. Only a figure whose key has changed is drawn."""
+    results, stored, files = report.comparison.results, our_files(folder), {}
     for chart in report.charts:
-        for extension, image in render(chart, _FIGURE_FORMATS, results.caution, results.maths).items():
-            written.append(f"{chart.name}.{extension}")
-            with atomic_path(target / written[-1]) as partial:
-                partial.write_bytes(image)
-    remove_other_files(target, written, [f".{extension}" for extension in _FIGURE_FORMATS])
+        key = _key(chart, results.caution, sorted(results.maths))
+        names = {extension: pattern.format(chart.name) for extension, pattern in FIGURE_FILES.items()}
+        if all(stored.get(name) == key for name in names.values()):
+            files |= {name: ((folder / name).read_bytes(), key) for name in names.values()}
+        else:
+            from ncem_bench.report.figures.rendering import render
+
+            images = render(chart, results.caution, results.maths)
+            files |= {name: (images[extension], key) for extension, name in names.items()}
+    return files
+
+
+def remove_derived_files(folder: Path) -> None:
+    """Delete all that a report wrote, and nothing else. The per-fold files stay."""
+    for name in (*our_files(folder), RECORD, "report.html", *(f"{name}.csv" for name in _CSV_FILES)):
+        (folder / name).unlink(missing_ok=True)
+
+
+def _key(chart: Chart, *texts: object) -> str:
+    """A hash of a figure's data, of the code that draws it, and of the fonts that its text needs."""
+    data = json.dumps(
+        [chart.title, chart.draw.args, texts], ensure_ascii=False, default=lambda each: each.to_csv()
+    )
+    sources = [inspect.getfile(chart.draw.func), *sorted(Path(__file__).parent.glob("figures/*.py"))]
+    fonts = []
+    if not data.isascii():
+        from ncem_bench.report.figures.fonts import font_for
+
+        fonts = [font_for(character) for character in sorted(set(data))]
+    return key_of([data, fonts, version("matplotlib"), *map(file_sha256, sources)])

@@ -6,7 +6,7 @@ Each returns the probabilities that a difference lies above, within and below th
 from functools import cache
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from ncem_bench.stats.significance import TIE_TOLERANCE, Difference, Floats
 
@@ -19,7 +19,7 @@ def correlated_t_test(difference: Difference, rope: float) -> Floats:
     """On one data set. Under the matching prior, the posterior is the distribution of the corrected t-test."""
     scale = np.maximum(difference.standard_error, TIE_TOLERANCE**2)
     above, below = (
-        stats.t.cdf((sign * difference.mean - rope - TIE_TOLERANCE) / scale, difference.freedom)
+        special.stdtr(difference.freedom, (sign * difference.mean - rope - TIE_TOLERANCE) / scale)
         for sign in (1, -1)
     )
     return np.stack([above, np.maximum(1 - above - below, 0), below], axis=-1)

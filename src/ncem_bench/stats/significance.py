@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special
 
 Floats = NDArray[np.float64]
 
@@ -27,7 +27,7 @@ def rank(values: ArrayLike, *, higher_is_better: bool = False) -> Floats:
     starts_a_level = np.diff(ascending, axis=-1, prepend=-np.inf) > TIE_TOLERANCE
     levels = np.empty_like(losses)
     np.put_along_axis(levels, order, np.cumsum(starts_a_level, axis=-1), axis=-1)
-    return np.asarray(stats.rankdata(levels, axis=-1), dtype=float)
+    return (np.sign(levels[..., None] - levels[..., None, :]).sum(axis=-1) + levels.shape[-1] + 1) / 2
 
 
 class Difference(NamedTuple):
@@ -41,7 +41,7 @@ class Difference(NamedTuple):
         """Return t and p. No difference gives t = 0 and p = 1."""
         with np.errstate(divide="ignore", invalid="ignore"):
             t = np.where(np.abs(self.mean) <= TIE_TOLERANCE, 0.0, self.mean / self.standard_error)
-        return t, 2 * stats.t.sf(np.abs(t), self.freedom)
+        return t, 2 * special.stdtr(self.freedom, -np.abs(t))
 
 
 def difference_over_folds(first: ArrayLike, second: ArrayLike, test_to_train: float = 0.0) -> Difference:
@@ -85,20 +85,23 @@ def friedman_test(scores: ArrayLike) -> Significance:
     if spread == 0:
         return Significance(0.0, 1.0)
     statistic = (methods - 1) * float((centred.sum(axis=0) ** 2).sum()) / spread
-    return Significance(statistic, float(stats.chi2.sf(statistic, methods - 1)))
+    return Significance(statistic, float(special.chdtrc(methods - 1, statistic)))
 
 
 @cache
 def critical_difference(methods: int, datasets: int, alpha: float) -> float:
     """Return the gap in average rank that Nemenyi's test calls significant."""
-    return float(stats.studentized_range.isf(alpha, methods, np.inf)) * _rank_scale(methods, datasets)
+    from scipy.stats import studentized_range  # Slow to import, and few reports need it.
+
+    return float(studentized_range.isf(alpha, methods, np.inf)) * _rank_scale(methods, datasets)
 
 
 @cache
 def nemenyi_p(rank_gap: float, methods: int, datasets: int) -> float:
     """Return Nemenyi's p-value for a gap in average rank. It already allows for testing every pair."""
-    q = abs(rank_gap) / _rank_scale(methods, datasets)
-    return float(stats.studentized_range.sf(q, methods, np.inf))
+    from scipy.stats import studentized_range
+
+    return float(studentized_range.sf(abs(rank_gap) / _rank_scale(methods, datasets), methods, np.inf))
 
 
 def wilcoxon_test(first: ArrayLike, second: ArrayLike) -> Significance:

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
 
 from ncem_bench.report.compare import Comparison
-from ncem_bench.report.figures.style import BLUE, GREY, ORANGE, Chart, label, name_rows, panels
-from ncem_bench.report.results import Results
+from ncem_bench.report.figures.style import BLUE, GREY, ORANGE, Chart, Figure, label, name_rows, panels
 from ncem_bench.report.tables.conditional import EXPLANATION, mean_areas, rival_note
 
 _COLUMNS = 4
@@ -19,11 +18,11 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
     if not results.conditional.empty:
         caption = f"{EXPLANATION} {rival_note(results)}".strip()
         title = "What knowing half of the labels adds"
-        yield Chart("blind_against_informed", title, caption, partial(_draw_conditional, results))
+        areas = [each.rename(columns=results.title) for each in mean_areas(results)]
+        yield Chart("blind_against_informed", title, caption, partial(_draw, *areas))
 
 
-def _draw_conditional(results: Results, figure: Figure) -> None:
-    blind, informed = mean_areas(results)
+def _draw(blind: pd.DataFrame, informed: pd.DataFrame, figure: Figure) -> None:
     rows = np.arange(len(blind))
     grid = panels(figure, len(blind.columns), _COLUMNS, height=0.9 + 0.24 * len(blind))
     for index, (axes, method) in enumerate(zip(grid, blind.columns, strict=True)):
@@ -36,6 +35,6 @@ def _draw_conditional(results: Results, figure: Figure) -> None:
         axes.set_xlim(-0.03, 1.03)
         axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
         axes.set_xlabel("Area under the curve")
-        axes.set_title(label(results.title(method)), y=1)
+        axes.set_title(label(method), y=1)
         axes.grid(axis="x")
     figure.legend(marks, ["Blind", "Informed"], loc="outside lower center", ncols=2)

@@ -5,13 +5,10 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
 from ncem_bench.report.compare import Comparison
-from ncem_bench.report.figures.style import BLUE, GREY, INK, WIDTH, Chart, label
+from ncem_bench.report.figures.style import BLUE, GREY, INK, WIDTH, Axes, Chart, Figure, label
 from ncem_bench.report.markup import counted
-from ncem_bench.report.outcomes import UNTESTED
+from ncem_bench.report.paired import UNTESTED
 
 # Heights are in rows of labels.
 _BAR_SPACING = 0.45
@@ -24,16 +21,14 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
     results = comparison.results
     for metric in results.metrics:
         ranking, scores = comparison.ranking(metric), results.scores(metric)
-        if len(ranking) < 2:
-            continue
         friedman = comparison.across(metric, "datasets", "friedman").iloc[0]
+        if friedman["outcome"] == UNTESTED:
+            continue
         names, ranks = list(map(results.title, ranking.index)), list(ranking)
-        groups, remark = [], f"Not tested ({friedman['note']})."
+        groups, remark = [(0, len(ranks) - 1)], "Friedman's test finds no difference between the methods."
         if friedman["outcome"] == "differ":
             groups = indistinguishable_groups(ranks, friedman["critical_difference"])
             remark = f"A bar joins methods that Nemenyi's test cannot separate at {100 * results.alpha:g}%."
-        elif friedman["outcome"] != UNTESTED:
-            groups, remark = [(0, len(ranks) - 1)], "Friedman's test finds no difference between the methods."
         remark = textwrap.fill(f"{remark} {scores.omission}", _REMARK_WIDTH)
         yield Chart(
             f"critical_difference_{metric}",
@@ -101,6 +96,5 @@ def _draw_scale(axes: Axes, methods: int, critical_difference: float) -> None:
     axes.vlines(ticks, -0.25, 0, color=INK, linewidth=1)
     for tick in ticks:
         axes.text(tick, -0.4, str(tick), ha="center", va="bottom")
-    if not math.isnan(critical_difference):
-        axes.plot([1, 1 + critical_difference], [-1.5, -1.5], "|-", color=BLUE, linewidth=1.2)
-        axes.text(1, -1.8, f"Critical difference {critical_difference:.2f}", va="bottom", color=BLUE)
+    axes.plot([1, 1 + critical_difference], [-1.5, -1.5], "|-", color=BLUE, linewidth=1.2)
+    axes.text(1, -1.8, f"Critical difference {critical_difference:.2f}", va="bottom", color=BLUE)

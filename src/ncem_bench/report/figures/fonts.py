@@ -1,5 +1,6 @@
 """Make a drawn figure's text printable: maths is set, and no character becomes an empty box."""
 
+import re
 from collections.abc import Collection
 from functools import cache
 
@@ -24,23 +25,25 @@ def _characters(font: str) -> frozenset[int]:
     return frozenset(font_manager.get_font(font_manager.findfont(font)).get_charmap())
 
 
-def set_fonts(figure: Figure, maths: Collection[str], for_browser: bool) -> None:
-    """A character that no installed font has becomes its code point, except for a browser, which has more fonts."""
+def font_for(character: str) -> str | None:
+    fonts = (_MAIN_FONT, *_OTHER_FONTS)
+    return next((font for font in fonts if character == "\n" or ord(character) in _characters(font)), None)
 
-    def font_for(character: str) -> str | None:
-        fonts = (_MAIN_FONT, *_OTHER_FONTS)
-        return next(
-            (font for font in fonts if character == "\n" or ord(character) in _characters(font)), None
-        )
+
+def restore_characters(svg: bytes) -> bytes:
+    """Turn code points back into characters for a browser, which has fonts of its own."""
+    return re.sub(rb"\[U\+(?!00[01])([0-9A-F]{4,5})\]", rb"&#x\1;", svg)
+
+
+def set_fonts(figure: Figure, maths: Collection[str]) -> None:
+    """A character that no installed font has is shown as its code point."""
 
     def printable(text: str) -> tuple[str, dict]:
         has_maths = any(span in text for span in maths)
-        fonts = dict.fromkeys(map(font_for, text))
-        if not for_browser:
-            text = "".join(each if font_for(each) else f"[U+{ord(each):04X}]" for each in text)
+        others = [font for font in dict.fromkeys(map(font_for, text)) if font not in (_MAIN_FONT, None)]
+        text = "".join(each if font_for(each) else f"[U+{ord(each):04X}]" for each in text)
         if has_maths:
             text = typeset(text, maths, lambda plain: plain.replace("$", r"\$"))
-        others = [font for font in fonts if font not in (_MAIN_FONT, None)]
         return text, {"parse_math": has_maths} | ({"family": ["sans-serif", *others]} if others else {})
 
     ticks: set[Text] = set()

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ncem_bench.metrics.registry import METRICS, Metric
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number
-from ncem_bench.report.outcomes import ONE_FOLD
+from ncem_bench.report.paired import ONE_FOLD
 from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import mean_and_std
 from ncem_bench.stats.significance import TIE_TOLERANCE, Floats

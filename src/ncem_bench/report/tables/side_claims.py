@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, file_stems, marked, number
-from ncem_bench.report.outcomes import ONE_FOLD
-from ncem_bench.report.paired import judge, record
+from ncem_bench.report.paired import ONE_FOLD, judge, record
 from ncem_bench.report.results import Results
 
 _SHARED_SETTINGS = "A variant reuses the hyper-parameters chosen for its base, which may favour the base."

@@ -8,7 +8,7 @@ from ncem_bench.report.across_datasets import FEWEST_FOR_FRIEDMAN, UNITS
 from ncem_bench.report.bayes import PROBABILITIES, bayesian_tests
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number, p_value
-from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
+from ncem_bench.report.paired import ONE_FOLD, UNTESTED
 from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import T_TESTS
 
