@@ -23,7 +23,7 @@ from ncem_bench.report.tables import (
 
 @dataclass
 class Section:
-    """A part of the page. Its `highlight` is repeated at the top."""
+    """A section of the page. Its `highlight` is repeated in the summary at the top."""
 
     topic: str
     heading: str
@@ -118,12 +118,6 @@ def build_report(comparison: Comparison) -> Report:
             "Further variants",
             "Variants that change one thing about a method. They enter no ranking.",
             [*side_claims.tables(comparison)],
-        ),
-        Section(
-            "spread",
-            "Spread",
-            "How much of a difference is the luck of the fold?",
-            charts=[*score_figures.spread_charts(comparison)],
         ),
         Section(
             "settings",

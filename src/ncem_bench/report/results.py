@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
@@ -18,7 +18,7 @@ from ncem_bench.report.known_faults import corrupt_datasets, corruption_notice
 from ncem_bench.report.markup import counted
 from ncem_bench.report.maths import maths_in
 from ncem_bench.report.provenance import DEFAULT_ROPE
-from ncem_bench.stats import Floats, rank
+from ncem_bench.stats.significance import Floats, rank
 
 KEY = ["dataset", "method", "repeat", "fold"]
 _MOST_NAMED = 3
@@ -182,7 +182,7 @@ class Results:
         return " ".join(warnings)
 
     @cached_property
-    def fixed_cut_note(self) -> str:
+    def fixed_threshold_note(self) -> str:
         at_half = self.folds.loc[self.folds["threshold_rule"] == "half", "method"].unique()
         names = ", ".join(map(self.title, at_half))
         return f"Cut at 0.5, with no tuning, for lack of validation scores: {names}." if names else ""
@@ -253,17 +253,20 @@ class Results:
         return self.folds[self.folds["dataset"] == dataset].drop_duplicates(["repeat", "fold"])
 
     def test_to_train(self, dataset: str) -> float:
-        rows = self.rows_of_any_method(dataset)
-        return float(rows["test_rows"].sum() / rows["train_rows"].sum())
+        method = next(name for name in self.methods if (dataset, name) in self._rows)
+        test, train = (self.per_fold(rows, dataset, method).sum() for rows in ("test_rows", "train_rows"))
+        return float(test / train)
 
     def scores(self, metric: str, dataset: str | None = None) -> Scores:
         """Return the metric, on all data sets or on one, without the methods or data sets that lack it on a fold."""
-        gaps = self.folds[self.folds[metric].isna()]
-        title, datasets, methods = (
-            self.metric(metric).title,
-            [dataset] if dataset else self.datasets,
-            self.methods,
-        )
+        return self._cached_scores(metric, dataset)
+
+    _cached_scores = cached_property(lambda self: cache(self._scores))
+
+    def _scores(self, metric: str, dataset: str | None) -> Scores:
+        gaps = self.folds.loc[self.folds[metric].isna(), ["dataset", "method"]]
+        title, methods = self.metric(metric).title, self.methods
+        datasets = [dataset] if dataset else self.datasets
         incomplete = [name for name in methods if any((data, name) not in self._rows for data in datasets)]
         needs_probabilities = self.metric(metric).takes == "probabilities"
         unscaled = [name for name in methods if needs_probabilities and name in set(gaps["method"])]

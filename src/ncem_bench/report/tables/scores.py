@@ -7,10 +7,10 @@ from dataclasses import replace
 from ncem_bench.metrics.registry import METRICS, Metric
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number
-from ncem_bench.report.outcomes import ONE_FOLD
+from ncem_bench.report.paired import ONE_FOLD
 from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import mean_and_std
-from ncem_bench.stats import TIE_TOLERANCE, Floats
+from ncem_bench.stats.significance import TIE_TOLERANCE, Floats
 
 
 def mean_tables(comparison: Comparison) -> Iterator[Table]:
@@ -152,7 +152,7 @@ def _means(comparison: Comparison, name: str) -> Table:
         f"{spread_note(results)} {direction(metric)}; the best before rounding is in bold.",
         marks_note(results, results.title(control)) if control and outcomes else "",
         *(
-            [_threshold_note(results, name), results.fixed_cut_note]
+            [_threshold_note(results, name), results.fixed_threshold_note]
             if metric.takes == "labels"
             else [metric.note]
         ),

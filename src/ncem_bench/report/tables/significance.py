@@ -8,7 +8,7 @@ from ncem_bench.report.across_datasets import FEWEST_FOR_FRIEDMAN, UNITS
 from ncem_bench.report.bayes import PROBABILITIES, bayesian_tests
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number, p_value
-from ncem_bench.report.outcomes import ONE_FOLD, UNTESTED
+from ncem_bench.report.paired import ONE_FOLD, UNTESTED
 from ncem_bench.report.results import Results
 from ncem_bench.report.within_datasets import T_TESTS
 
@@ -121,7 +121,7 @@ def _against_the_rest(
     comparison: Comparison, method: str, name: str, details: Mapping[tuple[str, str], str]
 ) -> Table:
     results = comparison.results
-    # The control's counts are those of the marks in the tables of scores.
+    # With a control, use the corrected test, so that the counts agree with the marks in the score tables.
     test = "_corrected" if method == results.control else ""
     rows: list[Row] = []
     for opponent in (other for other in results.methods if other != method):
