@@ -1,7 +1,5 @@
 """The data that the benchmarks run on."""
 
-from pathlib import Path
-
 import numpy as np
 import scipy.sparse as sp
 
@@ -9,22 +7,20 @@ from benchmarks.measure import Fold
 from ncem_bench.data.dataset import open_dataset
 from ncem_bench.data.preprocess import Preprocessor
 from ncem_bench.data.split import assign_folds
-from ncem_bench.experiment import jobs
-from ncem_bench.experiment.config import load_config, workflow_root
-from ncem_bench.experiment.fits import DataPlan
-from ncem_bench.experiment.plan import Plan
-from ncem_bench.experiment.seeds import derive_seed
+from ncem_bench.experiment.config.loading import default_config
+from ncem_bench.experiment.plan.data import DataPlan
+from ncem_bench.experiment.plan.folds import derive_seed
+from ncem_bench.experiment.running import preparing
 
 _DEVELOPMENT_SEED = 1
 
 
 def prepare(dataset: str) -> DataPlan:
     """Download and read a built-in set, unless the workflow already has."""
-    plan = Plan(load_config({"name": "benchmark", "datasets": [dataset]}), workflow_root())
-    (data,) = plan.datasets
-    if data.receipt and not Path(data.prepared).exists():
-        jobs.download(data.definition, data.mirror, data.receipt)
-        jobs.prepare(data.definition, data.receipt, data.prepared)
+    data = DataPlan.of(dataset, default_config())
+    if preparing.needs_download(data):
+        preparing.download(data)
+    preparing.prepare([data])
     return data
 
 

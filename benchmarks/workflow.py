@@ -14,7 +14,7 @@ import psutil
 import yaml
 
 from benchmarks.tables import header, row
-from ncem_bench.experiment.config import default_config
+from ncem_bench.experiment.config.loading import default_config
 from ncem_bench.experiment.fitting.machine import hardware
 
 ROOT = Path(__file__).parents[1]
@@ -129,7 +129,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.workflow", description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["demo", "paper", "many-labels"])
     parser.add_argument("--peer", type=Path, help="the other checkout, which the demo and the paper need")
-    parser.add_argument("--datasets", nargs="+", default=default_config(ROOT)["datasets"])
+    parser.add_argument("--datasets", nargs="+", default=default_config()["datasets"])
     parser.add_argument("--methods", nargs="+", default=["br-logistic", "ncem-exact"], help="for many-labels")
     parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it")
     arguments = parser.parse_args()

@@ -4,11 +4,24 @@ datasets: [scene, emotions, yeast, medical, enron, rcv1subset1, bibtex, corel5k,
 # The last three have our departures. They and the first three are not trained again.
 methods: [ecc, lead, lift, crbm-faithful, nnet-faithful, ncem-faithful, crbm, nnet, ncem]
 reuse: [results/reference/paper]
-side_claims: null
 
-# Two of our departures, added in turn. The third, an epoch chosen on validation rows, gives `ncem`.
-ablations:
-  ncem-faithful:
-    probabilities: &probabilities
-      {settings_from: ncem-faithful, score_by: probabilities, n_chains: 10, n_gibbs_steps: 120}
-    probabilities and averaged weights: {<<: *probabilities, average_weights: true}
+# For `ncem run faithful side_claims`: two of our departures, added in turn. The third, an epoch that is chosen on
+# validation rows, gives `ncem`.
+side_claims:
+  ncem-no-pretraining: null
+  ncem-3-layers: null
+  ecc-votes: null
+  ncem-faithful-probabilities: all
+  # To bound the cost, on the sets of fewer than 3,000 rows.
+  ncem-faithful-averaged: [scene, emotions, yeast, medical, enron]
+
+method_definitions:
+  # The same weights, and the scores that ever more samples would tend to.
+  ncem-faithful-probabilities:
+    title: NCEM (faithful) with averaged probabilities
+    settings_from: ncem-faithful
+    params: &probabilities {score_by: probabilities, n_chains: 10, n_gibbs_steps: 120}
+  ncem-faithful-averaged:
+    title: NCEM (faithful) with averaged probabilities and weights
+    settings_from: ncem-faithful
+    params: {<<: *probabilities, average_weights: true}

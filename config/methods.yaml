@@ -56,7 +56,7 @@ method_definitions:
     halving: {first_rung: 100}
     # Prediction from known labels is not in the paper, and would double the cost of the sampling.
     known_labels: false
-    params: &counted {average_weights: false, score_by: final-counts, n_chains: 10, n_gibbs_steps: 1000}
+    params: &counted {average_weights: false, score_by: final-counts, n_chains: 20, n_gibbs_steps: 1000}
     search: &rates_and_decays
       learning_rate: [0.05, 0.005, 0.0005]
       weight_decay: [0.05, 0.005, 0.0005]

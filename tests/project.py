@@ -1,13 +1,19 @@
-"""A user's working folder, and the `ncem run` command in it."""
+"""A user's working folder, and experiments in it: in this process, or through Snakemake."""
 
+import io
 import subprocess
 import sys
+import warnings
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pandas as pd
 import yaml
 from toy import make_problem
 
+from ncem_bench import run_experiment
+from ncem_bench.cli import main
+from ncem_bench.own_code import fresh_imports
 from ncem_bench.report.files import read_table
 
 ROOT = Path(__file__).parents[1]
@@ -61,6 +67,27 @@ class Project:
             "method_definitions": {"noisy": {"estimator": "own.Noisy"}},
         } | config
 
+    @contextmanager
+    def entered(self):
+        """Work in the folder as a new process would, and keep what is printed as `output`."""
+        (self.folder / "my config.yaml").write_text(yaml.safe_dump(self.config))
+        printed, path = io.StringIO(), list(sys.path)
+        sys.path_importer_cache.clear()
+        try:
+            with chdir(self.folder), redirect_stdout(printed), redirect_stderr(printed):
+                yield
+        finally:
+            self.output, sys.path[:] = printed.getvalue(), path
+
+    def run(self, *, report=False, side_claims=False, fails=False):
+        with self.entered(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* of the fits did not finish")
+            results = run_experiment("my config.yaml", keep_going=fails, side_claims=side_claims)
+            assert fails == (not results.status.status.isin(["done", "reused"]).all())
+            if report:
+                results.write_report()
+        return results
+
     def command(self, *words, cores=1):
         (self.folder / "my config.yaml").write_text(yaml.safe_dump(self.config))
         return [
@@ -74,20 +101,20 @@ class Project:
             *words,
         ]
 
-    def run(self, *words, cores=1, code=0):
+    def workflow(self, *words, cores=1, code=0):
         command = self.command(*words, cores=cores)
         done = subprocess.run(
             command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=540
         )
         assert done.returncode == code, done.stdout
+        self.output = done.stdout
         return done.stdout
 
     def ncem(self, *words, code=0):
-        done = subprocess.run(
-            [sys.executable, "-m", "ncem_bench.cli", *words], cwd=self.folder, capture_output=True, text=True
-        )
-        assert done.returncode == code, done.stdout + done.stderr
-        return done.stdout + done.stderr
+        with self.entered(), fresh_imports():
+            found = main(words)
+        assert found == code, self.output
+        return self.output
 
     def table(self, name):
         return read_table(self.folder / "results" / self.config["name"] / f"{name}.csv")
@@ -104,9 +131,9 @@ class Project:
             (path.relative_to(store).parts, path.stat().st_mtime_ns) for path in store.rglob("fold-*.npz")
         }
 
-    def trained_by(self, *words, replacing=False, **options):
-        """Run, and return the (data set, method) pairs that were trained."""
+    def trained_by(self, *targets, replacing=False, **options):
+        """Run, through Snakemake if there are targets, and return the (data set, method) pairs that were trained."""
         before = self.fits()
-        self.output = self.run(*words, **options)
+        (self.workflow if targets else self.run)(*targets, **options)
         assert replacing or before <= self.fits()
         return {parts[:2] for parts, _ in self.fits() - before}

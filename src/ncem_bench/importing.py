@@ -33,7 +33,9 @@ def import_object(path: str) -> Any:
     """Import `package.module.name`. The working directory is searched last."""
     if REGISTERED_PATH.fullmatch(path):
         if path not in registered_objects():
-            raise InputError(f"'{path}' was given to `run_experiment`, and exists only in that Python process.")
+            raise InputError(
+                f"'{path}' was given to `run_experiment`, and exists only in that Python process."
+            )
         return registered_objects()[path]
     module_name, _, name = path.rpartition(".")
     search_working_folder()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from fitted import fit_fold
 from posts import make_posts
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
@@ -14,8 +15,6 @@ from ncem_bench.data.dataset import digest
 from ncem_bench.data.text import WORD, TextPreprocessor
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.loading import load_config
-from ncem_bench.experiment.fold import run_fold
-from ncem_bench.experiment.plan.folds import FoldRows
 from ncem_bench.experiment.plan.methods import resolve_method
 
 READING = {"labels": {"column": "tags"}, "text": ["body"], "id_column": "id"}
@@ -49,8 +48,7 @@ def test_words_of_test_rows_alone_are_not_in_the_vocabulary(posts, monkeypatch):
     )
     data, method = nb.load_dataset(posts, **READING), resolve_method(load_config({}), "br-logistic")
     for fold, is_known in ((0, False), (1, True)):
-        task = {"seed": 0, "preprocessing": {"text": 1}, "method": method}
-        run_fold(data.inputs, data.Y, FoldRows.of(np.arange(120) % 3, fold), task)
+        fit_fold(data, np.arange(120) % 3, method, {"text": 1}, fold=fold)
         assert any("zz" in name for name in fitted.pop().names_out(data.feature_names)) == is_known
         assert not fitted
 

@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from project import ROOT, Project
+from fitted import fit_fold
+from project import Project
 from scipy.io import loadmat
 from sklearn.datasets import load_svmlight_file
 
@@ -13,10 +14,8 @@ from ncem_bench import load_dataset
 from ncem_bench.cli import main
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.loading import load_config
-from ncem_bench.experiment.plan.folds import FoldRows
-from ncem_bench.experiment.imported import import_fold
-from ncem_bench.experiment.jobs import folds_of
-from ncem_bench.experiment.plan import Plan
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.plan.folds import FoldRows, folds_of
 
 LABELS = ["y0", "y1", "=it's y2"]
 
@@ -76,27 +75,27 @@ def test_an_export_holds_each_folds_rows_as_our_methods_get_them(config, tmp_pat
 @pytest.fixture
 def imported(config):
     """Import fold 0 from a table of its test and validation rows, once `change` has been made to it."""
-    plan = Plan(load_config(config), ROOT).fits[0].data
-    data = plan.load()
-    rows = FoldRows.of(folds_of(data, plan.split), 0, data)
-    numbers = np.concatenate([rows.test, rows.inner_splits(0, 10)[0][1]])
+    (planned,) = Plan(load_config(config)).fits.values()
+    data = planned.data.load()
+    rows = FoldRows.of(folds := folds_of(data, planned.data.split), 0, data)
+    numbers = np.concatenate([rows.test, rows.inner_splits(rows.search_seed(0), 10)[0][1]])
 
     def read(change, **options):
         change(pd.DataFrame({"row": numbers, **dict.fromkeys(LABELS, numbers / 100)})).to_csv(
             "0.csv", **options
         )
-        return import_fold(Plan(load_config(config), ROOT).fits[0], data, rows, 0)
+        return fit_fold(data, folds, planned.task["method"] | {"scores": "0.csv", "id_column": "id"})
 
     return read
 
 
 def test_rows_and_columns_may_come_in_any_order_and_locale(imported):
-    arrays, record = imported(lambda table: table.iloc[::-1, ::-1], sep=";", decimal=",", encoding="utf-16")
+    record = imported(lambda table: table.iloc[::-1, ::-1], sep=";", decimal=",", encoding="utf-16")
     for prefix in ("", "validation_"):
         np.testing.assert_array_equal(
-            arrays[f"{prefix}scores"], np.tile(arrays[f"{prefix}rows"] / 100, (3, 1)).T
+            getattr(record, f"{prefix}scores"), np.tile(getattr(record, f"{prefix}rows") / 100, (3, 1)).T
         )
-    assert "fixed_cut" not in record and imported(lambda table: table[:30])[1]["fixed_cut"] == 0.5
+    assert record.threshold is None and imported(lambda table: table[:30]).threshold == 0.5
 
 
 @pytest.mark.parametrize(
@@ -123,4 +122,4 @@ def test_a_faulty_file_is_refused_by_its_name_and_row(imported, change, words):
 
 def test_a_pattern_must_tell_the_folds_and_repeats_apart(config):
     with pytest.raises(InputError, match=r"needs \{repeat\}"):
-        Plan(load_config(config | {"repeats": 2}), ROOT)
+        Plan(load_config(config | {"repeats": 2}))

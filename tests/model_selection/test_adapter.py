@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from toy import make_documents
 
 from ncem_bench import ValidationSearch
-from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.config.estimators import build_estimator, describe_value
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.metrics import average_precision
 from ncem_bench.model_selection.adapter import Adapter, scores_of
 

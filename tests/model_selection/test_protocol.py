@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 import pytest
+from fitted import fit_fold
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import Ridge
@@ -13,11 +14,10 @@ from toy import make_problem
 import ncem_bench as nb
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.experiment.config.loading import load_config
-from ncem_bench.experiment.fold import run_fold
-from ncem_bench.experiment.plan.folds import FoldRows
-from ncem_bench.experiment.jobs import folds_of
+from ncem_bench.experiment.plan.folds import FoldRows, folds_of
+from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.methods import resolve_method
-from ncem_bench.experiment.scoring import Scoring
+from ncem_bench.experiment.scoring.rows import thresholds_of
 
 DEFINITIONS = {
     "net": {
@@ -29,14 +29,14 @@ DEFINITIONS = {
 }
 
 
-def task_for(method, **config):
+def method_for(method, **config):
     config = load_config({"name": "a", "validation_rows": 60, "method_definitions": DEFINITIONS, **config})
-    return {"seed": 0, "preprocessing": {}, "method": resolve_method(config, method)}
+    return resolve_method(config, method)
 
 
-def fit(data, task, fold=0):
-    rows = FoldRows.of(folds_of(data, {"folds": 3, "split": "random", "seed": 0}), fold, data)
-    return rows, *run_fold(data.X, data.Y, rows, task)
+def fit(data, method):
+    folds = folds_of(data, {"folds": 3, "split": "random", "seed": 0})
+    return FoldRows.of(folds, 0, data), fit_fold(data, folds, method)
 
 
 class OwnLoop(BaseEstimator):
@@ -127,16 +127,16 @@ def test_probabilities_cannot_be_asked_of_a_method_without_them():
 @pytest.mark.parametrize("method", ["br-logistic", "net"])
 def test_the_test_rows_labels_change_no_prediction_threshold_or_choice(method, design):
     X, Y = make_problem()
-    task, scoring = task_for(method, tune_for="psp_at_2"), Scoring("each", ())
-    rows, arrays, record = fit(Dataset(X, Y, [], [], **design), task)
+    method, measures = method_for(method, tune_for="psp_at_2"), Measures("each", ())
+    rows, record = fit(Dataset(X, Y, [], [], **design), method)
     scrambled = Y.copy()
     scrambled[rows.test] = 1 - np.random.default_rng(0).permutation(Y[rows.test])
-    _, other_arrays, other_record = fit(Dataset(X, scrambled, [], [], **design), task)
-    np.testing.assert_equal(other_arrays, arrays)
-    assert all(other_record[key] == record[key] for key in ("chosen", "candidates", "threshold"))
-    np.testing.assert_equal(*(scoring.scored(each, Y, arrays, record).cuts for each in (Y, scrambled)))
-    held = np.concatenate([held for _, held in rows.inner_splits(0, 60)])
-    assert sorted(held) == arrays["validation_rows"].tolist() and set(held).isdisjoint(rows.test)
+    _, other = fit(Dataset(X, scrambled, [], [], **design), method)
+    for name in ("rows", "scores", "validation_rows", "validation_scores", "chosen", "candidates"):
+        np.testing.assert_equal(getattr(other, name), getattr(record, name))
+    np.testing.assert_equal(thresholds_of(other, scrambled, measures), thresholds_of(record, Y, measures))
+    held = np.concatenate([held for _, held in rows.inner_splits(rows.search_seed(0), 60)])
+    assert sorted(held) == record.validation_rows.tolist() and set(held).isdisjoint(rows.test)
 
 
 def test_labels_that_only_the_group_identifies_are_at_chance_on_grouped_folds():
@@ -147,6 +147,6 @@ def test_labels_that_only_the_group_identifies_are_at_chance_on_grouped_folds():
         rng.integers(2, size=(300, 4))[groups],
     )
     for design, least, most in (({}, 0.97, 1), ({"groups": groups}, 0.43, 0.57)):
-        _, arrays, _ = fit(Dataset(X, Y, [], [], **design), task_for("near", validation_rows=500))
-        assert least <= roc_auc_score(Y[arrays["rows"]], arrays["scores"]) <= most
-        assert least <= roc_auc_score(Y[arrays["validation_rows"]], arrays["validation_scores"]) <= most
+        _, record = fit(Dataset(X, Y, [], [], **design), method_for("near", validation_rows=500))
+        assert least <= roc_auc_score(Y[record.rows], record.scores) <= most
+        assert least <= roc_auc_score(Y[record.validation_rows], record.validation_scores) <= most

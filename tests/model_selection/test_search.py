@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from fitted import fit_fold
 from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score
 from toy import make_problem
@@ -9,9 +10,10 @@ from toy import make_problem
 import ncem_bench as nb
 from ncem_bench.data.split import validation_splits
 from ncem_bench.experiment.config.loading import load_config
-from ncem_bench.experiment.fold import run_fold
-from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.methods import resolve_method
+from ncem_bench.experiment.scoring.rows import thresholds_of
 from ncem_bench.metrics import average_precision
 from ncem_bench.models.base import DivergedError
 
@@ -26,62 +28,72 @@ QUICK = {
 METHODS = ["ecc", "lead", "lift", "br-logistic", "kernel-ridge", *QUICK]
 
 
-def task_for(method):
+def run_fold(X, Y, folds, method, *sources):
     overlay = {
         "name": "t",
         "validation_rows": 10,
         "method_definitions": {k: {"params": v} for k, v in QUICK.items()},
     }
-    return {
-        "seed": 0,
-        "preprocessing": {"top_features": 10},
-        "method": resolve_method(load_config(overlay), method),
-    }
+    return fit_fold(
+        (X, Y), folds, resolve_method(load_config(overlay), method), {"top_features": 10}, sources
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_nothing_about_the_test_rows_reaches_the_model(method):
     X, Y = make_problem(rows=150)
-    folds = np.arange(150) % 3
-    arrays, record = run_fold(X, Y, FoldRows.of(folds, 0), task_for(method))
+    folds, measures = np.arange(150) % 3, Measures("micro_f1", ())
+    record = run_fold(X, Y, folds, method)
+    thresholds = thresholds_of(record, Y, measures)
     Y[folds == 0] = 1 - Y[folds == 0]
     X[3::3] = 100 * X[3::3] * (np.arange(12) > 5)
-    other_arrays, other_record = run_fold(X, Y, FoldRows.of(folds, 0), task_for(method))
-    np.testing.assert_array_equal(other_arrays["scores"][0], arrays["scores"][0])
-    np.testing.assert_array_equal(other_arrays["validation_scores"], arrays["validation_scores"])
-    assert (folds[arrays["validation_rows"]] != 0).all()
-    assert all(other_record[key] == record[key] for key in ("params", "threshold", "candidates"))
-    assert ("informed" in arrays) == (method in ("crbm", "ncem", "mlp", "ncem-exact"))
-    assert record["probabilistic"] == (method != "kernel-ridge")
+    other = run_fold(X, Y, folds, method)
+    np.testing.assert_array_equal(other.scores[0], record.scores[0])
+    np.testing.assert_array_equal(other.validation_scores, record.validation_scores)
+    assert (folds[record.validation_rows] != 0).all()
+    assert (other.params, other.candidates) == (record.params, record.candidates)
+    assert thresholds_of(other, Y, measures) == thresholds
+    assert (record.informed is not None) == (method in ("crbm", "ncem", "mlp", "ncem-exact"))
+    assert record.probabilistic == (method != "kernel-ridge")
 
 
 @pytest.mark.parametrize("method", ["crbm", "mlp", "ncem-exact"])
 def test_informed_scores_see_the_revealed_half_and_no_more(method):
     X, Y = make_problem(rows=150)
     folds = np.arange(150) % 3
-    arrays, _ = run_fold(X, Y, FoldRows.of(folds, 0), task_for(method))
-    Y[folds == 0] ^= ~arrays["revealed"]
-    changed, _ = run_fold(X, Y, FoldRows.of(folds, 0), task_for(method))
-    np.testing.assert_array_equal(changed["informed"], arrays["informed"])
-    np.testing.assert_array_equal(changed["scores"], arrays["scores"])
+    record = run_fold(X, Y, folds, method)
+    Y[folds == 0] ^= ~record.revealed
+    changed = run_fold(X, Y, folds, method)
+    np.testing.assert_array_equal(changed.informed, record.informed)
+    np.testing.assert_array_equal(changed.scores, record.scores)
 
 
 def test_each_row_reveals_half_of_its_labels_at_random():
-    X, Y = make_problem(rows=4060, labels=7)
-    revealed = run_fold(X, Y, FoldRows.of(np.arange(4060) // 4000, 0), task_for("crbm"))[0]["revealed"]
+    revealed = run_fold(*make_problem(rows=4060, labels=7), np.arange(4060) // 4000, "crbm").revealed
     assert (revealed.sum(1) == 3).all()
     np.testing.assert_allclose(revealed.mean(0), 3 / 7, atol=0.03)
 
 
 def test_a_variant_starts_from_what_its_base_chose():
-    X, Y = make_problem(rows=90)
-    chosen = {"learning_rate": 0.005, "weight_decay": 0.005}
+    base = Record(chosen={"learning_rate": 0.005, "weight_decay": 0.005, "stop_epoch": 4})
     deep, letter = (
-        run_fold(X, Y, FoldRows.of(np.arange(90) % 3, 0), task_for(name), chosen)[1]
+        run_fold(*make_problem(rows=90), np.arange(90) % 3, name, base).params
         for name in ("ncem-3-layers", "ncem-letter")
     )
-    assert deep["params"]["hidden_layer_sizes"] == [8, 8] and deep["params"]["learning_rate"] == 0.005
-    assert (letter["params"]["stop_epoch"], letter["params"]["average_weights"]) == (7, False)
+    assert deep["hidden_layer_sizes"] == [8, 8] and deep["learning_rate"] == 0.005
+    assert (letter["stop_epoch"], letter["average_weights"]) == (7, False)
+
+
+def test_the_faithful_recipe_judges_every_candidate_at_the_last_epoch_and_counts_samples():
+    X, Y = make_problem(rows=90)
+    overlay = {"name": "t", "validation_rows": 10}
+    overlay["method_definitions"] = {"crbm-faithful": {"params": {"n_components": 4, "n_chains": 2}}}
+    record = fit_fold((X, Y), np.arange(90) % 3, resolve_method(load_config(overlay), "crbm-faithful"))
+    assert [each["settings"]["stop_epoch"] for each in record.candidates] == [100] * 9
+    # Two chains of a thousand steps count 200 samples. The search averages probabilities instead.
+    np.testing.assert_allclose(record.scores * 200, (record.scores * 200).round())
+    assert not np.allclose(record.validation_scores * 200, (record.validation_scores * 200).round())
+    assert record.informed is None
 
 
 @pytest.mark.parametrize(("rows", "parts"), [(5000, 1), (1500, 2), (300, 5), (3, 3)])

@@ -35,11 +35,10 @@ def test_the_checks_pass(model):
     assert sum(each["status"] == "passed" for each in results) > 50
 
 
-def test_the_labels_may_be_called_y_or_Y_or_be_one_vector(model):
+def test_the_labels_may_be_called_y_or_be_one_vector(model):
     X, Y = make_problem()
     expected = scores_of(model.fit(X, Y), X)
     np.testing.assert_array_equal(scores_of(model.fit(X, y=Y), X), expected)
-    np.testing.assert_array_equal(scores_of(model.fit(X=X, Y=Y), X), expected)
     names = np.array(["no", "yes"])
     expected = names[model.fit(X, Y[:, :1]).predict(X)[:, 0]]
     np.testing.assert_array_equal(model.fit(X, names[Y[:, 0]]).predict(X), expected)

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
+from fitted import fit_fold
 from threadpoolctl import threadpool_limits
 from toy import make_documents, make_problem
 
-from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.config.estimators import build_estimator, describe_value
-from ncem_bench.experiment.fold import run_fold
-from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.identity import identify
 from ncem_bench.experiment.plan.methods import resolve_method
 from ncem_bench.files import read_json, write_text
@@ -39,7 +39,7 @@ _SMALLEST["ncem_bench.DBM"] = {"hidden_layer_sizes": [8, 6], "n_components": 4}
 
 
 def identity_of(name):
-    return identify(CONFIG, CONFIG, name, resolve_method(CONFIG, name)).identity
+    return identify(CONFIG, name, resolve_method(CONFIG, name)).identity
 
 
 def defaults_of(name):
@@ -74,26 +74,25 @@ def _problems():
 
 
 def _fold(X, Y, preprocessing, method):
-    if "blend" not in method:
-        task = {"seed": 0, "preprocessing": preprocessing, "method": method}
-        return run_fold(X, Y, FoldRows.of(np.arange(len(Y)) % 3, 0), task)
-    arrays, records = zip(*(_fold(X, Y, preprocessing, member) for member in method["blend"]), strict=True)
-    held = Y[arrays[0]["validation_rows"]], [each["validation_scores"] for each in arrays]
-    blend, unseen = Blend.fit(*held, [each["probabilistic"] for each in records], objective_of("brier", Y), 0)
-    return {"scores": blend.combine([each["scores"] for each in arrays]), "validation_scores": unseen}, {
-        "chosen": {}
-    }
+    members = [_fold(X, Y, preprocessing, member) for member in method.get("blend", [])]
+    if not members:
+        return fit_fold((X, Y), np.arange(len(Y)) % 3, method, preprocessing)
+    validation = Y[members[0].validation_rows], [each.validation_scores for each in members]
+    blend, unseen = Blend.fit(
+        *validation, [each.probabilistic for each in members], objective_of("brier", Y), 0
+    )
+    return Record(scores=blend.combine([each.scores for each in members]), validation_scores=unseen)
 
 
 def replay(method):
     found = {}
     for problem, X, Y, preprocessing in _problems():
         with threadpool_limits(1):
-            arrays, record = _fold(X, Y, preprocessing, method)
-        found[f"{problem} choice"] = record["chosen"]
+            record = _fold(X, Y, preprocessing, method)
+        found[f"{problem} choice"] = record.chosen
         for name in ("scores", "validation_scores", "informed"):
-            if name in arrays:
-                found[f"{problem} {name}"] = arrays[name][:_ROWS_KEPT].astype(float).round(5).tolist()
+            if (scores := getattr(record, name)) is not None:
+                found[f"{problem} {name}"] = scores[:_ROWS_KEPT].astype(float).round(5).tolist()
     return found
 
 

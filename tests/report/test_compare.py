@@ -10,13 +10,13 @@ from report.synthetic import (
 )
 from scipy import stats as scipy_stats
 
-from ncem_bench.experiment.plan import DERIVED_TABLES
 from ncem_bench.report.files import read_table
+from ncem_bench.report.written import CSV_FILES
 
 
 def compared(folder):
     write_comparison(folder)
-    return {name: read_table(folder / f"{name}.csv") for name in (*DERIVED_TABLES, "folds")}
+    return {name: read_table(folder / f"{name}.csv") for name in (*CSV_FILES, "folds")}
 
 
 def rows_where(table, **values):
@@ -111,7 +111,7 @@ def test_one_fold_is_partial_and_untested(tmp_path):
     assert tables["wins"][["wins", "ties", "losses", "untested"]].drop_duplicates().values.tolist() == [
         [0, 0, 0, 2]
     ]
-    assert all(tables[name]["partial"].all() for name in DERIVED_TABLES)
+    assert all(tables[name]["partial"].all() for name in CSV_FILES)
 
 
 def test_identical_methods_tie(tmp_path):

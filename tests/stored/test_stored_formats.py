@@ -10,8 +10,10 @@ import pytest
 from sklearn.metrics import f1_score
 
 from ncem_bench import load_model, save_model
-from ncem_bench.experiment.scoring import Scoring
-from ncem_bench.experiment.store import open_fit
+from ncem_bench.experiment.plan.measures import Measures
+from ncem_bench.experiment.scoring.rows import Scored, fold_row
+from ncem_bench.experiment.store.files import open_record
+from ncem_bench.experiment.store.migration import with_current_paths
 
 HERE = Path(__file__).parent
 SCORES = json.loads((HERE / "scores-v1.json").read_text())
@@ -28,30 +30,30 @@ def test_a_version_1_model_gives_the_scores_that_it_gave_then_also_once_saved_ag
 
 
 def test_a_version_1_fit_can_be_scored():
-    arrays, record = open_fit(HERE / "fit-v1.npz")
-    assert set(arrays) == {"rows", "scores", "revealed", "informed"}
-    Y = np.zeros((arrays["rows"].max() + 1, 2), dtype=int)
-    Y[arrays["rows"]] = arrays["revealed"]
-    expected = f1_score(arrays["revealed"], arrays["scores"] >= record["threshold"], average="micro")
-    scoring = Scoring("micro_f1", ())
-    assert scoring.row(scoring.scored(Y, Y, arrays, record), record)["micro_f1"] == pytest.approx(expected)
+    record, measures = open_record(HERE / "fit-v1.npz"), Measures("micro_f1", ())
+    assert record.informed.shape == record.scores.shape and record.validation_scores is None
+    Y = np.zeros((record.rows.max() + 1, 2), dtype=int)
+    Y[record.rows] = record.revealed
+    expected = f1_score(record.revealed, record.scores >= record.threshold, average="micro")
+    assert fold_row(Scored.of(record, Y, Y, measures), record, measures)["micro_f1"] == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize(
     "path",
     [
-        "report.files.read_table",
-        "experiment.sparsify.Sparsify",
-        "experiment.search.ValidationSearch",
-        "experiment.threshold.TunedThreshold",
-        "metrics.average_precision",
-        "models.energy.NCEM",
-        "models.ecc.ECC",
-        "stats.rank",
+        # The manual shows these.
+        *("report.files.read_table", "experiment.sparsify.Sparsify", "metrics.average_precision"),
+        # A model file may hold this one.
+        "model_selection.threshold.TunedThreshold",
+        # A result folder of version 1 may name these.
+        *("experiment.search.ValidationSearch", "experiment.threshold.TunedThreshold"),
+        *("models.energy.NCEM", "models.ecc.ECC"),
     ],
 )
-def test_a_released_import_still_works(path):
-    module, _, name = f"ncem_bench.{path}".rpartition(".")
+def test_a_released_path_still_leads_to_its_class(path):
+    module, _, name = with_current_paths(f"ncem_bench.{path}").rpartition(".")
     assert callable(getattr(import_module(module), name))
 
 

@@ -11,7 +11,8 @@ from project import Project
 from sklearn.metrics import f1_score
 
 from ncem_bench import load_predictions
-from ncem_bench.experiment.reference import compare, refresh
+from ncem_bench.experiment.reference.compare import compare
+from ncem_bench.experiment.reference.refresh import refresh
 from ncem_bench.report.files import read_table
 
 OLD = Path(__file__).with_name("project-v1")
@@ -52,19 +53,19 @@ def test_its_rows_are_reused(project):
     shutil.rmtree(project.folder / "results/fits")
     project.config |= {"name": "new", "reuse": ["results/old"], "methods": ["br-logistic", "crbm", "own"]}
     # Nothing records the source of the user's own method, so it cannot be vouched for.
-    assert project.trained_by("side_claims", cores=2) == {("table", "own")}
+    assert project.trained_by(side_claims=True) == {("table", "own")}
     assert_same_rows(project, "folds", ["br-logistic", "crbm"])
     assert_same_rows(project, "side_claims", ["short"])
     assert_same_rows(project, "conditional", ["crbm"])
 
 
 def test_running_it_again_adopts_the_built_in_fits_until_validation_scores_are_needed(project):
-    project.run("side_claims", cores=2)
+    project.run(side_claims=True)
     # The same times show that these are the same fits.
     assert_same_rows(project, "folds", ["br-logistic", "crbm"], without=["fit_key"])
     assert_same_rows(project, "side_claims", ["short"], without=["fit_key"])
     project.config["decide_for"] = "macro_f1"
-    trained = project.trained_by("evaluate", cores=2, replacing=True)
+    trained = project.trained_by(replacing=True)
     assert trained == {("table", method) for method in ("br-logistic", "crbm", "short")}
     assert "has no validation scores" in project.output
 

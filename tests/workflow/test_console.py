@@ -29,21 +29,25 @@ def project(tmp_path_factory):
     }
     project = Project(tmp_path_factory.mktemp("console"), methods=list(methods), method_definitions=methods)
     (project.folder / "warns.py").write_text(WARNING_METHOD)
-    project.output = project.run()
+    project.first_output = project.workflow()
     return project
 
 
 def test_a_warning_is_shown_once_and_snakemakes_chatter_goes_to_its_log(project):
-    assert project.output.count("UserWarning: only") == 1
+    assert project.first_output.count("UserWarning: only") == 1
     assert all(
         "UserWarning: only" in (project.folder / log).read_text() for log in project.table("status").log
     )
     log = min((project.folder / ".snakemake" / "log").iterdir()).read_text()
-    assert "Finished jobid" in log and "jobid" not in project.output and "Job stats" not in project.output
+    assert (
+        "Finished jobid" in log
+        and "jobid" not in project.first_output
+        and "Job stats" not in project.first_output
+    )
 
 
 def test_a_run_ends_with_the_ranking_and_the_report_even_with_nothing_to_do(project):
-    for output in (project.output, project.run()):
+    for output in (project.first_output, project.workflow()):
         assert "Average rank" in output and output.endswith("results/mine/report.html\n")
 
 

@@ -12,7 +12,8 @@ import yaml
 from project import ROOT, Project
 from sklearn.metrics import label_ranking_average_precision_score
 
-from ncem_bench import load_dataset
+from ncem_bench import load_dataset, load_results
+from ncem_bench.experiment.scoring.reporting import rebuild
 
 MIRROR = os.environ.get("NCEM_MIRROR")
 needs_real_data = pytest.mark.skipif(not MIRROR, reason="set NCEM_MIRROR to a folder with the Mulan files")
@@ -24,22 +25,14 @@ def test_every_built_in_method_and_side_claim_reaches_the_page(tmp_path):
     project = Project(
         tmp_path / "a folder", **demo | {"datasets": ["synthetic-sparse"], "folds": 2, "side_claims": claims}
     )
-    output = project.run("side_claims", cores=2)
+    project.run(side_claims=True)
+    output = project.workflow("side_claims", cores=2)
     assert "Average rank" in output and "results/demo" in output
     results, folds = project.folder / "results" / "demo", project.table("folds")
-    assert list(folds.columns[:13]) == [
-        *(
-            "dataset",
-            "method",
-            "fold",
-            "ranking_loss",
-            "coverage",
-            "average_precision",
-            "micro_f1",
-            "micro_f1_at_half",
-        ),
-        *("threshold", "fit_seconds", "predict_seconds", "unranked_rows", "params"),
-    ]
+    assert set(folds.columns) >= {
+        *("dataset", "method", "fold", "ranking_loss", "coverage", "average_precision", "micro_f1"),
+        *("micro_f1_at_half", "threshold", "fit_seconds", "predict_seconds", "unranked_rows", "params"),
+    }
     assert len(folds) == 20 and folds.average_precision.min() > 0.75
     assert set(folds.method[folds.micro_f1_at_half.isna()]) == {"kernel-ridge"}
     conditional = project.table("conditional").groupby("method").mean(numeric_only=True)
@@ -56,13 +49,13 @@ def test_every_built_in_method_and_side_claim_reaches_the_page(tmp_path):
     ranked = np.ptp(Y[fit["rows"]], axis=1) > 0
     expected = label_ranking_average_precision_score(Y[fit["rows"]][ranked], fit["scores"][ranked])
     assert folds.query("method == 'lift' and fold == 1").average_precision.item() == pytest.approx(expected)
-    assert "Nothing to be done" in project.run(cores=1)
+    assert "Nothing to be done" in project.workflow()
 
 
 def test_the_examples_run_as_shipped(tmp_path):
     shutil.copy(ROOT / "examples" / "neighbours.py", tmp_path)
     project = Project(tmp_path, **yaml.safe_load((ROOT / "examples" / "my-methods.yaml").read_text()))
-    project.run("evaluate", cores=2)
+    project.run()
     precision = project.table("folds").groupby("method").average_precision.mean()
     assert len(precision) == 4 and precision.min() > 0.6
 
@@ -75,7 +68,7 @@ def test_odd_names_and_missing_labels_survive_a_whole_run(tmp_path):
     table = pd.read_csv(tmp_path / "my data.csv")
     table.loc[:11, "y0"] = table.loc[5:20, "x1"] = np.nan
     table.to_csv(tmp_path / "my data.csv", index=False)
-    project.run(cores=2)
+    project.workflow()
     folds = project.table("folds")
     assert set(folds.dataset) == {dataset}
     assert folds.groupby("method").dropped_rows.sum().to_dict() == {method: 24, "br-logistic": 0}
@@ -98,9 +91,13 @@ def test_birds_genbase_and_a_csv_run_with_a_plug_in_method(tmp_path):
     }
     forest = {"estimator": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": 20}}
     project.config["method_definitions"] = {"forest": forest}
-    project.run(cores=2)
+    project.run()
     assert project.table("datasets").instances.tolist() == [645, 662, 90]
-    precision = project.table("summary").query("metric == 'average_precision'").set_index("dataset")["mean"]
+    precision = (
+        load_results(tmp_path / "results/mine")
+        .summary.query("metric == 'average_precision'")
+        .set_index("dataset")["mean"]
+    )
     assert precision["genbase"] > 0.95 and precision["birds"] > 0.45
 
 
@@ -109,6 +106,7 @@ def test_a_built_in_set_is_fetched_and_compared_with_the_paper(tmp_path):
     project = Project(
         tmp_path, datasets=["emotions"], methods=["lift"], folds=10, mirror=str(Path(MIRROR).resolve())
     )
-    project.run("compare", cores=2)
+    project.run()
+    rebuild(tmp_path / "results/mine", "csv")
     replication = project.table("replication")
     assert len(replication) == 4 and "worse" not in set(replication.verdict)

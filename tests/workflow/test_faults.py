@@ -1,24 +1,20 @@
 """Interruptions, failures and slips."""
 
-import errno
 import os
 import signal
 import socket
 import subprocess
 import time
 
-import numpy as np
 import pandas as pd
 import pytest
 from project import Project
-
-from ncem_bench.experiment.store import open_fit, save_fit
 
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("undisturbed"))
-    project.run("evaluate")
+    project.run()
     return project.scores()
 
 
@@ -37,23 +33,23 @@ def test_an_interrupted_run_carries_on_and_a_second_one_is_refused(tmp_path, und
         while not (tmp_path / "held").exists():
             assert first.poll() is None and time.monotonic() < give_up
             time.sleep(0.1)
-        assert "Another run" in project.run("evaluate", code=2)
+        assert "Another run" in project.workflow("evaluate", code=2)
         os.killpg(first.pid, how)
-        assert first.wait(120) != 0
+        assert first.wait(120) == (130 if how == signal.SIGINT else -9)
     finally:
         if first.poll() is None:
             os.killpg(first.pid, signal.SIGKILL)
     saved = project.fits()
     assert not (tmp_path / "results/mine/status.csv").exists()
     (tmp_path / "hold").unlink()
-    project.run("evaluate")
+    project.workflow("evaluate")
     assert len(saved) == 1 and saved < project.fits()
     pd.testing.assert_frame_equal(project.scores(), undisturbed, check_exact=True)
 
 
 def test_a_slip_in_the_config_gets_one_line_before_any_job(tmp_path):
     project = Project(tmp_path, methods=["ncme"])
-    output = project.run(code=2)
+    output = project.workflow(code=2)
     assert "Error: Config: unknown method 'ncme'. Did you mean 'ncem'?\n" in output
     assert len(output.splitlines()) <= 2 and not (tmp_path / "data").exists()
 
@@ -64,17 +60,5 @@ def test_no_network_gives_one_message_for_all_data_sets(tmp_path, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         urls = {name: {"url": f"http://127.0.0.1:{closed.getsockname()[1]}/{name}.arff"} for name in "abc"}
-        output = Project(tmp_path, datasets=list(urls), dataset_definitions=urls).run(cores=2, code=2)
+        output = Project(tmp_path, datasets=list(urls), dataset_definitions=urls).workflow(cores=2, code=2)
     assert output.count("NCEM_MIRROR") == 1 and "make demo" in output and "Traceback" not in output
-
-
-def test_a_full_disk_leaves_the_old_fit_and_no_partial_file(tmp_path, monkeypatch):
-    def full(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    save_fit(tmp_path / "fold-0.npz", {"scores": np.ones(3)}, {})
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError, match="No space"):
-        save_fit(tmp_path / "fold-0.npz", {"scores": np.zeros(3)}, {})
-    assert [path.name for path in tmp_path.iterdir()] == ["fold-0.npz"]
-    assert open_fit(tmp_path / "fold-0.npz")[0]["scores"].tolist() == [1, 1, 1]

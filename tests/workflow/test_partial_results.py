@@ -3,7 +3,7 @@
 import pandas as pd
 from project import Project
 
-from ncem_bench.experiment.fits import slug
+from ncem_bench.experiment.plan.data import slug
 
 
 def failing(*ways):
@@ -13,7 +13,7 @@ def failing(*ways):
 def test_a_good_method_gets_its_tables_beside_one_that_raises_one_that_dies_and_one_that_hangs(tmp_path):
     project = Project(tmp_path, methods=["raises", "dies", "hangs", "noisy"], folds=2, timeout_minutes=0.05)
     project.config["method_definitions"] |= failing("raises", "dies", "hangs")
-    output = project.run(cores=2, code=1)
+    output = project.workflow(code=1)
     status = project.table("status")
     assert list(status.columns) == ["dataset", "method", "repeat", "fold", "status", "message", "log"]
     for method, word, reason in [
@@ -35,17 +35,17 @@ def test_a_good_method_gets_its_tables_beside_one_that_raises_one_that_dies_and_
 def test_old_tables_give_way_and_the_next_run_retries_just_the_failures(tmp_path):
     project = Project(tmp_path, methods=["at first"], method_definitions=failing("at first"))
     (tmp_path / "mended").touch()
-    project.run(cores=2)
+    project.run(report=True)
     (tmp_path / "mended").unlink()
     project.config["seed"] = 1
-    project.run(cores=2, code=1)
+    project.workflow(code=1)
     assert project.table("folds").empty and not (tmp_path / "results/mine/report.html").exists()
 
     project.config["methods"] += ["noisy"]
     project.config["method_definitions"]["noisy"] = {"estimator": "own.Noisy"}
-    assert project.trained_by(cores=2, code=1) == {("table", "noisy")}
+    assert project.trained_by(fails=True) == {("table", "noisy")}
     (tmp_path / "mended").touch()
-    assert project.trained_by(cores=2) == {("table", slug("at first"))}
+    assert project.trained_by("report") == {("table", slug("at first"))}
     assert set(project.table("status").status) == {"done"}
     assert "Incomplete" not in (tmp_path / "results/mine/report.html").read_text()
 
@@ -58,7 +58,7 @@ def test_an_unreadable_data_set_an_undefined_metric_and_a_bad_candidate_stop_not
         name: {"path": f"{name}.csv", "labels": {"last": 1}} for name in ("broken", "one")
     }
     project.config["method_definitions"]["noisy"]["search"] = {"fail": ["raises", False]}
-    project.run(cores=2, code=1)
+    project.workflow(code=1)
     status = project.table("status").groupby("dataset").first()
     assert status.status.to_dict() == {"table": "done", "one": "done", "broken": "failed"}
     assert "HTML page" in status.message["broken"] and "out of luck" in status.message["table"]

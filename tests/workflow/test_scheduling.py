@@ -6,7 +6,7 @@ import sys
 import pytest
 
 SNAKEFILE = """
-from ncem_bench.experiment.run import drop_default_rate_limit
+from ncem_bench.experiment.running.workflow import drop_default_rate_limit
 
 onstart:
     drop_default_rate_limit(workflow.scheduler)

@@ -13,7 +13,10 @@ import torch
 from project import ROOT, Project
 
 from ncem_bench.errors import InputError
-from ncem_bench.experiment import run
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.running.console import show_data_faults
+from ncem_bench.experiment.running.lock import lock_folder
 
 
 @pytest.mark.filterwarnings("ignore:.*flock")
@@ -24,24 +27,23 @@ def test_the_folder_is_locked_where_flock_fails(tmp_path, monkeypatch, number):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(fcntl, "flock", refuse)
-    monkeypatch.setattr(run, "_held_locks", [])
-    run.lock_folder()
+    lock = lock_folder()
     with pytest.raises(InputError, match="Another run"):
-        run.lock_folder()
-    run._held_locks.pop().release()
+        lock_folder()
+    lock.release()
 
 
 def test_only_networks_on_cuda_ask_for_a_gpu(tmp_path):
     project = Project(tmp_path, device="cuda", methods=["crbm", "br-logistic"])
     jobs = re.findall(
-        r"rule train_folds.*?resources:.*?\n", project.run("--dry-run", "--quiet", "host"), re.DOTALL
+        r"rule train_folds.*?resources:.*?\n", project.workflow("--dry-run", "--quiet", "host"), re.DOTALL
     )
     assert sorted(("/crbm/" in job, "gpu=1" in job) for job in jobs) == [(False, False), (True, True)]
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
 def test_a_missing_gpu_stops_the_run_before_any_job(tmp_path):
-    output = Project(tmp_path, device="cuda", methods=["crbm"]).run(code=2)
+    output = Project(tmp_path, device="cuda", methods=["crbm"]).workflow(code=2)
     assert "device='cuda' cannot be used" in output and not (tmp_path / "data").exists()
 
 
@@ -51,7 +53,7 @@ def test_a_run_needs_no_home_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "own.py"))
     for name in ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR"):
         monkeypatch.delenv(name, raising=False)
-    project.run("--dry-run")
+    project.workflow("--dry-run")
     code = "from ncem_bench.models._kernels.jit import kernel; print(kernel(lambda x: x + 1)(1))"
     # numba can cache a function that has no file nowhere, which is how it is in a read-only install.
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "2\n"
@@ -64,9 +66,10 @@ def test_snakemake_itself_refuses_a_repeated_key(tmp_path):
     assert done.returncode == 2 and "line 3" in done.stderr
 
 
-def test_a_run_on_a_corrupt_set_says_so_and_names_the_repaired_one(tmp_path):
-    assert "rcv1subset3-repaired" in Project(tmp_path, datasets=["rcv1subset3"]).run("--dry-run")
-    assert "corrupt" not in Project(tmp_path, datasets=["rcv1subset3-repaired"]).run("--dry-run")
+def test_a_run_on_a_corrupt_set_says_so_and_names_the_repaired_one(tmp_path, capsys):
+    assert "rcv1subset3-repaired" in Project(tmp_path, datasets=["rcv1subset3"]).workflow("--dry-run")
+    show_data_faults(Plan(load_config({"name": "a", "datasets": ["rcv1subset3-repaired"]})))
+    assert "corrupt" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 # Download, read and split. Preprocessing is fitted on each training fold, so it belongs to training.
 rule download:
     input:
-        run.downloads(*plan.datasets),
+        lambda wildcards: jobs().downloads(*plan.datasets),
 
 
 rule prepare:
@@ -11,7 +11,7 @@ rule prepare:
 
 rule split:
     input:
-        run.readings(*plan.datasets),
+        lambda wildcards: jobs().readings(*plan.datasets),
 
 
 rule download_dataset:
@@ -36,7 +36,7 @@ rule download_dataset:
 # It also splits and audits the data, so that a fault in them is seen before hours of training.
 rule read_dataset:
     input:
-        lambda wildcards: run.downloads(data_of(wildcards)),
+        lambda wildcards: jobs().downloads(data_of(wildcards)),
     output:
         f"{run.folder}/read/{{data}}",
     params:
@@ -56,7 +56,7 @@ rule read_dataset:
 # Only for the target `prepare`. A whole run writes these two files with the others.
 rule describe_datasets:
     input:
-        rules.split.input,
+        lambda wildcards: jobs().readings(*plan.datasets),
     output:
         rules.prepare.input[0],
     params:

@@ -2,14 +2,14 @@
 rule evaluate:
     input:
         # Snakemake does not remake a missing input of an output that exists, so targets ask for these too.
-        run.scorings(),
+        scorings,
         per_fold_files(plan),
 
 
 rule score_dataset:
     input:
-        data=lambda wildcards: run.readings(dataset_of(wildcards)),
-        fits=lambda wildcards: run.trainings(sum(plan.tables_of(dataset_of(wildcards).name).values(), [])),
+        data=lambda wildcards: jobs().readings(dataset_of(wildcards)),
+        fits=lambda wildcards: jobs().trainings(sum(plan.tables_of(dataset_of(wildcards).name).values(), [])),
     output:
         f"{run.folder}/score/{{dataset}}.json",
     params:
@@ -26,19 +26,17 @@ rule score_dataset:
         "../scripts/score.py"
 
 
-if run.needs_scoring:
-
-    rule gather_results:
-        input:
-            run.scorings(),
-        output:
-            per_fold_files(plan),
-        params:
-            plan=Unwatched(plan),
-        log:
-            f"{plan.results}/logs/gather.log",
-        localrule: True
-        conda:
-            ENVIRONMENT
-        script:
-            "../scripts/gather.py"
+rule gather_results:
+    input:
+        scorings,
+    output:
+        per_fold_files(plan),
+    params:
+        plan=Unwatched(plan),
+    log:
+        f"{plan.results}/logs/gather.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/gather.py"

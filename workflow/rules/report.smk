@@ -3,13 +3,17 @@ rule write_report:
     input:
         per_fold_files(plan),
     output:
-        [f"{plan.results}/{name}" for name in ["summary.csv", "tables/ranks.md"] + ["report.html"] * (TARGETS != {"compare"})],
+        [f"{plan.results}/{name}.csv" for name in CSV_FILES],
+        f"{plan.results}/tables/ranks.md",
+        touch(f"{plan.results}/figures/.drawn"),
+        f"{plan.results}/report.html",
     params:
         code=our_source("metrics", "stats", "report", "replication"),
     log:
         f"{plan.results}/logs/report.log",
-    # On another node, the Snakefile would not know which targets were named.
-    localrule: True
+    resources:
+        mem_mb=1000,
+        runtime=30,
     conda:
         ENVIRONMENT
     script:
@@ -22,7 +26,6 @@ rule report:
         rules.write_report.output,
 
 
-# Naming only this target leaves out the figures and the page.
 rule compare:
     input:
         rules.report.input,

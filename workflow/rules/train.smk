@@ -1,13 +1,13 @@
 rule train:
     input:
-        run.trainings(plan.fits.values()),
+        lambda wildcards: jobs().trainings(plan.fits.values()),
 
 
 # The records go into results/fits/, and are not outputs: Snakemake would delete them all when a job is stopped.
 rule train_folds:
     input:
-        data=lambda wildcards: run.readings(fit_of(wildcards).data),
-        sources=lambda wildcards: run.trainings(fit_of(wildcards).sources, folds_of(wildcards)),
+        data=lambda wildcards: jobs().readings(fit_of(wildcards).data),
+        sources=lambda wildcards: jobs().trainings(fit_of(wildcards).sources, folds_of(wildcards)),
     output:
         f"{run.folder}/train/{{fit}}/folds-{{folds}}",
     params:

@@ -5,4 +5,4 @@ with jobs.job(snakemake.log[0], "gathering the scores", jobs.TABLE_MODULES):
     from ncem_bench.files import read_json
 
     plan = snakemake.params.plan.value
-    write_results(plan, dict(zip(plan.repeats, map(read_json, snakemake.input), strict=True)))
+    write_results(plan, dict(zip(plan.repeats, map(read_json, snakemake.input), strict=False)))

@@ -5,5 +5,4 @@ with jobs.job(snakemake.log[0], "writing the report", jobs.TABLE_MODULES):
 
     from ncem_bench.experiment.scoring.reporting import rebuild
 
-    has_page = snakemake.output[-1].endswith(".html")
-    rebuild(Path(snakemake.output[0]).parent, *() if has_page else ("csv", "tables"))
+    rebuild(Path(snakemake.output[0]).parent)

@@ -29,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     # Declared so that it may also come first.
     parser.add_argument("-c", "--cores", default="all", metavar="N", help="default: %(default)s")
     parser.add_argument(
-        "--debug", action="store_true", help="run in one process: stop at the first error, and let breakpoint() work"
+        "--debug",
+        action="store_true",
+        help="run in one process: stop at the first error, and let breakpoint() work",
     )
 
 

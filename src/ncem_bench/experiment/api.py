@@ -72,7 +72,11 @@ def load_results(folder: StrPath) -> ExperimentResults:
 
 
 def run_experiment(
-    config: StrPath | Mapping[str, Any], cores: int = 1, *, keep_going: bool = False, side_claims: bool = False
+    config: StrPath | Mapping[str, Any],
+    cores: int = 1,
+    *,
+    keep_going: bool = False,
+    side_claims: bool = False,
 ) -> ExperimentResults:
     """Train what the store lacks, write the per-fold files to ``results/<name>/``, and return the tables.
 
@@ -96,7 +100,9 @@ def run_experiment(
     with ignoring_own_changes(paths):
         with fresh_imports(spared):
             call = f"run_experiment({'config' if is_dict else repr(os.fspath(config))}, cores={cores})"  # type: ignore[arg-type]
-            plan = Plan(load_config(overlay), side_claims, {"command": call, "overlay": overlay})
+            plan = Plan(load_config(overlay), {"command": call, "overlay": overlay})
+        if not side_claims:
+            plan.leave_out_side_claims()
         if cores == 1:
             run_in_process(plan, keep_going, spared)
         else:
@@ -120,10 +126,14 @@ def _run_workflow(overlay: dict[str, Any], paths: list[str], cores: int, plan: P
         variables = {OBJECTS_VARIABLE: str(objects), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         variables["NCEM_COMMAND"] = plan.origin["command"]
         # A notebook shows only what is written through `sys.stderr`.
-        with subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+        with subprocess.Popen(
+            command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as run:
             lines = [line for line in run.stdout or () if sys.stderr.write(line)]
     if run.returncode and (not status.exists() or status.stat().st_mtime_ns == before):
-        raise (InputError if run.returncode == 2 else RuntimeError)(f"The workflow failed. {''.join(lines[-1:])}")
+        raise (InputError if run.returncode == 2 else RuntimeError)(
+            f"The workflow failed. {''.join(lines[-1:])}"
+        )
 
 
 @wraps(load.load_dataset, assigned=("__doc__",))
@@ -132,4 +142,6 @@ def load_dataset(path: Any, labels: Any = None, **options: Any) -> Dataset:
     if not (isinstance(path, str) and path in built_in and not Path(path).is_file()):
         return load.load_dataset(path, labels, **options)
     given = {key: value for key, value in {"labels": labels, **options}.items() if value is not None}
-    return DataPlan.of(path, default_config() | {"dataset_definitions": {path: built_in[path] | given}}).load()
+    return DataPlan.of(
+        path, default_config() | {"dataset_definitions": {path: built_in[path] | given}}
+    ).load()

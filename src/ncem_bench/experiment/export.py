@@ -58,7 +58,9 @@ def _ids(plan: DataPlan, data: Dataset, rows: np.ndarray) -> dict[str, list[str]
 
 def _split_tables(plan: DataPlan, data: Dataset, rows: FoldRows, enough_rows: int) -> Iterator[pd.DataFrame]:
     every_row = np.arange(len(data.Y))
-    for inner_fold, (_, validation) in enumerate(rows.inner_splits(rows.search_seed(plan.split["seed"]), enough_rows)):
+    for inner_fold, (_, validation) in enumerate(
+        rows.inner_splits(rows.search_seed(plan.split["seed"]), enough_rows)
+    ):
         part = np.full(len(every_row), "train", object)
         part[validation], part[rows.test] = "validation", "test"
         places = {

@@ -131,5 +131,7 @@ def _call_own(name: str, definition: Mapping[str, Any], Y: np.ndarray, predictio
                 f"it must return one finite number, or NaN where it is undefined, not {value!r:.60}"
             )
     except Exception as error:
-        raise InputError(f"The metric '{name}' ({definition['function']}) failed with {describe_error(error)}") from error
+        raise InputError(
+            f"The metric '{name}' ({definition['function']}) failed with {describe_error(error)}"
+        ) from error
     return float(value)

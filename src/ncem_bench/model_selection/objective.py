@@ -26,7 +26,9 @@ def objective_of(tune_for: TuneFor, Y_train: np.ndarray) -> Objective:
         return mean_average_precision
 
     def objective(Y: np.ndarray, scores: np.ndarray) -> float:
-        predictions = scores >= choose_threshold(Y, scores, rule_for(name)) if metric.takes == "labels" else scores
+        predictions = (
+            scores >= choose_threshold(Y, scores, rule_for(name)) if metric.takes == "labels" else scores
+        )
         return metric.gain(metric.of(Y, predictions, Y_train))
 
     return objective

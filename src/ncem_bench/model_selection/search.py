@@ -96,9 +96,7 @@ class ValidationSearch(MultiLabelClassifier):
         self.missing_labels = missing_labels
         self.random_state = random_state
 
-    def fit(
-        self, X: Any, y: Any, *, groups: Any = None, validation: Any = None
-    ) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None, validation: Any = None) -> Self:
         """Search and refit on X (rows x features) and y (rows x labels of 0, 1 and NaN).
 
         Rows with one value of `groups` are held out together. If `validation` marks some rows as true, they

@@ -32,9 +32,7 @@ class TunedThreshold(MultiLabelClassifier):
         self.decide_for = decide_for
         self.random_state = random_state
 
-    def fit(
-        self, X: Any, y: Any, *, groups: Any = None, validation: Any = None
-    ) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None, validation: Any = None) -> Self:
         """The arguments are those of `ValidationSearch.fit`."""
         X, Y = self._begin_fit(X, y)
         search = clone(self.estimator)

@@ -116,7 +116,9 @@ def _train_by_epochs(
 ) -> Iterator[int]:
     """Train on every split in step, and yield each checkpoint's epoch."""
     copies = [clone(model) for _ in inner]
-    runs = [copy.iter_epochs(split.X, split.Y, split.cache) for copy, split in zip(copies, inner, strict=True)]
+    runs = [
+        copy.iter_epochs(split.X, split.Y, split.cache) for copy, split in zip(copies, inner, strict=True)
+    ]
     last, choose_epoch = model.stop_epoch or model.max_epochs, budget.choose_epoch and not model.stop_epoch
     checkpoints = (
         [last] if alone and not choose_epoch else _checkpoints(budget.first_rung, last, choose_epoch)

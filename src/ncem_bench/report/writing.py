@@ -5,6 +5,8 @@ import json
 from importlib.metadata import version
 from pathlib import Path
 
+import pandas as pd
+
 from ncem_bench.files import file_sha256, key_of
 from ncem_bench.report.bayes import bayesian_tests
 from ncem_bench.report.contents import Report
@@ -12,21 +14,26 @@ from ncem_bench.report.figures.style import Chart
 from ncem_bench.report.files import write_table
 from ncem_bench.report.latex import to_latex
 from ncem_bench.report.markup import to_markdown
-from ncem_bench.report.written import RECORD, our_files, replace_files
+from ncem_bench.report.results import Results
+from ncem_bench.report.written import CSV_FILES, RECORD, our_files, replace_files
 
 # The SVG is for the page alone, so it is hidden.
 FIGURE_FILES = {"png": "figures/{}.png", "pdf": "figures/{}.pdf", "svg": "figures/.{}.svg"}
 _TABLE_FORMATS = {"md": to_markdown, "tex": to_latex}
-_CSV_FILES = ("summary", "ranks", "ttests", "wins", "across_datasets", "bayes", "replication")
 
 
 def write_csv_files(report: Report, folder: Path) -> None:
     results = report.comparison.results
-    counts = {dataset: len(results.design(dataset).folds) for dataset in results.datasets}
     # The Bayesian tests of all pairs take seconds, and only this file needs them.
     for name, table in (report.csv_files | {"bayes": bayesian_tests(results)}).items():
-        folds = [counts.get(each, max(counts.values())) for each in table.get("dataset", [""] * len(table))]
-        write_table(folder / f"{name}.csv", table.assign(folds=folds, partial=results.partial))
+        write_table(folder / f"{name}.csv", as_written(table, results))
+
+
+def as_written(table: pd.DataFrame, results: Results) -> pd.DataFrame:
+    """A derived table, with the two columns that end each such file."""
+    counts = {dataset: len(results.design(dataset).folds) for dataset in results.datasets}
+    folds = [counts.get(each, max(counts.values())) for each in table.get("dataset", [""] * len(table))]
+    return table.assign(folds=folds, partial=results.partial)
 
 
 def write_tables(report: Report, folder: Path) -> None:
@@ -62,7 +69,7 @@ def figure_files(report: Report, folder: Path) -> dict[str, tuple[bytes, str]]:
 
 def remove_derived_files(folder: Path) -> None:
     """Delete all that a report wrote, and nothing else. The per-fold files stay."""
-    for name in (*our_files(folder), RECORD, "report.html", *(f"{name}.csv" for name in _CSV_FILES)):
+    for name in (*our_files(folder), RECORD, "report.html", *(f"{name}.csv" for name in CSV_FILES)):
         (folder / name).unlink(missing_ok=True)
 
 

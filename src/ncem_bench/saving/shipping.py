@@ -57,7 +57,9 @@ def leader(config: Config, dataset: str) -> str:
 def check_trainable(config: Config, name: str) -> None:
     definition = config["method_definitions"][name]
     if "scores" in definition:
-        raise InputError(f"'{name}' is another tool's scores, so it cannot be trained here. Name another --method.")
+        raise InputError(
+            f"'{name}' is another tool's scores, so it cannot be trained here. Name another --method."
+        )
     for member in definition.get("blend", []):
         check_trainable(config, member)
     if "blend" not in definition:
@@ -83,9 +85,15 @@ def ship(config: Config, name: str, data: Dataset, labels: Any, view: View, outp
     _save_and_check(model, data.inputs[view.rows.train[:_ROWS_CHECKED]], output)
     shown = dict.fromkeys([*measures.metrics, *{measures.decide_for} & set(measures.columns)])
     values = scored.measure({metric: measures.columns[metric] for metric in shown})
-    threshold = "a threshold for each label" if np.ndim(model.threshold) else f"the threshold {model.threshold:.3f}"
+    threshold = (
+        "a threshold for each label" if np.ndim(model.threshold) else f"the threshold {model.threshold:.3f}"
+    )
     is_blend = "blend" in config["method_definitions"][name]
-    chosen = {member: round(weight, 3) for member, weight in record.params["weights"].items()} if is_blend else record.chosen
+    chosen = (
+        {member: round(weight, 3) for member, weight in record.params["weights"].items()}
+        if is_blend
+        else record.chosen
+    )
     return "\n".join(
         [
             f"Chose {chosen or 'the defaults'} and {threshold}.",

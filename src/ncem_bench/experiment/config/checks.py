@@ -13,7 +13,18 @@ Config = dict[str, Any]
 _RESERVED_NAMES = ("reference", "fits")
 # A metric's name is also that of its column in folds.csv and of its table.
 _TAKEN_COLUMNS = {
-    *("dataset", "method", "variant", "fold", "repeat", "threshold", "threshold_rule", "params", "fit_key", "record_id"),
+    *(
+        "dataset",
+        "method",
+        "variant",
+        "fold",
+        "repeat",
+        "threshold",
+        "threshold_rule",
+        "params",
+        "fit_key",
+        "record_id",
+    ),
     *("decide_for", "fit_seconds", "fit_cpu_seconds", "predict_seconds", "peak_mb"),
     *("unranked_rows", "test_rows", "train_rows", "dropped_rows"),
     *("ranks", "ranks_held_out", "leaderboard", "leaderboard_held_out"),
@@ -31,7 +42,9 @@ def check_config(config: Config) -> None:
 
 @cache
 def _schema() -> Config:
-    schema, dataset = (read_yaml(ROOT / f"workflow/schemas/{name}.schema.yaml") for name in ("config", "dataset"))
+    schema, dataset = (
+        read_yaml(ROOT / f"workflow/schemas/{name}.schema.yaml") for name in ("config", "dataset")
+    )
     schema["properties"]["dataset_definitions"]["additionalProperties"] = dataset
     return schema
 

@@ -24,5 +24,7 @@ def experiment_file(experiment: str) -> Path | None:
         return shipped.get(experiment)
     if not Path(experiment).is_file():
         choices = ["paper", *shipped, *(path.name for path in Path().glob("*.y*ml"))]
-        raise InputError(f"'{experiment}' is neither a file nor an experiment. {suggest(experiment, choices)}")
+        raise InputError(
+            f"'{experiment}' is neither a file nor an experiment. {suggest(experiment, choices)}"
+        )
     return Path(experiment)

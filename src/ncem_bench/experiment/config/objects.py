@@ -27,7 +27,7 @@ _EARLIER_HASHES: dict[str, str] = {}
 
 
 def plain_config(value: Any, key: str = "", in_params: bool = False) -> Any:
-    if isinstance(value, dict):
+    if isinstance(value, dict) and (not in_params or all(isinstance(name, str) for name in value)):
         if not isinstance(estimator := value.get("estimator", ""), str | None) and key not in (
             "params",
             "search",
@@ -112,7 +112,9 @@ def _installed_path(value: Any) -> str | None:
         return None
     names = str(module).split(".")
     homes = (".".join(names[:depth]) for depth in range(1, len(names) + 1))
-    home = next((home for home in homes if getattr(sys.modules.get(home), value.__name__, None) is value), None)
+    home = next(
+        (home for home in homes if getattr(sys.modules.get(home), value.__name__, None) is value), None
+    )
     return home and f"{home}.{value.__name__}"
 
 
@@ -164,7 +166,11 @@ def _contents(value: Any) -> list[Any] | None:
         return [value.__func__, value.__self__]
     if hasattr(value, "__wrapped__"):
         return [type(value).__name__, value.__wrapped__]
-    return [type(value), vars(value)] if _is_own_module(type(value).__module__) and hasattr(value, "__dict__") else None
+    return (
+        [type(value), vars(value)]
+        if _is_own_module(type(value).__module__) and hasattr(value, "__dict__")
+        else None
+    )
 
 
 def _names_in(code: CodeType) -> list[str]:

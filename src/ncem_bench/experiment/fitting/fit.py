@@ -30,7 +30,9 @@ def fit(
 
             record = read_scores(method, view)
         else:
-            record = blend(method, view, sources) if "blend" in method else train(method, view, inherited, chosen)
+            record = (
+                blend(method, view, sources) if "blend" in method else train(method, view, inherited, chosen)
+            )
         if len(view.rows.test) and not np.isfinite(record.scores).all():
             raise ValueError("The scores of the test rows are not all finite.")
     except Exception as error:

@@ -31,7 +31,9 @@ def read_scores(method: dict[str, Any], view: View) -> Record:
         params={"scores": str(path)},
     )
     if validation[0] in places:
-        return replace(record, validation_rows=validation, validation_scores=scores[[places[row] for row in validation]])
+        return replace(
+            record, validation_rows=validation, validation_scores=scores[[places[row] for row in validation]]
+        )
     return replace(record, threshold_rule="half", threshold=0.5, message=AT_HALF)
 
 
@@ -88,7 +90,9 @@ def _places(
     if absent := [str(row) for row in test if row not in places]:
         raise InputError(f"{path} lacks {len(absent)} of the fold's test rows: row {listed(absent)}. {cure}")
     if len(test) < len(places) < len(allowed):
-        absent, present = ([str(row) for row in validation if (row in places) == has] for has in (False, True))
+        absent, present = (
+            [str(row) for row in validation if (row in places) == has] for has in (False, True)
+        )
         raise InputError(
             f"{path} has some of the fold's validation rows (row {listed(present)}) and lacks others "
             f"(row {listed(absent)}). Give all of them, or only the test rows."

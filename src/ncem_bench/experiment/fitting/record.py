@@ -44,7 +44,9 @@ class Record:
     # What it was made from, by which the store judges whether it still serves.
     inputs: str | None = None  # the digest of the rows and folds
     inherited: dict[str, Any] | None = None  # what its base method chose, or the ids of a blend's members
-    read: dict[str, str] = field(default_factory=dict)  # hashes of the user's files that its key does not cover
+    read: dict[str, str] = field(
+        default_factory=dict
+    )  # hashes of the user's files that its key does not cover
     task: dict[str, Any] = field(default_factory=dict)
     environment: dict[str, Any] = field(default_factory=dict)
     source: str | None = None
@@ -73,12 +75,20 @@ class Record:
         return self
 
     def hash_of_predictions(self) -> str:
-        arrays = (np.ascontiguousarray(values) for name in ARRAYS if (values := getattr(self, name)) is not None)
-        return hashlib.sha256(b"".join(hashlib.sha256(each.data).digest() for each in arrays)).hexdigest()[:12]
+        arrays = (
+            np.ascontiguousarray(values) for name in ARRAYS if (values := getattr(self, name)) is not None
+        )
+        return hashlib.sha256(b"".join(hashlib.sha256(each.data).digest() for each in arrays)).hexdigest()[
+            :12
+        ]
 
 
 def inherited_from(sources: list[Record], is_blend: bool) -> dict[str, Any] | None:
     """What a fit takes from others. A variant chooses its own epoch."""
     if is_blend:
         return {"members": [member.id for member in sources]}
-    return {name: value for name, value in sources[0].chosen.items() if name != "stop_epoch"} if sources else None
+    return (
+        {name: value for name, value in sources[0].chosen.items() if name != "stop_epoch"}
+        if sources
+        else None
+    )

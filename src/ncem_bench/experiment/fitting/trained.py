@@ -54,7 +54,9 @@ def train(
     if len(rows.test):
         started = clocks()
         features = preprocessor.transform(view.inputs[rows.test])
-        record = replace(record, scores=search.decision_function(features), predict_seconds=clocks()[0] - started[0])
+        record = replace(
+            record, scores=search.decision_function(features), predict_seconds=clocks()[0] - started[0]
+        )
         if chosen is None and method.get("known_labels", True) and takes_known_labels(best):
             informed = best.predict_proba(features, known=view.known.filled(np.nan))
             record = replace(record, revealed=~view.known.mask, informed=informed)
@@ -67,7 +69,11 @@ def _search(method: dict[str, Any], view: View, inherited: dict[str, Any]) -> Va
         layers = build_estimator(method["estimator"], params).hidden_layer_sizes
         params["hidden_layer_sizes"] = list(layers) * method["repeat_layers"]
     estimator = build_estimator(method["estimator"], params)
-    if view.preprocessing.get("text") and isinstance(estimator, MultiLabelClassifier) and "scaling" in estimator.get_params():
+    if (
+        view.preprocessing.get("text")
+        and isinstance(estimator, MultiLabelClassifier)
+        and "scaling" in estimator.get_params()
+    ):
         # Scaling each column would undo the weights of TF-IDF.
         estimator.set_params(scaling=params.get("scaling", "none"))
     grid = {name: [build_value(value) for value in values] for name, values in method["search"].items()}

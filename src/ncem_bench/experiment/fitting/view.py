@@ -19,7 +19,9 @@ class View:
     preprocessing: dict[str, Any]
     seed: int  # of the search
     label_names: list[str]
-    known: Any = None  # half of each test row's labels, with the others masked. Only the fitted model gets them
+    known: Any = (
+        None  # half of each test row's labels, with the others masked. Only the fitted model gets them
+    )
 
     @classmethod
     def of(cls, data: Dataset, rows: FoldRows, preprocessing: dict[str, Any], seed: int) -> Self:

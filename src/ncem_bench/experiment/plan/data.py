@@ -71,7 +71,9 @@ class DataPlan:
             split |= {key: experiment[key] for key in ("folds", "split")}
         only = tuple(sorted(experiment["only_folds"])) if experiment.get("only_folds") else None
         mirror = experiment.get("mirror") or os.environ.get("NCEM_MIRROR") or None
-        return cls(name, checked, f"{slug(name)}-{key_of(source_identity(checked))}", split, repeat, only, mirror)
+        return cls(
+            name, checked, f"{slug(name)}-{key_of(source_identity(checked))}", split, repeat, only, mirror
+        )
 
     @cached_property
     def n_folds(self) -> int:
@@ -85,7 +87,9 @@ class DataPlan:
     @property
     def folds(self) -> list[int]:
         """The folds to run."""
-        return list(self.only_folds if self.only_folds and self.split["split"] != "given" else range(self.n_folds))
+        return list(
+            self.only_folds if self.only_folds and self.split["split"] != "given" else range(self.n_folds)
+        )
 
     @property
     def preprocessing(self) -> dict[str, Any]:

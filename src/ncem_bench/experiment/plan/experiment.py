@@ -11,7 +11,13 @@ from ncem_bench.experiment.plan.data import DataPlan, plan_data
 from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.plan.identity import Code, identify
 from ncem_bench.experiment.plan.measures import Measures
-from ncem_bench.experiment.plan.methods import abilities_of, check_method, naming_method, own_metrics, resolve_method
+from ncem_bench.experiment.plan.methods import (
+    abilities_of,
+    check_method,
+    naming_method,
+    own_metrics,
+    resolve_method,
+)
 from ncem_bench.experiment.plan.score_files import hash_score_files
 from ncem_bench.files import sorted_keys
 
@@ -19,7 +25,7 @@ from ncem_bench.files import sorted_keys
 class Plan:
     """All that follows from the config and the user's files. Making it writes nothing."""
 
-    def __init__(self, config: Config, side_claims: bool = False, origin: dict[str, Any] | None = None) -> None:
+    def __init__(self, config: Config, origin: dict[str, Any] | None = None) -> None:
         """`origin` says how the run was started, for its provenance."""
         self.origin = sorted_keys(origin or {})
         self.config, self.results = config, Path("results", config["name"])
@@ -33,9 +39,6 @@ class Plan:
             self._resolve(name)
         self.repeats = plan_data(config)
         self.datasets = [repeats[0] for repeats in self.repeats.values()]
-        # Once an experiment has side claims they are kept up to date, so its page never shows stale ones.
-        if not (side_claims or (self.results / "side_claims.csv").exists()):
-            del tables["side_claims"]
         if not tables["variants"]:
             del tables["variants"]
         self.fits: dict[str, FitPlan] = {}  # by id, each after those that it is made from
@@ -51,17 +54,26 @@ class Plan:
             for table, methods in tables.items()
         }
 
+    def leave_out_side_claims(self) -> None:
+        """Unless the experiment has some already: those are kept up to date, so its page never shows stale ones."""
+        if not (self.results / "side_claims.csv").exists():
+            del self.tables["side_claims"]
+            wanted = [fit for fits in self.tables.values() for fit in fits]
+            for fit in wanted:
+                wanted += fit.sources
+            self.fits = {name: fit for name, fit in self.fits.items() if fit in wanted}
+
     def tables_of(self, dataset: str) -> dict[str, list[FitPlan]]:
-        return {table: [fit for fit in fits if fit.data.name == dataset] for table, fits in self.tables.items()}
+        return {
+            table: [fit for fit in fits if fit.data.name == dataset] for table, fits in self.tables.items()
+        }
 
     def check_methods(self, fits: Iterable[FitPlan]) -> None:
         """Checking imports torch or scikit-learn, which takes seconds, so our own definitions are spared it."""
         definitions, built_in = self.config["method_definitions"], default_config()["method_definitions"]
         for name in dict.fromkeys(fit.method for fit in fits):
             estimator = self.methods[name]["estimator"]
-            is_ours = estimator.startswith("ncem_bench.") and all(
-                definitions[each] == built_in.get(each) for each in (name, *source_methods(self.config, name))
-            )
+            is_ours = estimator.startswith("ncem_bench.") and definitions[name] == built_in.get(name)
             if estimator and not (is_ours and self.config["device"] == "cpu"):
                 check_method(self.config, name)
 

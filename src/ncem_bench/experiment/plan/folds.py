@@ -38,7 +38,9 @@ class FoldRows:
     @classmethod
     def of(cls, folds: np.ndarray, fold: int, data: Dataset) -> Self:
         train = np.flatnonzero(folds != fold)
-        groups, validation = (None if each is None else each[train] for each in (data.groups, data.given_validation))
+        groups, validation = (
+            None if each is None else each[train] for each in (data.groups, data.given_validation)
+        )
         return cls(fold, train, np.flatnonzero(folds == fold), groups, validation)
 
     @property
@@ -54,5 +56,7 @@ class FoldRows:
         """The splits that `ValidationSearch` makes, in the data set's row numbers."""
         from ncem_bench.models.base import draw_seed
 
-        splits = validation_splits(len(self.train), draw_seed(search_seed), enough_rows, self.groups, self.validation)
+        splits = validation_splits(
+            len(self.train), draw_seed(search_seed), enough_rows, self.groups, self.validation
+        )
         return [(self.train[train], self.train[validation]) for train, validation in splits]

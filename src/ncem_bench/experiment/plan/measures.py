@@ -20,7 +20,11 @@ class Measures:
     @property
     def rules(self) -> dict[str, str]:
         """By the name of each metric of labels."""
-        return {name: rule_for(name, self.decide_for) for name, each in self.columns.items() if each.takes == "labels"}
+        return {
+            name: rule_for(name, self.decide_for)
+            for name, each in self.columns.items()
+            if each.takes == "labels"
+        }
 
     @property
     def needs_validation(self) -> bool:

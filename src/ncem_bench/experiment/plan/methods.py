@@ -65,25 +65,39 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
     """Return the method as `fit` takes it. Only settings that affect it are included."""
     definition = full_definition(config, name)
     estimator, abilities = definition.get("estimator", ""), abilities_of(definition.get("estimator", ""))
-    search = {key: values for key, values in definition.get("search", {}).items() if key not in definition["params"]}
+    search = {
+        key: values for key, values in definition.get("search", {}).items() if key not in definition["params"]
+    }
     # Another's class keeps its own default unless the experiment asks for more than ours.
     settings = {
         key: config[key]
         for key in abilities.settings
-        if key not in search and (estimator.startswith("ncem_bench.") or config[key] != _DEFAULT_SETTINGS.get(key))
+        if key not in search
+        and (estimator.startswith("ncem_bench.") or config[key] != _DEFAULT_SETTINGS.get(key))
     }
     options = {key: definition[key] for key in _OPTIONS if key in definition}
     options["validation_rows"] = config["validation_rows"]
     tune_for = definition.get("tune_for", config.get("tune_for", USUAL_OBJECTIVE))
     if tune_for != USUAL_OBJECTIVE and "scores" not in definition:
         own = own_metrics(config, [tune_for]).get(tune_for)
-        options["tune_for"] = {tune_for: {key: own[key] for key in own if key != "title"}} if own else tune_for
+        options["tune_for"] = (
+            {tune_for: {key: own[key] for key in own if key != "title"}} if own else tune_for
+        )
     if math.prod(map(len, search.values())) > config.get("max_candidates", math.inf):
         options["max_candidates"] = config["max_candidates"]
     if abilities.trains_by_epochs:
         options |= config["halving"] | definition.get("halving", {})
-    method = {"estimator": estimator, "params": settings | definition["params"], "search": search, "options": options}
-    return method | {key: definition[key] for key in ("scores", "blend", "repeat_layers", "known_labels") if key in definition}
+    method = {
+        "estimator": estimator,
+        "params": settings | definition["params"],
+        "search": search,
+        "options": options,
+    }
+    return method | {
+        key: definition[key]
+        for key in ("scores", "blend", "repeat_layers", "known_labels")
+        if key in definition
+    }
 
 
 def own_metrics(config: Config, names: Iterable[str]) -> dict[str, dict[str, Any]]:

@@ -201,6 +201,8 @@ def _describe(new: Results, old: Results, unchanged: list[str]) -> str:
             after = getattr(new, attribute)
             lost = set(zip(before["dataset"], before["method"], strict=True))
             lost -= set(zip(after["dataset"], after["method"], strict=True))
-            if dropped := sorted(f"{method} on {dataset}" for dataset, method in lost if dataset not in unchanged):
+            if dropped := sorted(
+                f"{method} on {dataset}" for dataset, method in lost if dataset not in unchanged
+            ):
                 lines.append(f"Dropped from {name}, since the new run lacks them: {', '.join(dropped)}.")
     return "\n".join(lines)

@@ -97,7 +97,12 @@ def _check(results: Results, row: Row, fold: _Fold) -> tuple[str, str]:
     if max(gaps.values()) > _SAME_MACHINE and not _trained_here(results, row):
         allowed = dict.fromkeys(gaps, max(_ELSEWHERE, _ROWS_ELSEWHERE / row["test_rows"]))
         beyond = any(gaps[name] > allowed[name] for name in gaps)
-        if beyond and abilities_of(with_current_paths(results.definition(row["method"])["estimator"])).trains_by_epochs:
+        if (
+            beyond
+            and abilities_of(
+                with_current_paths(results.definition(row["method"])["estimator"])
+            ).trains_by_epochs
+        ):
             others = [_refit(results, row, fold, seed) for seed in range(_SEEDS_FOR_SPREAD)]
             for name in gaps:
                 allowed[name] += _SPREADS * np.nan_to_num(
@@ -137,7 +142,9 @@ def _refit(results: Results, row: Row, fold: _Fold, seed: int | None = None) -> 
     """The row's metrics, bar those that would need a threshold other than the recorded one."""
     provenance, name, (data, view) = results.provenance, row["method"], fold
     config = {key: value for key, value in provenance["config"].items() if value is not None}
-    config |= with_current_paths({key: provenance[key] for key in ("method_definitions", "metric_definitions")})
+    config |= with_current_paths(
+        {key: provenance[key] for key in ("method_definitions", "metric_definitions")}
+    )
     method, sources = resolve_method(config, name), []
     if base := results.definition(name).get("settings_from"):
         base_row = results.folds.set_index(KEY).loc[row["dataset"], base, row["repeat"], row["fold"]]
@@ -148,5 +155,7 @@ def _refit(results: Results, row: Row, fold: _Fold, seed: int | None = None) -> 
     measures = Measures(row["decide_for"], tuple(results.metrics), provenance["metric_definitions"])
     rules = {} if math.isnan(row["threshold"]) else measures.rules
     thresholds = {each: row["threshold"] for each, rule in rules.items() if rule == rules["micro_f1"]}
-    scored = Scored(data.Y[record.rows], record.scores, record.probabilistic, thresholds, data.Y[view.rows.trained])
+    scored = Scored(
+        data.Y[record.rows], record.scores, record.probabilistic, thresholds, data.Y[view.rows.trained]
+    )
     return {each: value for each, value in scored.measure(measures.columns).items() if value is not None}

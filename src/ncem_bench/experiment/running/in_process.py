@@ -5,20 +5,19 @@ from contextlib import contextmanager
 
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.experiment import Plan
-from ncem_bench.experiment.plan.fits import FitPlan, Row
+from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.running import console
 from ncem_bench.experiment.running.lock import lock_folder
 from ncem_bench.experiment.running.preparing import download, needs_download, prepare
-from ncem_bench.experiment.scoring.dataset import score_dataset
 from ncem_bench.experiment.scoring.gather import write_results
 from ncem_bench.experiment.store.files import put
-from ncem_bench.experiment.store.lookup import get
+from ncem_bench.experiment.store.lookup import lacking_folds
 from ncem_bench.experiment.store.reuse import find_reusable
 from ncem_bench.own_code import describe_error, fresh_imports
 
 
-def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -> list[Row]:
-    """Return the fits that did not finish. `spared` are the user's modules that must not be imported again."""
+def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -> None:
+    """`spared` are the user's modules that must not be imported again."""
 
     @contextmanager
     def attempt(what: str) -> Iterator[None]:
@@ -30,15 +29,12 @@ def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -
                 raise
             console.say(f"Error: {what}: {describe_error(error)}")
 
-    def pending() -> list[FitPlan]:
-        return [fit for fit in plan.fits.values() if not all(get(fit, fold).serves for fold in fit.data.folds)]
-
     lock = lock_folder()
     try:
         if plan.config.get("reuse"):
             find_reusable(plan)
         with fresh_imports(spared):
-            plan.check_methods(pending())
+            plan.check_methods(filter(lacking_folds, plan.fits.values()))
         console.show_data_faults(plan)
         for name, repeats in plan.repeats.items():
             with attempt(f"preparing '{name}'"):
@@ -50,7 +46,7 @@ def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -
             # Only now is it known whether the rows were made from these very data.
             find_reusable(plan)
             console.show_reuse(plan)
-        for fit in pending():
+        for fit in (fit for fit in plan.fits.values() if not fit.reused and lacking_folds(fit)):
             from ncem_bench.experiment.running.training import Trainer, pending_folds
 
             with fresh_imports(spared):
@@ -60,14 +56,9 @@ def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -
                     with attempt(f"{fit}, fold {fold}"), _storing_failure(fit, fold):
                         (trainer := trainer or Trainer(fit))(fold)
         with fresh_imports(spared):
-            return score_and_write(plan, stop_at_error=not keep_going)
+            write_results(plan, {}, stop_at_error=not keep_going)
     finally:
         lock.release()
-
-
-def score_and_write(plan: Plan, stop_at_error: bool = False) -> list[Row]:
-    scores = {name: score_dataset(plan.tables_of(name), plan.measures, stop_at_error) for name in plan.repeats}
-    return write_results(plan, scores)
 
 
 @contextmanager

@@ -15,7 +15,9 @@ def lock_folder() -> filelock.BaseFileLock:
     try:
         lock = _acquire(path)
     except filelock.Timeout:
-        raise InputError(f"Another run is already working in {Path.cwd()}. Wait for it to end, or stop it.") from None
+        raise InputError(
+            f"Another run is already working in {Path.cwd()}. Wait for it to end, or stop it."
+        ) from None
     for folder in ("data", "results"):
         # Left by a run that was killed while writing.
         for leftover in Path(folder).rglob(".partial-*"):

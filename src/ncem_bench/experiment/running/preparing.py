@@ -91,7 +91,9 @@ def _facts(plan: DataPlan, data: Dataset, folds: np.ndarray) -> Facts:
         hashlib.sha256(checksum.encode() + folds.tobytes() + b"+" * (revision - 1)).hexdigest(),
         sizes,
         [] if plan.repeat else _findings(data, folds),
-        {key: data.reading[key] for key in ("embedding", "revision")} if "embedding" in data.reading else None,
+        {key: data.reading[key] for key in ("embedding", "revision")}
+        if "embedding" in data.reading
+        else None,
     )
 
 

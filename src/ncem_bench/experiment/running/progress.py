@@ -32,13 +32,19 @@ class Progress:
         return fit_path(folder, fold).stat().st_mtime_ns if is_done else None
 
     def _count(self) -> int:
-        self._waiting = [place for place in self._waiting if self._written(*place) in (None, self._before[place])]
+        self._waiting = [
+            place for place in self._waiting if self._written(*place) in (None, self._before[place])
+        ]
         return len(self._before) - len(self._waiting)
 
     def _watch(self) -> None:
         from tqdm import tqdm
 
-        total, form, shown = len(self._before), "{percentage:3.0f}%|{bar:30}| {n} of {total} fits in {elapsed}", 0
+        total, form, shown = (
+            len(self._before),
+            "{percentage:3.0f}%|{bar:30}| {n} of {total} fits in {elapsed}",
+            0,
+        )
         # A file gets a line now and then, in place of a bar that redraws itself.
         with tqdm(total=total, bar_format=form, file=sys.stderr, disable=None) as bar:
             while not self._stopped.is_set():

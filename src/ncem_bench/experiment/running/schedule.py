@@ -24,7 +24,9 @@ class Job(NamedTuple):
     seconds: float  # a guess
 
 
-def group_folds(pending: dict[str, list[int]], seconds: dict[str, float], cores: int, size: int | None) -> dict[str, list[Job]]:
+def group_folds(
+    pending: dict[str, list[int]], seconds: dict[str, float], cores: int, size: int | None
+) -> dict[str, list[Job]]:
     """The jobs of each fit. `seconds` is the time of one fold, and `size` is the config's `folds_per_job`."""
     work = sum(len(folds) * seconds[name] for name, folds in pending.items())
     longest = max(_LARGEST_SHARE * work / cores, _SHORTEST_SECONDS) if cores > 1 else work
@@ -43,7 +45,9 @@ def seconds_of_a_fold(fit: FitPlan) -> float:
         if earlier and not fit.is_blend and (record := open_record(earlier, with_arrays=False)).fit_seconds:
             return (record.fit_seconds or 0) + (record.predict_seconds or 0)
     facts = fit.data.facts()
-    rows = facts.sizes["instances"] if facts else _rows_of_built_in_sets().get(fit.data.name, _ROWS_IF_UNKNOWN)
+    rows = (
+        facts.sizes["instances"] if facts else _rows_of_built_in_sets().get(fit.data.name, _ROWS_IF_UNKNOWN)
+    )
     # Time grows more slowly than the rows, since a small set is validated on more splits.
     return fit.abilities.relative_cost * math.sqrt(rows) / 2
 
@@ -51,7 +55,9 @@ def seconds_of_a_fold(fit: FitPlan) -> float:
 @cache
 def _rows_of_built_in_sets() -> dict[str, int]:
     """Jobs are laid out before anything is downloaded, but the references record these sizes."""
-    tables = (path.read_text(encoding="utf-8").splitlines() for path in (ROOT / REFERENCES).glob("*/datasets.csv"))
+    tables = (
+        path.read_text(encoding="utf-8").splitlines() for path in (ROOT / REFERENCES).glob("*/datasets.csv")
+    )
     return {row["dataset"]: int(row["instances"]) for lines in tables for row in csv.DictReader(lines)}
 
 

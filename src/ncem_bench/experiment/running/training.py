@@ -47,7 +47,11 @@ def train_in_isolation(planned: FitPlan, folds: list[int], minutes: float | None
     """The workflow's job. Each fold is stored as it ends, also one that fails. Return what went wrong."""
     pending, failed = pending_folds(planned, folds), dict[str, list[int]]()
     for fold in pending:
-        put(planned.folder, fold, Record("failed", "Its job was stopped from outside before this fold ended.", log=log))
+        put(
+            planned.folder,
+            fold,
+            Record("failed", "Its job was stopped from outside before this fold ended.", log=log),
+        )
     with Worker(partial(Trainer, planned, log), log) as worker:
         for fold in pending:
             logger.info("Fold %d: training.", fold)
@@ -71,7 +75,11 @@ class Trainer:
         with self._opened:
             for path in estimator_paths(self._method):
                 import_object(path)
-        if "torch" in planned.code.packages or self._method["params"].get("pretraining") == "autoencoder" or "ncem_bench.models.torch_classifier" in sys.modules:
+        if (
+            "torch" in planned.code.packages
+            or self._method["params"].get("pretraining") == "autoencoder"
+            or "ncem_bench.models.torch_classifier" in sys.modules
+        ):
             import torch
 
             torch.optim.SGD([torch.zeros(1)])  # The first optimizer loads a large part of torch.
@@ -89,7 +97,9 @@ class Trainer:
         if "scores" in method:
             path = score_file(method["scores"], planned.data, fold)
             method = method | {"scores": str(path), "id_column": planned.data.definition.get("id_column")}
-        view = View.of(data, FoldRows.of(self._folds, fold, data), planned.data.preprocessing, planned.task["seed"])
+        view = View.of(
+            data, FoldRows.of(self._folds, fold, data), planned.data.preprocessing, planned.task["seed"]
+        )
         sources = get_sources(planned, fold)
         with machine.one_thread(), _not_timing_compilation(self._clock), self._watching():
             record = fit(method, view, sources).or_raise()
@@ -98,7 +108,11 @@ class Trainer:
             raise InputError(f"{path} changed after the run began. Start the run again.")
         if edited := changed_file(planned.code.hashes):
             raise InputError(f"{edited} changed after the run began. Start the run again.")
-        put(planned.folder, fold, replace(record, read=self._files_read(), created=machine.now(), **self._origin))
+        put(
+            planned.folder,
+            fold,
+            replace(record, read=self._files_read(), created=machine.now(), **self._origin),
+        )
         logger.info("Fold %d: done in %.1f s.", fold, record.fit_seconds or 0)
 
     def _watching(self) -> Any:
@@ -107,7 +121,9 @@ class Trainer:
     def _files_read(self) -> dict[str, str]:
         code = self._planned.code
         found = hashes_of(self._opened) if "source" in code.identity else {}
-        return {path: then for path, then in found.items() if path not in code.hashes and path.endswith(".py")}
+        return {
+            path: then for path, then in found.items() if path not in code.hashes and path.endswith(".py")
+        }
 
 
 @contextmanager

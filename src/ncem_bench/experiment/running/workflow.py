@@ -27,7 +27,7 @@ from ncem_bench.experiment.running.progress import Progress
 from ncem_bench.experiment.running.schedule import Job, group_folds, name_folds, seconds_of_a_fold
 from ncem_bench.experiment.scoring.freshness import are_current
 from ncem_bench.experiment.store.files import put
-from ncem_bench.experiment.store.lookup import get
+from ncem_bench.experiment.store.lookup import get, lacking_folds
 from ncem_bench.own_code import describe_error
 
 _RUNS = Path(".snakemake/runs")
@@ -45,39 +45,42 @@ class Unwatched:
 class Run:
     """Made each time the Snakefile is read. Until `start` it changes nothing."""
 
-    def __init__(self, plan: Plan, is_main: bool, cores: int, forced: Collection[str]) -> None:
-        """`forced` names the rules to run regardless. On a cluster's node a run is not the main one, and plans no job."""
-        self.plan, self._forced = plan, forced
+    def __init__(self, plan: Plan, is_main: bool) -> None:
+        """Only the main process plans jobs. A cluster's node reads the Snakefile too, but is told its job."""
+        self.plan, self._is_main = plan, is_main
         # A killed run leaves its folder behind, and its files must not pass for this run's.
-        latest = max((int(path.name) for path in _RUNS.glob("[0-9]*")), default=0)
-        self.folder = _RUNS / str(latest + is_main)
+        self.folder = _RUNS / str(max((int(path.name) for path in _RUNS.glob("[0-9]*")), default=0) + is_main)
         self._jobs: dict[str, list[Job]] = {}
         self._unready: list[str] = []
+        self._needs_scoring = False
         if plan.config.get("reuse"):
             from ncem_bench.experiment.store.reuse import find_reusable  # This needs pandas.
 
             find_reusable(plan)
         if is_main:
-            self._unready = [
-                name for name, repeats in plan.repeats.items()
-                if "read_dataset" in forced or not all(data.facts() for data in repeats)
-            ]
-            self._plan_training(cores)
+            self._lacking = {name: lacking_folds(fit) for name, fit in plan.fits.items() if not fit.reused}
+            plan.check_methods(plan.fits[name] for name, folds in self._lacking.items() if folds)
             console.show_data_faults(plan)
-        self.needs_scoring = is_main and bool(self._unready or self._jobs or forced or not are_current(plan))
 
-    def _plan_training(self, cores: int) -> None:
+    def plan_jobs(self, side_claims: bool, forced: Collection[str], cores: int) -> None:
+        """Snakemake knows its targets only after it has read the Snakefile. `forced` names rules to run regardless."""
+        plan, self._forced = self.plan, forced
+        if not self._is_main:
+            return
+        if not side_claims:
+            plan.leave_out_side_claims()
+        for name, repeats in plan.repeats.items():
+            self._unready += [name] * ("read_dataset" in forced or not all(data.facts() for data in repeats))
         pending: dict[str, list[int]] = {}
-        for name, fit in self.plan.fits.items():
+        for name, fit in plan.fits.items():
             # A job looks in the store again once its data and its sources are made, and may find nothing to do.
-            unknown = "train_folds" in self._forced or fit.data.name in self._unready
-            waiting = {fold for source in fit.sources for fold in pending.get(source.id, [])}
-            folds = [fold for fold in fit.data.folds if unknown or fold in waiting or not get(fit, fold).serves]
+            folds = {fold for source in fit.sources for fold in pending.get(source.id, [])}
+            folds.update(fit.data.folds if forced else self._lacking.get(name, []))
             if folds and not fit.reused:
-                pending[name] = folds
-        self.plan.check_methods(self.plan.fits[name] for name in pending)
-        seconds = {name: seconds_of_a_fold(self.plan.fits[name]) for name in pending}
-        self._jobs = group_folds(pending, seconds, cores, self.plan.config.get("folds_per_job"))
+                pending[name] = sorted(folds)
+        seconds = {name: seconds_of_a_fold(plan.fits[name]) for name in pending}
+        self._jobs = group_folds(pending, seconds, cores, plan.config.get("folds_per_job"))
+        self._needs_scoring = bool(self._unready or pending or forced or not are_current(plan))
 
     def downloads(self, *datasets: DataPlan) -> list[str]:
         is_forced = "download_dataset" in self._forced
@@ -96,7 +99,7 @@ class Run:
         ]
 
     def scorings(self) -> list[str]:
-        return [f"{self.folder}/score/{slug(name)}.json" for name in self.plan.repeats if self.needs_scoring]
+        return [f"{self.folder}/score/{slug(name)}.json" for name in self.plan.repeats if self._needs_scoring]
 
     def priority(self, fit: FitPlan, folds: list[int]) -> int:
         """The longest jobs go first, which leaves short ones to fill the cores at the end."""
@@ -116,7 +119,9 @@ class Run:
         for data in self.plan.datasets if "read_dataset" in self._forced else []:
             forget_prepared(data)
         # One download now, so that having no network gives one message instead of one for each data set.
-        for data in [d for d in self.plan.datasets if needs_download(d) and any(map(is_url, path_list(d.definition)))][:1]:
+        for data in [
+            d for d in self.plan.datasets if needs_download(d) and any(map(is_url, path_list(d.definition)))
+        ][:1]:
             download(data)
         folds = [(fit, fold) for fit, folds in training for fold in folds]
         for fit, fold in folds if "train_folds" in self._forced else []:
@@ -128,7 +133,9 @@ class Run:
     def finish(self, has_report: bool) -> None:
         """After a run in which every job ended by itself. It fails if any of them reported an error."""
         self._progress.stop()
-        outcomes = (path for step in ("download", "read", "train") for path in (self.folder / step).rglob("*"))
+        outcomes = (
+            path for step in ("download", "read", "train") for path in (self.folder / step).rglob("*")
+        )
         has_errors = any(path.is_file() and path.stat().st_size for path in outcomes)
         has_scored = (self.folder / "score").exists()
         shutil.rmtree(self.folder)
@@ -144,12 +151,14 @@ class Run:
             sys.exit(_INTERRUPTED)
         if not wants_tables:
             return
-        from ncem_bench.experiment.running.in_process import score_and_write
+        from ncem_bench.experiment.scoring.gather import write_results
         from ncem_bench.experiment.scoring.reporting import rebuild
 
         try:
-            if not (self.plan.results / "folds.csv").exists() or not all(map(Path.exists, map(Path, self.scorings()))):
-                score_and_write(self.plan)
+            if not (self.plan.results / "folds.csv").exists() or not all(
+                map(Path.exists, map(Path, self.scorings()))
+            ):
+                write_results(self.plan, {})
                 if wants_report:
                     rebuild(self.plan.results)
                     console.show_results(self.plan)

@@ -27,7 +27,9 @@ from ncem_bench.own_code import OpenedFiles
 DatasetScores = dict[str, Any]
 
 
-def score_dataset(tables: dict[str, list[FitPlan]], measures: Measures, stop_at_error: bool = False) -> DatasetScores:
+def score_dataset(
+    tables: dict[str, list[FitPlan]], measures: Measures, stop_at_error: bool = False
+) -> DatasetScores:
     """`tables` has the data set's fits, under the name of the file that their rows go to."""
     scorer, opened = _Scorer(tables, measures, stop_at_error), OpenedFiles()
     with opened:
@@ -58,7 +60,9 @@ class _Scorer:
             by_repeat += [_by_label(scored)] if table == "folds" and len(scored) == len(folds) else []
         if len(by_repeat) == len(repeats):
             names = {"dataset": self._plan.name, "method": repeats[0].method}
-            for label, (support, *values) in zip(self._data.label_names, np.mean(by_repeat, 0).tolist(), strict=True):
+            for label, (support, *values) in zip(
+                self._data.label_names, np.mean(by_repeat, 0).tolist(), strict=True
+            ):
                 figures = dict(zip(by_label.COLUMNS, [round(support), *values], strict=True))
                 self.found["labels"].append(names | {"label": label} | figures)
         elif table == "folds" and repeats[0].reused and all(fit.reused for fit in repeats):
@@ -93,7 +97,9 @@ class _Scorer:
             self.found["fits"].setdefault(fit.method, dict(fit.reused.entry))
             self.found["environments"] |= fit.reused.environments
             return
-        entry = self.found["fits"].setdefault(fit.method, {"key": fit.key, "code": fit.code.identity, "trained": []})
+        entry = self.found["fits"].setdefault(
+            fit.method, {"key": fit.key, "code": fit.code.identity, "trained": []}
+        )
         entry["read"] = entry.get("read", {}) | record.read
         run = {"environment": key_of(record.environment), "source": record.source}
         self.found["environments"][run["environment"]] = record.environment
@@ -125,7 +131,9 @@ class _Scorer:
                 units = len(np.unique(rows.test if groups is None else groups))
                 drawn = {"metric": name, "units": units, "draws": " ".join(f"{draw:.6g}" for draw in draws)}
                 self.found["bootstrap"].append(place | drawn)
-        self.found[table].append(place | row | {"fit_key": fit.reused.rows[fold]["fit_key"] if fit.reused else fit.key})
+        self.found[table].append(
+            place | row | {"fit_key": fit.reused.rows[fold]["fit_key"] if fit.reused else fit.key}
+        )
         if record.informed is not None and table == "folds":
             self.found["conditional"].append(place | conditional_row(data.Y, record))
         return scored
@@ -134,7 +142,9 @@ class _Scorer:
 def _notes(fit: FitPlan, record: Record) -> str:
     notes = [f"Trained, since {fit.why_not_reused}."] if fit.why_not_reused else []
     notes += ["Fitted once for each label."] * (record.params.get("per_label") is True)
-    return " ".join([*notes, *filter(None, [record.message]), *(f"Dropped {failure}" for failure in record.failures)])
+    return " ".join(
+        [*notes, *filter(None, [record.message]), *(f"Dropped {failure}" for failure in record.failures)]
+    )
 
 
 def _by_label(folds: list[Scored]) -> np.ndarray:

@@ -9,12 +9,14 @@ from ncem_bench.files import key_of, read_json, write_json
 
 
 def per_fold_files(plan: Plan) -> list[Path]:
-    tables = (*plan.tables, "conditional", "labels", "status", "datasets", "audit")
+    """Those that every experiment has."""
+    tables = ("folds", "conditional", "labels", "status", "datasets", "audit")
     return [*(plan.results / f"{name}.csv" for name in tables), plan.results / "provenance.json"]
 
 
 def are_current(plan: Plan) -> bool:
-    if not all(path.exists() for path in (_note(plan), *per_fold_files(plan))):
+    tables = (plan.results / f"{name}.csv" for name in plan.tables)
+    if not all(path.exists() for path in (_note(plan), *tables, *per_fold_files(plan))):
         return False
     note = read_json(_note(plan))
     return note["state"] == _state(plan) and not changed_file(note["read"])
@@ -35,7 +37,10 @@ def _note(plan: Plan) -> Path:
 
 def _state(plan: Plan) -> str:
     fits = {
-        name: [fit.reused and fit.reused.rows, *((each.id, each.created) for each in (get(fit, fold) for fold in fit.data.folds))]
+        name: [
+            fit.reused and fit.reused.rows,
+            *((each.id, each.created) for each in (get(fit, fold) for fold in fit.data.folds)),
+        ]
         for name, fit in plan.fits.items()
     }
     config = {key: value for key, value in plan.config.items() if key != "folds_per_job"}

@@ -7,8 +7,7 @@ import pandas as pd
 
 from ncem_bench.experiment.config.loading import default_config
 from ncem_bench.experiment.plan.experiment import Plan
-from ncem_bench.experiment.plan.fits import Row
-from ncem_bench.experiment.scoring.dataset import DatasetScores
+from ncem_bench.experiment.scoring.dataset import DatasetScores, score_dataset
 from ncem_bench.experiment.scoring.freshness import forget_tables, note_tables
 from ncem_bench.experiment.scoring.provenance import provenance_of
 from ncem_bench.files import StrPath, write_json
@@ -25,25 +24,39 @@ _COLUMNS_IF_EMPTY = {
 _COUNTS = ["fit_seconds", "unranked_rows", "params", "test_rows", "train_rows", "fit_key"]
 
 
-def write_results(plan: Plan, scores: dict[str, DatasetScores]) -> list[Row]:
-    """Replace the per-fold files, and delete what was derived from them. Return the fits that did not finish."""
+def write_results(plan: Plan, made: dict[str, DatasetScores], stop_at_error: bool = False) -> None:
+    """Replace the per-fold files, and delete what was derived from them. `made` has what jobs have scored already."""
+    scores = {
+        name: made.get(name) or score_dataset(plan.tables_of(name), plan.measures, stop_at_error)
+        for name in plan.repeats
+    }
 
     def table(name: str) -> pd.DataFrame:
         rows = [row for found in scores.values() for row in found[name]]
-        return pd.DataFrame(rows, columns=None if rows else _COLUMNS_IF_EMPTY.get(name, [*_KEY, *plan.measures.columns, *_COUNTS]))
+        return pd.DataFrame(
+            rows,
+            columns=None if rows else _COLUMNS_IF_EMPTY.get(name, [*_KEY, *plan.measures.columns, *_COUNTS]),
+        )
 
     folder, provenance = plan.results, provenance_of(plan, scores)
     remove_derived_files(folder)
     describe_datasets(plan)
     for name in ("variants", "bootstrap"):
         (folder / f"{name}.csv").unlink(missing_ok=True)
-    for name in (*plan.tables, "conditional", "labels", "status", *["bootstrap"] * (len(table("bootstrap")) > 0)):
-        write_table(folder / f"{name}.csv", named_by_variant(table(name), provenance) if name == "variants" else table(name))
+    for name in (
+        *plan.tables,
+        "conditional",
+        "labels",
+        "status",
+        *["bootstrap"] * (len(table("bootstrap")) > 0),
+    ):
+        write_table(
+            folder / f"{name}.csv",
+            named_by_variant(table(name), provenance) if name == "variants" else table(name),
+        )
     write_json(folder / "provenance.json", provenance)
-    unfinished = [row for found in scores.values() for row in found["status"] if row["status"] not in FINISHED]
-    if not unfinished:
+    if table("status")["status"].isin(FINISHED).all():
         note_tables(plan, provenance["read"])
-    return unfinished
 
 
 def describe_datasets(plan: Plan) -> None:
@@ -55,7 +68,8 @@ def describe_datasets(plan: Plan) -> None:
             "dataset": data.name,
             **facts.sizes,
             "family": data.definition.get("family", data.name),
-            "paper_dataset": data.name in paper["datasets"] and data.definition == paper["dataset_definitions"][data.name],
+            "paper_dataset": data.name in paper["datasets"]
+            and data.definition == paper["dataset_definitions"][data.name],
         }
         for data, facts in ready
     ]

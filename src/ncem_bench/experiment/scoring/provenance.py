@@ -26,14 +26,23 @@ def provenance_of(plan: Plan, scores: dict[str, DatasetScores]) -> dict[str, Any
         origins.setdefault(fit.data.name, {})[fit.method] = {"created": last["created"], "hardware": hardware}
     planned = {
         "format": FORMAT,
-        **{key: config[key] for key in ("name", "seed", "folds", "split", "alpha", "decide_for", "methods", "metrics")},
+        **{
+            key: config[key]
+            for key in ("name", "seed", "folds", "split", "alpha", "decide_for", "methods", "metrics")
+        },
         **{key: config.get(key) for key in ("repeats", "control", "rope")},
         "development_datasets": config.get("development_datasets", []),
         # The order in which the config gave them, which a JSON object need not keep.
         "variants": list(dict.fromkeys(fit.method for fit in plan.tables.get("variants", []))),
-        "only_folds": sorted(config["only_folds"]) if any(len(d.folds) < d.n_folds for d in plan.datasets) else None,
+        "only_folds": sorted(config["only_folds"])
+        if any(len(d.folds) < d.n_folds for d in plan.datasets)
+        else None,
         "designs": {
-            data.name: {"split": data.split["split"], "folds": data.n_folds, "grouped": "group_column" in data.definition}
+            data.name: {
+                "split": data.split["split"],
+                "folds": data.n_folds,
+                "grouped": "group_column" in data.definition,
+            }
             for data in plan.datasets
         },
         "metric_definitions": plan.metric_definitions,
@@ -42,7 +51,9 @@ def provenance_of(plan: Plan, scores: dict[str, DatasetScores]) -> dict[str, Any
         "config": {key: config.get(key) for key in _SHARED_SETTINGS},
         "code": {name: key_of(code.identity) for name, code in plan.code.items()},
         "reused": origins,
-        "stores": sorted({os.path.relpath(store, plan.results.resolve()) for _, rows in reused for store in rows.stores}),
+        "stores": sorted(
+            {os.path.relpath(store, plan.results.resolve()) for _, rows in reused for store in rows.stores}
+        ),
     }
     return sorted_keys(planned) | {
         **plan.origin,
@@ -51,7 +62,10 @@ def provenance_of(plan: Plan, scores: dict[str, DatasetScores]) -> dict[str, Any
         "fold_checksums": {name: found.digest for name, found in facts.items()},
         "embeddings": {name: found.embedding for name, found in facts.items() if found.embedding},
         "fits": {name: scores[name]["fits"] for name in facts},
-        **{key: {k: v for found in scores.values() for k, v in found[key].items()} for key in ("environments", "read")},
+        **{
+            key: {k: v for found in scores.values() for k, v in found[key].items()}
+            for key in ("environments", "read")
+        },
         **environment(_OTHER_PACKAGES),
         "created": now(),
     }

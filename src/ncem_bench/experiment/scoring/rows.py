@@ -39,7 +39,9 @@ class Scored:
 
     @classmethod
     def of(cls, record: Record, Y: np.ndarray, Y_train: np.ndarray, measures: Measures) -> Self:
-        return cls(Y[record.rows], record.scores, record.probabilistic, thresholds_of(record, Y, measures), Y_train)
+        return cls(
+            Y[record.rows], record.scores, record.probabilistic, thresholds_of(record, Y, measures), Y_train
+        )
 
     def predictions(self, name: str, metric: Metric) -> np.ndarray | None:
         """What the metric takes, or None if it needs probabilities or a threshold and there are none."""
@@ -49,7 +51,10 @@ class Scored:
 
     def measure(self, metrics: dict[str, Metric]) -> dict[str, float | None]:
         taken = {name: self.predictions(name, metric) for name, metric in metrics.items()}
-        return {name: None if each is None else metrics[name].of(self.Y, each, self.Y_train) for name, each in taken.items()}
+        return {
+            name: None if each is None else metrics[name].of(self.Y, each, self.Y_train)
+            for name, each in taken.items()
+        }
 
 
 def fold_row(scored: Scored, record: Record, measures: Measures) -> dict[str, Any]:
@@ -69,4 +74,7 @@ def fold_row(scored: Scored, record: Record, measures: Measures) -> dict[str, An
 
 def conditional_row(Y: np.ndarray, record: Record) -> dict[str, float]:
     hidden = np.where(record.revealed, np.nan, Y[record.rows])
-    return {"blind_aupr": pooled_aupr(hidden, record.scores), "informed_aupr": pooled_aupr(hidden, record.informed)}
+    return {
+        "blind_aupr": pooled_aupr(hidden, record.scores),
+        "informed_aupr": pooled_aupr(hidden, record.informed),
+    }

@@ -34,9 +34,14 @@ def failure_path(folder: StrPath, fold: int) -> Path:
 def put(folder: StrPath, fold: int, record: Record) -> None:
     """A failure leaves any earlier predictions on disk, until new ones replace them."""
     if not record.serves:
-        write_json(failure_path(folder, fold), {"status": record.status, "message": record.message, "log": record.log})
+        write_json(
+            failure_path(folder, fold),
+            {"status": record.status, "message": record.message, "log": record.log},
+        )
         return
-    arrays: dict[str, Any] = {name: _shortened(values) for name in ARRAYS if (values := getattr(record, name)) is not None}
+    arrays: dict[str, Any] = {
+        name: _shortened(values) for name in ARRAYS if (values := getattr(record, name)) is not None
+    }
     described = {"format": FORMAT, **{name: getattr(record, name) for name in _DESCRIBED}}
     with atomic_path(fit_path(folder, fold)) as partial:
         np.savez_compressed(partial, record=json.dumps(described), **arrays)

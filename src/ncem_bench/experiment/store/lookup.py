@@ -23,7 +23,9 @@ def get(fit: FitPlan, fold: int, with_arrays: bool = False) -> Record:
     """The record that serves, or else one whose status and message say why none does."""
     if not fit.data.facts() and not (fit.reused and not with_arrays):
         failure = read_json(fit.data.failure_file) if fit.data.failure_file.exists() else {}
-        return Record("failed", f"The data set is not ready. {failure.get('message', '')}", log=failure.get("log", ""))
+        return Record(
+            "failed", f"The data set is not ready. {failure.get('message', '')}", log=failure.get("log", "")
+        )
     if fit.reused:
         record = reused_record(fit, fit.reused, fold, with_arrays)
     elif failure_path(fit.folder, fold).exists():
@@ -39,6 +41,10 @@ def get(fit: FitPlan, fold: int, with_arrays: bool = False) -> Record:
     return Record("missing", f"The stored scores {reason}.") if reason else record
 
 
+def lacking_folds(fit: FitPlan) -> list[int]:
+    return [fold for fold in fit.data.folds if not get(fit, fold).serves]
+
+
 def why_stale(fit: FitPlan, fold: int, record: Record) -> str:
     """The one check of validity, for stored fits and reused rows. The fit's key covers all else that can change."""
     if (facts := fit.data.facts()) and record.inputs not in (None, facts.digest):
@@ -47,7 +53,9 @@ def why_stale(fit: FitPlan, fold: int, record: Record) -> str:
         return f"were made with another {path}"
     if record.inherited is not None:
         sources = [get(source, fold) for source in fit.sources]
-        if not all(each.serves for each in sources) or record.inherited != inherited_from(sources, fit.is_blend):
+        if not all(each.serves for each in sources) or record.inherited != inherited_from(
+            sources, fit.is_blend
+        ):
             return f"started from another fit of {', '.join(source.method for source in fit.sources)}"
     if fit.needs_validation and record.threshold_rule == "tuned" and not record.has_validation:
         return "come from a fit that has no validation scores, which a blend or this `decide_for` needs"
@@ -58,7 +66,9 @@ def get_sources(fit: FitPlan, fold: int) -> list[Record]:
     records = [get(source, fold, with_arrays=fit.is_blend) for source in fit.sources]
     for source, record in zip(fit.sources, records, strict=True):
         if not record.serves:
-            raise InputError(f"Its {'member' if fit.is_blend else 'base method'} '{source.method}' lacks this fold.")
+            raise InputError(
+                f"Its {'member' if fit.is_blend else 'base method'} '{source.method}' lacks this fold."
+            )
     return records
 
 
@@ -98,9 +108,13 @@ def adopt_format_1(fit: FitPlan, fold: int) -> None:
         with suppress(InputError):
             old = open_record(path, with_arrays=False)
             if not old.created and _apart_from_code(old.task) == _apart_from_code(fit.task):
-                bases = [open_record(fit_path(STORE / base, fold), False) for base in [old.task["base"]] if base]
+                bases = [
+                    open_record(fit_path(STORE / base, fold), False) for base in [old.task["base"]] if base
+                ]
                 created = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
-                new = replace(open_record(path), task=fit.task, created=created, environment=_FORMAT_1_ENVIRONMENT)
+                new = replace(
+                    open_record(path), task=fit.task, created=created, environment=_FORMAT_1_ENVIRONMENT
+                )
                 put(fit.folder, fold, replace(new, inherited=inherited_from(bases, False)))
                 return
 

@@ -48,7 +48,9 @@ def find_reusable(plan: Plan) -> None:
             records = (record_behind(row, reused.stores, with_arrays=False) for row in reused.rows.values())
             if not all(record and record.has_validation for record in records):
                 member.reused = None
-                member.why_not_reused = f"a blend needs the predictions behind {reused.folder}, which are not stored"
+                member.why_not_reused = (
+                    f"a blend needs the predictions behind {reused.folder}, which are not stored"
+                )
 
 
 def _name(fit: FitPlan) -> tuple[str, str, int]:
@@ -78,7 +80,10 @@ class _ResultFolder:
         if "fit_key" not in results.folds:
             raise InputError(f"{path / 'folds.csv'} lacks the column fit_key.")
         # A metric of the user's holds only for the definition, source and files that it was computed with.
-        own, has_changed = results.provenance["metric_definitions"], changed_file(results.provenance.get("read", {}))
+        own, has_changed = (
+            results.provenance["metric_definitions"],
+            changed_file(results.provenance.get("read", {})),
+        )
         outdated = [name for name in own if has_changed or own[name] != self.measures.definitions.get(name)]
         tables = (results.folds, results.side_claims, results.variant_rows)
         self.rows = _by_fit(*(table.drop(columns=outdated, errors="ignore") for table in tables))
@@ -97,7 +102,8 @@ class _ResultFolder:
             [row for row in self.bootstrap.get(_name(fit), []) if row["metric"] in self.measures.metrics],
             _rows_of(labels[(labels["dataset"] == name) & (labels["method"] == fit.method) & same_rows]),
             None if fit.data.repeat else provenance.get("fold_checksums", {}).get(name),
-            {key: value for key, value in entry.items() if key != "v1_code"} | {"key": self._key(fit, "code")},
+            {key: value for key, value in entry.items() if key != "v1_code"}
+            | {"key": self._key(fit, "code")},
             {run["environment"]: provenance["environments"][run["environment"]] for run in entry["trained"]},
         )
 
@@ -107,7 +113,11 @@ class _ResultFolder:
             return "lack some of the folds"
         if difference := code_difference(fit.code.identity, entry["code"]):
             return f"were made by other code ({difference})"
-        keys = {entry["key"]} if "key" in entry and not fit.data.repeat else {row["fit_key"] for row in rows.values()}
+        keys = (
+            {entry["key"]}
+            if "key" in entry and not fit.data.repeat
+            else {row["fit_key"] for row in rows.values()}
+        )
         if keys != {self._key(fit, "code" if "key" in entry else "v1_code")}:
             return "were made with other data, another split or other settings"
         base, reused = None if fit.is_blend else next(iter(fit.sources), None), self.rows_for(fit)
@@ -117,7 +127,9 @@ class _ResultFolder:
             record = reused_record(fit, reused, fold)
             if base:
                 chosen = chosen_in(_by_fold(self.rows, base)[fold], base.task["method"])
-                record = replace(record, inherited={name: chosen[name] for name in base.task["method"]["search"]})
+                record = replace(
+                    record, inherited={name: chosen[name] for name in base.task["method"]["search"]}
+                )
             if reason := why_stale(fit, fold, record) or self._lacks(fit, row):
                 return reason
         return ""
@@ -127,17 +139,25 @@ class _ResultFolder:
 
     def _key(self, fit: FitPlan, code: str) -> str:
         """The key that the fit would have had with this folder's code."""
-        base = fit.task["base"] and fit_id(fit.data.name, fit.sources[0].method, self._key(fit.sources[0], code))
+        base = fit.task["base"] and fit_id(
+            fit.data.name, fit.sources[0].method, self._key(fit.sources[0], code)
+        )
         return key_of(fit.task | {"code": self._entry(fit).get(code), "base": base})
 
     def _lacks(self, fit: FitPlan, row: Row) -> str:
         """What is wanted, but is neither in the row nor to be had from its predictions."""
         metrics = self.measures.metrics
         # An empty cell is an undefined score, unless the row came from a folder that had no such column.
-        absent = [name for name in metrics if name not in row or name in self._entry(fit).get("not_computed", [])]
+        absent = [
+            name for name in metrics if name not in row or name in self._entry(fit).get("not_computed", [])
+        ]
         if fit.data.split["split"] == "given":
             drawn = {each["metric"] for each in self.bootstrap.get(_name(fit), [])}
-            absent += [f"a bootstrap of {name}" for name in metrics if row.get(name) is not None and name not in drawn]
+            absent += [
+                f"a bootstrap of {name}"
+                for name in metrics
+                if row.get(name) is not None and name not in drawn
+            ]
         other_rule = row["decide_for"] != self.measures.decide_for
         if (absent or other_rule) and not record_behind(row, self.stores, with_arrays=False):
             lack = f"were decided for {row['decide_for']}" if other_rule else f"lack {', '.join(absent)}"

@@ -40,7 +40,7 @@ def project(tmp_path_factory):
     posts[200:][["body", "id"]].to_parquet(project.folder / "new.parquet")
     project.run()
     project.config["methods"].append("mix")
-    project.trained = project.trained_by()
+    project.trained = project.trained_by(report=True)
     return project
 
 

@@ -5,7 +5,8 @@ import pytest
 from report.synthetic import edit_provenance, edit_table, write_experiment
 
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.reference import compare, format_comparison, refresh
+from ncem_bench.experiment.reference.compare import compare, format_comparison
+from ncem_bench.experiment.reference.refresh import refresh
 from ncem_bench.experiment.scoring.reporting import WRITERS
 from ncem_bench.files import read_json
 from ncem_bench.report.files import read_table

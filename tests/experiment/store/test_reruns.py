@@ -13,15 +13,14 @@ from ncem_bench import load_predictions
 def test_only_what_changed_is_retrained(tmp_path):
     project = Project(tmp_path)
     config = project.config
-    assert project.trained_by("evaluate") == {("table", "noisy")}
+    assert project.trained_by() == {("table", "noisy")}
     first = project.scores()
-    assert "Nothing to be done" in project.run("evaluate", cores=2)
 
     write_csv(tmp_path / "other.csv", seed=1)
     config["dataset_definitions"]["other"] = {"path": "other.csv", "labels": {"last": 3}}
     config["method_definitions"]["ridge"] = {"estimator": "sklearn.linear_model.Ridge"}
     config |= {"datasets": ["table", "other"], "methods": ["noisy", "ridge"]}
-    assert project.trained_by("evaluate", cores=2) == {
+    assert project.trained_by() == {
         ("table", "ridge"),
         ("other", "noisy"),
         ("other", "ridge"),
@@ -29,7 +28,7 @@ def test_only_what_changed_is_retrained(tmp_path):
 
     write_csv(tmp_path / "other.csv", seed=2)
     config["method_definitions"]["ridge"]["params"] = {"alpha": "1e2"}
-    assert project.trained_by("evaluate", cores=2) == {
+    assert project.trained_by() == {
         ("table", "ridge"),
         ("other", "noisy"),
         ("other", "ridge"),
@@ -38,35 +37,37 @@ def test_only_what_changed_is_retrained(tmp_path):
 
     config["datasets"] = ["table"]
     (tmp_path / "own.py").write_text(OWN_METHOD.replace("self.noise * np", "9 * self.noise * np"))
-    assert project.trained_by("evaluate") == {("table", "noisy")}
+    assert project.trained_by() == {("table", "noisy")}
     assert not project.scores()[:3].ranking_loss.equals(first.ranking_loss)
 
-    # Back to the start, with Snakemake's memory gone: the first fits are still good, and the tables follow.
+    # Back to the start, with no memory of earlier runs: the first fits are still good, and the tables follow.
     (tmp_path / "own.py").write_text(f'"""Only a comment is new."""\n{OWN_METHOD}')
     shutil.rmtree(tmp_path / ".snakemake")
     config["methods"] = ["noisy"]
     assert project.trained_by("evaluate") == set()
     pd.testing.assert_frame_equal(project.scores(), first)
+    assert "Nothing to be done" in project.workflow("evaluate", cores=2)
 
 
-def test_cores_and_the_grouping_of_folds_change_no_score(tmp_path):
+def test_one_process_and_the_workflow_on_any_cores_give_the_same_rows_and_share_their_fits(tmp_path):
     small = {"params": {"max_epochs": 4, "n_components": 8}}
     together, apart = Project(tmp_path / "together"), Project(tmp_path / "apart", folds_per_job=1)
-    for project, cores in ((together, 1), (apart, 3)):
+    for project in (together, apart):
         project.config["methods"] = ["noisy", "crbm"]
         project.config["method_definitions"]["crbm"] = small
-        project.run("evaluate", cores=cores)
+    together.run()
+    apart.workflow("evaluate", cores=3)
     pd.testing.assert_frame_equal(together.scores(), apart.scores(), check_exact=True)
     apart.config |= {"name": "another", "folds_per_job": 2, "only_folds": [0, 2]}
-    assert apart.trained_by("evaluate", cores=2) == set()
+    assert apart.trained_by() == set()
     assert apart.table("folds").fold.tolist() == [0, 2, 0, 2]
 
 
 def test_a_new_decision_rule_trains_nothing_and_follows_from_the_stored_predictions(tmp_path):
     project = Project(tmp_path)
-    project.run("evaluate")
+    project.run()
     project.config |= {"decide_for": "subset_accuracy", "metrics": ["subset_accuracy"]}
-    assert project.trained_by("evaluate") == set()
+    assert project.trained_by() == set()
     Y = pd.read_csv(tmp_path / "my data.csv").to_numpy()[:, -3:]
     row, found = (
         project.table("folds").iloc[1],
@@ -83,13 +84,13 @@ def test_a_new_decision_rule_trains_nothing_and_follows_from_the_stored_predicti
 
 def test_forceall_retrains_and_a_deleted_fit_comes_back(tmp_path):
     project = Project(tmp_path)
-    project.run("evaluate")
+    project.run()
     first, scores = project.fits(), project.scores()
-    project.run("evaluate", "--forceall")
+    project.workflow("evaluate", "--forceall")
     second = project.fits()
     assert len(second) == 3 and not first & second
     next(tmp_path.rglob("fold-1.npz")).unlink()
-    project.run("evaluate")
+    project.workflow("evaluate")
     assert [parts[-1] for parts, _ in project.fits() - second] == ["fold-1.npz"]
     pd.testing.assert_frame_equal(project.scores(), scores)
 
@@ -104,7 +105,7 @@ def test_a_helper_that_is_loaded_only_while_training_counts(tmp_path):
     means = []
     for noise in ("0", "50.0"):
         (tmp_path / "lib/late.py").write_text(f"NOISE = {noise}")
-        assert project.trained_by("evaluate", replacing=True) == {("table", "noisy")}
+        assert project.trained_by(replacing=True) == {("table", "noisy")}
         means.append(project.table("folds").average_precision.mean())
     assert means[0] > means[1]
 
@@ -113,7 +114,7 @@ def test_verify_passes_a_true_folder_and_catches_changed_code_or_rows(tmp_path):
     project = Project(tmp_path, methods=["noisy", "crbm"])
     project.config["method_definitions"]["noisy"]["revision"] = 1
     project.config["method_definitions"]["crbm"] = {"params": {"max_epochs": 4, "n_components": 8}}
-    project.run("evaluate", cores=2)
+    project.run()
     assert "6 agree, 0 disagree" in project.ncem("verify", "results/mine", "--sample", "6")
     (tmp_path / "own.py").write_text(OWN_METHOD.replace("self.noise * np", "9 * self.noise * np"))
     assert "1 agree, 1 disagree" in project.ncem("verify", "results/mine", code=1)

@@ -9,6 +9,7 @@ from sklearn import metrics
 from toy import make_problem
 
 from ncem_bench import load_predictions
+from ncem_bench.experiment.scoring.reporting import rebuild
 
 X, Y = make_problem(rows=400, features=4, labels=3)
 METRIC = "def hits(Y, scores):\n    return (Y * scores).mean()\n"
@@ -40,7 +41,8 @@ def project(tmp_path_factory):
         repeats=2,
         control="noisy",
     )
-    project.run(cores=2)
+    project.run()
+    rebuild(folder / "results/mine", "csv", "tables")
     return project
 
 
@@ -93,8 +95,10 @@ def test_it_can_be_verified_reused_without_predictions_and_rescored(project, tmp
     before = {name: project.table(name) for name in ("ttests", "labels")}
     (project.folder / "results" / "fits").rename(project.folder / "away")
     project.config["reuse"] = [str(tmp_path / "kept")]
-    assert project.trained_by("compare", cores=2) == set()
+    assert project.trained_by() == set()
+    rebuild(project.folder / "results/mine", "csv")
     for name, table in before.items():
         pd.testing.assert_frame_equal(project.table(name), table)
     (project.folder / "mine.py").write_text(METRIC.replace("mean", "sum"))
-    assert "lack hits" in project.run("evaluate", "--until", "stamp_plan")
+    project.run()
+    assert "lack hits" in project.output

@@ -13,7 +13,7 @@ import pytest
 
 from ncem_bench.report.files import read_table
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 REFERENCES = sorted(path.parent for path in ROOT.glob("results/reference/[!.]*/folds.csv"))
 QUOTE = runpy.run_path(str(ROOT / "docs/quote.py"))
 STALE = "is out of date: run `make reference`"

@@ -6,9 +6,10 @@ from importlib import invalidate_caches, metadata
 import pytest
 from project import ROOT
 
-from ncem_bench.experiment import identity, sources
-from ncem_bench.experiment.config import load_config, read_yaml
-from ncem_bench.experiment.plan import Plan
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.plan import identity, sources
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.store.reuse import find_reusable
 
 MODEL = """
 import sys
@@ -52,8 +53,8 @@ def versions(monkeypatch):
 
 
 def keys(**overlay):
-    plan = Plan(load_config({"name": "mine", "datasets": ["emotions"]} | overlay), ROOT, check_methods=False)
-    return {fit.method: fit.key for fit in plan.fit_by_id.values()}
+    plan = Plan(load_config({"name": "mine", "datasets": ["emotions"]} | overlay))
+    return {fit.method: fit.key for fit in plan.fits.values()}
 
 
 def key(name="new", **definition):
@@ -102,7 +103,7 @@ def test_a_protocol_revision_reaches_only_the_methods_that_use_that_part(monkeyp
     overlay = {"methods": ["lift", "nnet", "ridge"], "method_definitions": ridge}
     before = keys(**overlay)
     monkeypatch.setitem(identity.PROTOCOL_REVISIONS, part, 99)
-    assert changed(before, keys(**overlay)) - {"nnet-letter"} == retrained
+    assert changed(before, keys(**overlay)) == retrained
 
 
 def test_a_third_party_estimator_keeps_its_packages_minor_version(versions):
@@ -112,14 +113,16 @@ def test_a_third_party_estimator_keeps_its_packages_minor_version(versions):
     assert found[0] == found[1] != found[2]
 
 
-@pytest.mark.parametrize("name", ["paper", "extended"])
+@pytest.mark.parametrize("name", ["paper", "extended", "field"])
 def test_the_reference_is_reused_with_other_packages_and_without_boomer(
     name, versions, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
     versions |= {"numpy": "2.99.1", "torch": "9.0.0+other", "mlrl-boomer": None}
     monkeypatch.setitem(sys.modules, "mlrl", None)
-    overlay = read_yaml(ROOT / "config/extended.yaml") if name == "extended" else {}
-    plan = Plan(load_config(overlay | {"reuse": [str(ROOT / "results/reference" / name)]}), ROOT)
+    plan = Plan(load_config({"extends": name, "reuse": [str(ROOT / "results/reference" / name)]}))
+    if name != "paper":
+        plan.leave_out_side_claims()
+    find_reusable(plan)
     assert len(plan.fits) >= 90
-    assert all(fit.reused for fit in plan.fits)
+    assert all(fit.reused for fit in plan.fits.values())

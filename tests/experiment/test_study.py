@@ -13,6 +13,7 @@ from scipy import stats
 from sklearn import metrics
 
 from ncem_bench import load_predictions
+from ncem_bench.experiment.scoring.reporting import rebuild
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,7 @@ def study(tmp_path_factory):
     project = Project(folder, **config | {"datasets": ["synthetic-dense"]})
     project.ncem("export", "study.yaml", "--output", "exported")
     subprocess.run([sys.executable, "outside.py"], cwd=folder, check=True)
-    project.run(cores=2)
+    project.run(report=True)
     return project
 
 
@@ -96,7 +97,8 @@ def test_edits_redo_only_what_they_touch(study):
     pd.read_csv(theirs)[:166].to_csv(theirs, index=False)
     study.config["metrics"] += ["ndcg_at_2"]
     study.config["decide_for"] = "macro_f1"
-    assert study.trained_by("compare", cores=2) == {("synthetic-dense", "outside")}
+    assert study.trained_by() == {("synthetic-dense", "outside")}
+    rebuild(study.folder / "results/study", "tables")
     after = study.table("folds").set_index(["method", "repeat", "fold"])
     assert after.index[after.threshold_rule == "half"].tolist() == [("outside", 1, 2)]
     assert "Cut at 0.5" in (study.folder / "results/study/tables/micro_f1.md").read_text()

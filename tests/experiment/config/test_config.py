@@ -3,10 +3,10 @@
 import pytest
 
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.config.estimators import build_estimator
-from ncem_bench.experiment.plan.methods import resolve_method
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.config.yaml_file import read_yaml
+from ncem_bench.experiment.plan.methods import resolve_method
 
 
 def config_from(tmp_path, text):
@@ -57,7 +57,7 @@ def test_a_key_may_override_one_that_an_anchor_brings(tmp_path):
     assert config_from(tmp_path, text)["method_definitions"]["b"] == {"estimator": "a.A", "title": "B"}
 
 
-def test_a_name_that_we_took_later_is_the_users_if_they_give_its_source():
+def test_a_built_in_name_is_the_users_if_they_give_its_source():
     own = {"rcv1subset1-repaired": {"path": "mine.csv"}, "rcv1subset2-repaired": {"top_features": 9}}
     definitions = load_config({"name": "a", "dataset_definitions": own})["dataset_definitions"]
     assert definitions["rcv1subset1-repaired"] == {"path": "mine.csv"}
@@ -97,3 +97,31 @@ def test_a_faulty_extension_is_explained(tmp_path, monkeypatch, text, words):
     (tmp_path / "loop.yaml").write_text("extends: loop.yaml")
     with pytest.raises(InputError, match=words):
         config_from(tmp_path, text)
+
+
+@pytest.mark.parametrize("name", ["ncem", "forest", "lift"])
+def test_a_method_with_its_own_estimator_takes_nothing_from_the_built_in_one_of_its_name(name):
+    own = {"estimator": "sklearn.ensemble.RandomForestClassifier"}
+    assert load_config({"name": "a", "method_definitions": {name: own}})["method_definitions"][name] == own
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "given", "cure"),
+    [
+        ("method_definitions", "ecc", {"estimator": "ncem_bench.LEAD"}, {"search": None}),
+        (
+            "method_definitions",
+            "ml-knn",
+            {"estimator": "sklearn.neighbors.KNeighborsClassifier"},
+            {"search": {"n_neighbors": [1]}},
+        ),
+        ("dataset_definitions", "emotions", {"path": "mine.arff", "url": None}, {"labels": {"last": 6}}),
+    ],
+)
+def test_a_definition_that_would_also_run_with_the_built_in_settings_must_say_which_it_wants(
+    key, name, given, cure
+):
+    with pytest.raises(InputError, match=f"which has {next(iter(cure))}"):
+        load_config({"name": "a", key: {name: given}})
+    found = load_config({"name": "a", key: {name: given | cure}})[key][name]
+    assert found == {key: value for key, value in (given | cure).items() if value is not None}

@@ -3,23 +3,25 @@
 import subprocess
 import sys
 
-import pandas as pd
 import pytest
 from project import ROOT
 
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config import default_config, load_config
-from ncem_bench.experiment.fits import slug
-from ncem_bench.experiment.plan.methods import check_method, resolve_method
-from ncem_bench.experiment.plan import Plan, name_folds, parse_folds
-from ncem_bench.experiment.progress import seconds_left, usual_cost
+from ncem_bench.experiment.config.loading import default_config, load_config
 from ncem_bench.experiment.config.yaml_file import read_yaml
+from ncem_bench.experiment.plan.data import slug
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.plan.methods import check_method, resolve_method
+from ncem_bench.experiment.running.schedule import name_folds, parse_folds
 
 PAPER = {"ecc", "lead", "lift", "crbm", "nnet", "ncem"}
 
 
 def plan_of(**overlay):
-    return Plan(load_config({"name": "mine", "datasets": ["emotions"]} | overlay), ROOT)
+    plan = Plan(load_config({"name": "mine", "datasets": ["emotions"]} | overlay))
+    plan.leave_out_side_claims()
+    plan.check_methods(plan.fits.values())
+    return plan
 
 
 def method(**definition):
@@ -95,7 +97,7 @@ def test_the_shipped_configs_pass_the_checks_that_they_are_spared(file):
 def test_the_neural_three_get_the_same_number_of_candidates():
     from sklearn.model_selection import ParameterGrid
 
-    definitions = default_config(ROOT)["method_definitions"]
+    definitions = default_config()["method_definitions"]
     assert {len(ParameterGrid(definitions[name]["search"])) for name in ("crbm", "nnet", "ncem")} == {8}
 
 
@@ -116,15 +118,20 @@ def test_the_neural_three_get_the_same_number_of_candidates():
     ],
 )
 def test_a_setting_is_in_the_keys_of_just_the_fits_that_it_affects(overlay, retrained):
-    before = {fit.id for fit in plan_of().fits}
-    assert {fit.method for fit in plan_of(**overlay).fits if fit.id not in before} == retrained
+    before = set(plan_of().fits)
+    assert {fit.method for fit in plan_of(**overlay).fits.values() if fit.id not in before} == retrained
 
 
 def test_planning_and_reporting_import_no_heavy_library():
+    # What our classes declare is read from them once, and then remembered.
+    Plan(load_config({}))
     script = """
 import sys
-from ncem_bench.experiment import config, plan, progress, provenance, reporting, reuse, run
-plan.Plan(config.load_config({}), config.workflow_root())
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.running import workflow
+from ncem_bench.experiment.scoring import gather, reporting
+from ncem_bench.experiment.store import reuse
+workflow.Run(workflow.Plan(load_config({})), True).plan_jobs(False, (), 2)
 assert not {"torch", "numba", "sklearn", "snakemake"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
@@ -136,19 +143,24 @@ def test_names_of_files():
         assert parse_folds(name_folds(folds)) == folds
 
 
-@pytest.mark.parametrize("largest_first", [False, True])
-def test_the_time_left_is_believable_throughout_the_papers_run(largest_first):
-    fits = pd.read_csv(ROOT / "results/reference/paper/folds.csv")
-    rows = (fits.train_rows + fits.test_rows).groupby(fits.dataset).first()
-    estimators = {name: f"ncem_bench.{name.upper().replace('NNET', 'NNet')}" for name in fits.method}
-    costs = {name: usual_cost(estimator) for name, estimator in estimators.items()}
-    # As the workflow does, the networks come first.
-    fits = fits.assign(linear=fits.method.isin(["ecc", "lead", "lift"]), rows=fits.dataset.map(rows))
-    fits = fits.sort_values(["linear", "rows", "method"], ascending=[True, not largest_first, True])
-    seconds = {pair: [] for pair in zip(fits.dataset, fits.method, strict=True)}
-    assert seconds_left(seconds, dict.fromkeys(seconds, 10), rows.to_dict(), costs) is None
-    for done, fit in enumerate(fits[:850].itertuples(), start=1):
-        seconds[fit.dataset, fit.method].append(fit.fit_cpu_seconds)
-        if done % 25 == 0:
-            left = seconds_left(seconds, dict.fromkeys(seconds, 10), rows.to_dict(), costs)
-            assert 0.5 < (left + 60) / (fits.fit_cpu_seconds[done:].sum() + 60) < 2
+INSTALLED = """
+from sklearn.linear_model import Ridge
+
+class Net(Ridge):
+    def __init__(self, device="cpu"):
+        self.device = device
+
+    def iter_epochs(self, X, Y, cache=None):
+        yield 1
+"""
+
+
+@pytest.mark.parametrize("folder", ["mine", "site-packages"])
+def test_a_class_gets_what_it_declares_wherever_it_lies(folder, tmp_path, monkeypatch):
+    (tmp_path / folder).mkdir()
+    (tmp_path / folder / "their_net.py").write_text(INSTALLED)
+    monkeypatch.syspath_prepend(tmp_path / folder)
+    config = load_config({"name": "a", "device": "cuda"} | method(estimator="their_net.Net"))
+    resolved = resolve_method(config, "new")
+    del sys.modules["their_net"]
+    assert resolved["params"] == {"device": "cuda"} and resolved["options"]["first_rung"] == 10
