@@ -63,6 +63,10 @@ def _cases(folder: Path, copies: int) -> Iterator[tuple[str, tuple[Any, ...], tu
         files = _write(folder / "table.csv", head + "\n", body, copies)
         peer = partial(pd.read_csv, **style), *files
         yield f"CSV, {name}", (ours, *files), peer
+        if name == "6 digits":
+            # Python's csv module reads every block that has such a row.
+            holed = _write(folder / "holed.csv", head + "\n", body + "," * 99 + "\n", copies)
+            yield "CSV, an empty row after every 8,000", (ours, *holed), (pd.read_csv, *holed)
         if not style and X is not mixed:
             kinds = {column: "{0,1}" if table[column].dtype.kind == "i" else "numeric" for column in table}
             head = "".join(f"@attribute {column} {kind}\n" for column, kind in kinds.items())

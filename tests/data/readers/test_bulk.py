@@ -108,7 +108,7 @@ def test_spoiled_files_read_as_they_do_without_it(kind, tmp_path, monkeypatch):
             slow.setattr(source, "CHUNK_BYTES", 2**20)
             slow.setattr(bulk, "parse_block", lambda *_: None)
             slow.setattr(bulk, "parse_pairs", lambda *_: None)
-            slow.setattr(csv_file._Plain, "misfits", lambda self, rows: self.positions)
+            slow.setattr(csv_file, "_is_plain", lambda *_: False)
             assert found == outcome(path, options), text
         read += not isinstance(found, str)
     assert 50 < read < 220

@@ -84,7 +84,7 @@ def split_rows(source: str, lines: Iterator[str], options: ReadOptions) -> tuple
 
 
 def find_layout(
-    source: str, rows: Iterator[Row], options: ReadOptions, delimiter: str = ""
+    source: str, delimiter: str, rows: Iterator[Row], options: ReadOptions
 ) -> tuple[Layout, Iterator[Row]]:
     """Look past titles and empty rows for the header. Also returns `rows` again, whole."""
     start: list[Row] = []

@@ -13,7 +13,7 @@ from ncem_bench.data.definitions import without_compression
 from ncem_bench.data.options import TABULAR, ReadOptions, name_list
 from ncem_bench.data.readers.arff_file import read_arff
 from ncem_bench.data.readers.bulk import Text
-from ncem_bench.data.readers.csv_file import read_csv, read_csv_in_pieces
+from ncem_bench.data.readers.csv_file import read_csv, read_csv_in_chunks
 from ncem_bench.data.readers.frame_file import read_excel, read_frame, read_parquet
 from ncem_bench.data.readers.labels import Labels, tag_column
 from ncem_bench.data.readers.libsvm_file import looks_like_libsvm, read_libsvm
@@ -87,7 +87,7 @@ def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table
         if kind == "libsvm":
             libsvm_texts[source] = text
         elif kind == "csv" and options.labels_optional:
-            tables += read_csv_in_pieces(source, text, options, 2**62)
+            tables += read_csv_in_chunks(source, text, options, 2**62)
         else:
             tables.append((read_arff if kind == "arff" else read_csv)(source, text, options))
     if libsvm_texts:
@@ -122,7 +122,7 @@ def read_in_pieces(path: Path, labels: Labels, options: ReadOptions) -> Iterator
         tables = read_parquet(path, options, cells)
     else:
         text = partial(stream_text, path, options.encoding or encoding_of(path, 4 * CHUNK_BYTES))
-        tables = read_csv_in_pieces(source, text, options, cells)
+        tables = read_csv_in_chunks(source, text, options, cells)
     yield from (with_types(table, options) for table in tables)
 
 

@@ -116,7 +116,7 @@ def read_excel(path: Path, options: ReadOptions) -> Table:
         raise InputError(f"{path} is not a readable Excel file ({error}). Save it again as .xlsx.") from error
     width = max(map(len, rows), default=0)
     padded = ((number, row + [""] * (width - len(row))) for number, row in enumerate(rows, start=1))
-    layout, every = find_layout(str(path), padded, options)
+    layout, every = find_layout(str(path), "", padded, options)
     limits.check_dense(str(path), len(rows), len(layout.names))
     cells = cells_of(list(layout.data_rows(every, options.labels_optional)), len(layout.names))
     return table_of(str(path), "xlsx", layout.names, cells, options)
