@@ -44,7 +44,7 @@ def test_ids_are_written_as_read_unless_they_would_be_run(posts):
 
 
 @pytest.mark.parametrize("name", ["new.csv", "new.parquet"])
-def test_pieces_change_no_prediction_and_memory_does_not_follow_the_rows(posts, name, monkeypatch):
+def test_chunks_change_no_prediction_and_memory_does_not_follow_the_rows(posts, name, monkeypatch):
     def peak(copies):
         table = pd.concat([posts] * copies, ignore_index=True)
         table.to_csv(name, index=False) if name.endswith("csv") else table.to_parquet(name)

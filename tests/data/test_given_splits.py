@@ -91,8 +91,10 @@ def test_no_group_crosses_a_fold_or_an_inner_split(method, seed):
     for fold in range(4):
         inside = groups[folds != fold]
         assert set(inside).isdisjoint(groups[folds == fold])
-        for kept, held in validation_splits(len(inside), seed, 500, inside):
-            assert set(inside[kept]).isdisjoint(inside[held]) and len(kept) + len(held) == len(inside)
+        for training, validation in validation_splits(len(inside), seed, 500, inside):
+            assert set(inside[training]).isdisjoint(inside[validation]) and len(training) + len(
+                validation
+            ) == len(inside)
 
 
 def test_an_mldr_object_gives_its_labels_wherever_they_lie(tmp_path, write, holds, refused):

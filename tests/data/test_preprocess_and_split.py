@@ -38,7 +38,7 @@ def test_missing_values_come_from_the_training_rows(wrap):
 def test_the_commonest_features_are_kept_with_ties_to_the_lower_column():
     X = sp.csr_matrix([[0, 0.5, 0.2, 0.3, 9], [0, 0.1, 0.4, 0.3, 0], [7, 0, 0, 0.3, 0]])
     model = Preprocessor(top_features=2, binarize=True).fit(X)
-    assert model.kept_.tolist() == [1, 3]
+    assert model.selected_.tolist() == [1, 3]
     assert model.transform(X).toarray().tolist() == [[1, 1], [1, 1], [0, 1]]
     assert X[0, 1] == 0.5
 

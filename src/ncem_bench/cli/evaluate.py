@@ -24,7 +24,7 @@ def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.metrics import by_label
     from ncem_bench.report.files import write_table
 
-    model, pieces = open_model(arguments), []
+    model, chunks = open_model(arguments), []
     unlabelled = InputError(
         f"{' + '.join(arguments.files)} gives no labels, so there is nothing to score against."
     )
@@ -32,9 +32,9 @@ def execute(arguments: argparse.Namespace) -> None:
         for rows in model.read(arguments.files, **dict(arguments.read)):
             if rows.known is None:
                 raise unlabelled
-            pieces.append((rows.known, model.decision_function(rows.inputs)))
+            chunks.append((rows.known, model.decision_function(rows.inputs)))
             progress.update(len(rows.known))
-    Y, scores = map(np.concatenate, zip(*pieces, strict=True))
+    Y, scores = map(np.concatenate, zip(*chunks, strict=True))
     if np.isnan(Y).all() or (rows.is_listing and not (Y == 1).any()):
         raise unlabelled
     # A model file holds no training labels.
@@ -43,13 +43,13 @@ def execute(arguments: argparse.Namespace) -> None:
         for name, metric in Scoring(model.decide_for, model.metrics).columns.items()
         if not metric.needs_training_labels
     }
-    cuts = model.cuts or dict.fromkeys(metrics, model.threshold)
-    measured = Scored(Y, scores, hasattr(model.pipeline, "predict_proba"), cuts, Y[:0]).measure(metrics)
+    thresholds = model.thresholds or dict.fromkeys(metrics, model.threshold)
+    measured = Scored(Y, scores, hasattr(model.pipeline, "predict_proba"), thresholds, Y[:0]).measure(metrics)
     overall = [(name, value) for name, value in measured.items() if value is not None]
     each = [
         (f"{column}[{label}]", value)
         for label, values in zip(
-            model.label_names, by_label.by_label(Y, scores, scores >= cuts["macro_f1"]), strict=True
+            model.label_names, by_label.by_label(Y, scores, scores >= thresholds["macro_f1"]), strict=True
         )
         for column, value in zip(by_label.COLUMNS, values, strict=True)
     ]

@@ -62,7 +62,7 @@ def execute(arguments: argparse.Namespace) -> None:
 
 
 def _inert(cell: str) -> str:
-    """Unlike the guard of result tables this is not undone on reading, so it touches only what would be run."""
+    """Put an apostrophe before text that a spreadsheet would run. Nothing removes it later, so -12 is spared."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
@@ -73,16 +73,16 @@ def _predictions(model: Any, rows: "NewRows", known: Any, with_tags: bool) -> An
     decided, suffix = model.decide(scores, known), "_score"
     while any(name + suffix in names for name in names):
         suffix = "_" + suffix
-    parts = [
+    blocks = [
         pd.DataFrame(scores, columns=[name + suffix for name in names]),
         pd.DataFrame(decided, columns=names),
     ]
     if rows.ids is not None:
-        parts.insert(0, pd.DataFrame({model.reading["id_column"]: list(map(_inert, rows.ids))}))
+        blocks.insert(0, pd.DataFrame({model.reading["id_column"]: list(map(_inert, rows.ids))}))
     if with_tags:
         tags = ("|".join(names[label] for label in row.nonzero()[0]) for row in decided)
-        parts.append(pd.DataFrame({"predicted_labels": list(map(_inert, tags))}))
-    return pd.concat(parts, axis=1).rename(columns=_inert)
+        blocks.append(pd.DataFrame({"predicted_labels": list(map(_inert, tags))}))
+    return pd.concat(blocks, axis=1).rename(columns=_inert)
 
 
 def _uses_labels(model: Any, files: list[str], options: dict[str, Any]) -> bool:
@@ -90,7 +90,7 @@ def _uses_labels(model: Any, files: list[str], options: dict[str, Any]) -> bool:
     import numpy as np
 
     count = cells = 0
-    # A listing in which nothing is listed was left to be filled in.
+    # A column of tags that is empty in every row gives no labels.
     filled_in = False
     with warnings.catch_warnings(action="ignore"):
         for rows in model.read(files, labels_only=True, **options):

@@ -121,17 +121,17 @@ def digest(dataset: Dataset) -> str:
         matrix = sparse.csr_matrix(X, copy=True)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-        parts = [matrix.indptr, matrix.indices, matrix.data]
+        arrays = [matrix.indptr, matrix.indices, matrix.data]
     else:
-        parts = [X]
+        arrays = [X]
     if dataset.texts:
         # An embedding's last digits vary between machines, so its model's revision stands for it.
         checksum.update(json.dumps([list(dataset.texts.values()), dataset.reading.get("revision")]).encode())
     for name, values in _row_arrays(dataset).items():
         checksum.update(name.encode() + values.astype("<i8").tobytes())
-    for part in [*parts, dataset.Y]:
+    for array in [*arrays, dataset.Y]:
         # Equal values can differ in their bytes: -0.0 and 0.0, and the many NaNs.
-        values = np.array(part, dtype="<f8", order="C")
+        values = np.array(array, dtype="<f8", order="C")
         values += 0.0
         values[np.isnan(values)] = np.nan
         checksum.update(values.ravel().data)
@@ -172,8 +172,8 @@ def open_dataset(path: StrPath) -> Dataset:
         if "X" in arrays:
             X = arrays["X"]
         else:
-            parts = arrays["data"], arrays["indices"], arrays["indptr"]
-            X = sparse.csr_matrix(parts, shape=tuple(arrays["shape"].tolist()))
+            csr = arrays["data"], arrays["indices"], arrays["indptr"]
+            X = sparse.csr_matrix(csr, shape=tuple(arrays["shape"].tolist()))
         roles = {name: arrays[name] for name in (*_ROW_ARRAYS, "embeddings") if name in arrays}
         return Dataset(X, arrays["Y"], **json.loads(arrays["names"].tobytes()), **roles)
 

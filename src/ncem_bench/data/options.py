@@ -43,7 +43,7 @@ class ReadOptions:
 
     @property
     def roles(self) -> dict[str, str]:
-        """The columns that are kept as text, each with the key that names it."""
+        """The columns that are read as text, each with the key that names it."""
         roles = {name: key for key in ROLE_KEYS if (name := getattr(self, key)) is not None}
         return dict.fromkeys(self.text, "text") | roles
 

@@ -34,7 +34,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, *, Y: Any = None) -> Self:
         X = self._check(X, reset=True)
         frequency = np.asarray((abs(X) > 0).sum(axis=0)).ravel()
-        self.kept_ = np.sort(
+        self.selected_ = np.sort(
             np.argsort(-frequency, kind="stable")[: features_kept(X.shape[1], self.top_features)]
         )
         columns = self._select(X)
@@ -62,7 +62,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return (np.where(np.isnan(X), self.fill_, X) - self.offset_) / self.scale_
 
     def names_out(self, feature_names: list[str]) -> list[str]:
-        return [feature_names[column] for column in self.kept_]
+        return [feature_names[column] for column in self.selected_]
 
     def _check(self, X: Any, reset: bool) -> Any:
         return validate_data(
@@ -70,7 +70,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         )
 
     def _select(self, X: Any) -> Any:
-        X = X[:, self.kept_]
+        X = X[:, self.selected_]
         if sp.issparse(X):
             X.sum_duplicates()
         if self.binarize:

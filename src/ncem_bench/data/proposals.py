@@ -118,7 +118,7 @@ def propose_roles(table: Table, labels: Labels, options: ReadOptions) -> tuple[R
 
 
 def _names_rows(table: Table, column: Column) -> bool:
-    """Dates, and numbers with a slip among them, are also all different."""
+    """Tell ids from dates and from measurements with a typing error, which are all different too."""
     cells = column.categories
     if cells is None:
         return True

@@ -15,7 +15,7 @@ from ncem_bench.data.embedding import embed
 from ncem_bench.data.load import Paths, opened_table
 from ncem_bench.data.options import ReadOptions, read_options
 from ncem_bench.data.readers.encode import Record, encode
-from ncem_bench.data.readers.formats import read_in_pieces
+from ncem_bench.data.readers.formats import read_in_chunks
 from ncem_bench.data.readers.labels import Labels, label_values, tag_column, tag_values
 from ncem_bench.data.readers.libsvm_file import FEATURE_NAME
 from ncem_bench.data.readers.table import Column, Table, recode, with_columns
@@ -50,11 +50,11 @@ def load_rows(
     known : ndarray of shape (rows, labels), or None if the file gives no label
         0, 1, or NaN where the file does not say.
     """
-    pieces = list(read_rows(path, columns, label_names, labels, {}, **options))
-    parts: list[Any] = [piece.inputs for piece in pieces]
-    X = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
-    known = None if pieces[0].known is None else np.vstack([piece.known for piece in pieces])  # type: ignore[misc]
-    return X, None if known is None or (pieces[0].is_listing and not (known == 1).any()) else known
+    chunks = list(read_rows(path, columns, label_names, labels, {}, **options))
+    blocks: list[Any] = [chunk.inputs for chunk in chunks]
+    X = sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
+    known = None if chunks[0].known is None else np.vstack([chunk.known for chunk in chunks])  # type: ignore[misc]
+    return X, None if known is None or (chunks[0].is_listing and not (known == 1).any()) else known
 
 
 def read_rows(
@@ -65,7 +65,7 @@ def read_rows(
     reading: Mapping[str, Any],
     **options: Any,
 ) -> Iterator[NewRows]:
-    """As `load_rows`, a piece at a time. `reading` is that of the training data."""
+    """As `load_rows`, a chunk at a time. `reading` is that of the training data."""
     roles = {key: reading[key] for key in ("id_column", "text", "headerless") if key in reading}
     types = {record["name"]: record["type"] for record in columns}
     checked = replace(read_options(options), types=types, labels_optional=True, **roles)
@@ -101,7 +101,7 @@ def _tables(path: Paths, labels: Labels, options: ReadOptions) -> Iterator[Table
             yield table
         return
     for file in path_list(definition):
-        yield from read_in_pieces(Path(file), labels, options)
+        yield from read_in_chunks(Path(file), labels, options)
 
 
 def _features(table: Table, columns: list[Record], label_names: Sequence[str]) -> Features:

@@ -1,4 +1,4 @@
-"""How many features preprocessing keeps. Apart from it, so that a table needs no scikit-learn."""
+"""How many features preprocessing keeps, in a module that does not import scikit-learn."""
 
 import math
 

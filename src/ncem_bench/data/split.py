@@ -43,14 +43,14 @@ def assign_folds(
     return folds
 
 
-def _deal_groups(groups: np.ndarray, n_parts: int, seed: int) -> np.ndarray:
-    """In random order, each group joins the part that has the fewest rows so far."""
-    sizes, filled = np.bincount(groups), np.zeros(n_parts, np.int64)
-    parts = np.empty(len(sizes), np.int64)
+def _deal_groups(groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
+    """In random order, each group joins the fold that has the fewest rows so far."""
+    sizes, filled = np.bincount(groups), np.zeros(n_folds, np.int64)
+    folds = np.empty(len(sizes), np.int64)
     for group in np.random.default_rng(seed).permutation(len(sizes)):
-        parts[group] = filled.argmin()
-        filled[parts[group]] += sizes[group]
-    return parts[groups]
+        folds[group] = filled.argmin()
+        filled[folds[group]] += sizes[group]
+    return folds[groups]
 
 
 def validation_splits(
@@ -69,8 +69,8 @@ def validation_splits(
     if n_rows < 2:
         raise ValueError(f"Choosing settings needs at least 2 training rows, but n_samples = {n_rows}.")
     if groups is None:
-        parts = np.array_split(np.random.default_rng(seed).permutation(n_rows), min(_INNER_FOLDS, n_rows))
-        used = math.ceil(enough_rows / len(parts[0]))
+        folds = np.array_split(np.random.default_rng(seed).permutation(n_rows), min(_INNER_FOLDS, n_rows))
+        used = math.ceil(enough_rows / len(folds[0]))
     else:
         groups = np.unique(groups, return_inverse=True)[1]
         if not groups.any():
@@ -78,16 +78,19 @@ def validation_splits(
                 "The training rows are all of one group, so none can be held out. Raise `folds`."
             )
         dealt = _deal_groups(groups, min(_INNER_FOLDS, groups.max() + 1), seed)
-        parts = [np.flatnonzero(dealt == part) for part in range(dealt.max() + 1)]
+        folds = [np.flatnonzero(dealt == fold) for fold in range(dealt.max() + 1)]
         used = 1 + int(np.searchsorted(np.bincount(dealt).cumsum(), enough_rows))
-    return [(np.setdiff1d(np.arange(n_rows), held), np.sort(held)) for held in parts[: max(1, used)]]
+    return [
+        (np.setdiff1d(np.arange(n_rows), validation), np.sort(validation))
+        for validation in folds[: max(1, used)]
+    ]
 
 
 def _stratify(Y: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     from skmultilearn.model_selection import IterativeStratification
 
     folds = np.empty(len(Y), np.int64)
-    # The stratifier obeys only the global generator, so borrow it and hand it back.
+    # The stratifier uses NumPy's global generator, so seed that and restore it afterwards.
     state = np.random.get_state()  # noqa: NPY002
     np.random.seed(seed % 2**32)  # noqa: NPY002
     try:

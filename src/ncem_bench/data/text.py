@@ -68,9 +68,9 @@ class TextPreprocessor(TransformerMixin, BaseEstimator):
             for analysis in _ANALYSES if any(map(str.strip, texts)) else ():
                 counter = CountVectorizer(**_ANALYSES[analysis], dtype=np.float32)
                 found = counter.fit_transform(texts)
-                kept = self._commonest(np.bincount(found.indices), len(texts))
-                counts.append(found[:, kept])
-                terms = counter.get_feature_names_out()[kept].tolist()
+                selected = self._commonest(np.bincount(found.indices), len(texts))
+                counts.append(found[:, selected])
+                terms = counter.get_feature_names_out()[selected].tolist()
                 self.blocks_.append((column, analysis, terms, TfidfTransformer().fit(counts[-1]).idf_))
         if not self.blocks_ and self.others_ is None:
             raise ValueError("The text of every training row is empty, and there is no other feature.")

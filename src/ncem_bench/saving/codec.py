@@ -78,8 +78,8 @@ class Decoder:
                 return np.array(items, dtype=object)
             case {"array": place}:
                 return self.arrays[place]
-            case {"csr": parts}:
-                *arrays, shape = self.decode(parts)
+            case {"csr": fields}:
+                *arrays, shape = self.decode(fields)
                 matrix = sp.csr_matrix(tuple(arrays), shape=tuple(shape))
                 matrix.check_format(full_check=True)
                 return matrix

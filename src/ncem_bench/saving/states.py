@@ -51,7 +51,9 @@ CLASSES = {
     "MLP": Saved("ncem_bench", _NETWORK | _fitted("members second_stage")),
     "ValidationSearch": Saved("ncem_bench", _CLASSIFIER | _SEARCH),
     "TunedThreshold": Saved("ncem_bench", _CLASSIFIER | _fitted("search threshold")),
-    "Preprocessor": Saved("ncem_bench.data.preprocess", _INPUTS | _fitted("kept fill offset scale")),
+    "Preprocessor": Saved(
+        "ncem_bench.data.preprocess", _INPUTS | _fitted("fill offset scale") | {"kept": "selected_"}
+    ),
     "InputScaler": Saved("ncem_bench.models.inputs", _plain("sparse offset scale knots")),
     "Links": Saved(
         "ncem_bench.models._solvers.links",
@@ -60,7 +62,8 @@ CLASSES = {
     "SecondStage": Saved("ncem_bench.models.baselines.second_stage", _plain("centre rates networks")),
     "TableModel": Saved(
         "ncem_bench.saving.table_model",
-        _plain("method pipeline columns feature_names label_names labels reading decide_for cuts metrics"),
+        _plain("method pipeline columns feature_names label_names labels reading decide_for metrics")
+        | {"cuts": "thresholds"},
     ),
     "BlendedPipelines": Saved("ncem_bench.saving.whole_fit", _plain("members blend")),
     "Blend": Saved("ncem_bench.model_selection.blending", _plain("calibrations weights")),

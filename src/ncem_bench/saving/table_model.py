@@ -25,11 +25,11 @@ class TableModel:
     # A file of format 1 has none of these.
     reading: dict[str, Any] | None = None
     decide_for: str = "micro_f1"
-    cuts: dict[str, Any] | None = None  # by the name of each metric of labels
+    thresholds: dict[str, Any] | None = None  # by the name of each metric of labels
     metrics: tuple[str, ...] = ()
 
     def read(self, path: Paths, labels_only: bool = False, **options: Any) -> Iterator[NewRows]:
-        """Yield the rows of new files a piece at a time. `options` are those of `load_dataset`."""
+        """Yield the rows of new files a chunk at a time. `options` are those of `load_dataset`."""
         reading = {
             key: value for key, value in (self.reading or {}).items() if key != "embedding" or not labels_only
         }
@@ -38,7 +38,7 @@ class TableModel:
     @property
     def threshold(self) -> Any:
         """One number, or with `decide_for: macro_f1` one for each label."""
-        return self.cuts["micro_f1"] if self.cuts else self.pipeline["classify"].threshold_
+        return self.thresholds["micro_f1"] if self.thresholds else self.pipeline["classify"].threshold_
 
     @property
     def estimator(self) -> Any:
@@ -69,7 +69,7 @@ class TableModel:
         return self.decide(self.decision_function(X, known), known)
 
     def decide(self, scores: np.ndarray, known: Any = None) -> np.ndarray:
-        """Cut scores at the threshold. Known labels keep their value."""
+        """Apply the threshold to scores. Known labels keep their value."""
         decided = scores >= self.threshold
         if known is not None:
             decided = np.where(np.isnan(np.asarray(known, float)), decided, known)

@@ -34,13 +34,13 @@ def audit(data: Dataset, splits: Iterable[tuple[np.ndarray, np.ndarray]] = ()) -
     """Return what the checks find, gravest first. `splits` gives the training and test rows of each fold."""
     texts, data = data.texts, _with_words(data)
     shifts, Y = find_shifts(data.X, data.Y == 1)
-    twins = rows.twin_groups(data.X)
+    first_equal = rows.first_equal_rows(data.X)
     checks: list[tuple[str, Severity, Iterator[str]]] = [
         ("shifted_labels", "fault", map(_describe_shift, shifts)),
         ("leaking_feature", "warning", leaks.leaking_features(data)),
         ("row_number", "warning", columns.row_numbers(data)),
-        ("duplicate_rows", "warning", rows.duplicates(twins, data.Y)),
-        ("train_test_overlap", "warning", rows.overlap(twins, splits)),
+        ("duplicate_rows", "warning", rows.duplicates(first_equal, data.Y)),
+        ("train_test_overlap", "warning", rows.overlap(first_equal, splits)),
         ("garbled_text", "warning", columns.garbled_text(data, texts)),
         ("sorted_rows", "note", rows.sortedness(Y, data.label_names)),
         ("rare_labels", "note", columns.rare_labels(data)),

@@ -48,8 +48,8 @@ def is_displaced(Z: np.ndarray, Y: np.ndarray, inside: np.ndarray, by: int) -> b
     each = standardised(curves)
     total = standardised(each.sum(0))
     needed = max(_LEAST_AGREEMENT, stats.t.isf(_CHANCE_OF_FALSE_ALARM, len(wrong) - 1))
-    features_object = each[2, 0] > max(each[2, by], _LEAST_LEAD)
-    return bool(total[by] >= needed and total[by] - total[0] >= _LEAST_LEAD and not features_object)
+    features_disagree = each[2, 0] > max(each[2, by], _LEAST_LEAD)
+    return bool(total[by] >= needed and total[by] - total[0] >= _LEAST_LEAD and not features_disagree)
 
 
 def _frequency_agreement(block: np.ndarray, rest: np.ndarray) -> np.ndarray:
@@ -95,17 +95,17 @@ def _feature_agreement(block: np.ndarray, rest: np.ndarray) -> np.ndarray:
 
 
 def row_evidence(
-    Z: np.ndarray, Y: np.ndarray, taught: np.ndarray, restored: np.ndarray, by: int
+    Z: np.ndarray, Y: np.ndarray, training: np.ndarray, restored: np.ndarray, by: int
 ) -> np.ndarray:
     """For each row, how much likelier its labels are once moved back, as a log ratio.
 
-    The likelihood is that of a small model of the `restored` labels of the rows `taught`.
+    The likelihood is that of a small model of the `restored` labels of the `training` rows.
     """
-    known, centre = sparse.csr_matrix(restored[taught], dtype=np.float64), Z[taught].mean(0)
+    known, centre = sparse.csr_matrix(restored[training], dtype=np.float64), Z[training].mean(0)
     counts = np.asarray(known.sum(0)).ravel()
     prior = (counts + 0.5) / (known.shape[0] + 1)
-    slopes = known.T @ (Z[taught] - centre) / known.shape[0]
-    given_one = sparse.csr_matrix(sparse.diags(1 / (counts + 2)) @ _together(restored[taught]))
+    slopes = known.T @ (Z[training] - centre) / known.shape[0]
+    given_one = sparse.csr_matrix(sparse.diags(1 / (counts + 2)) @ _together(restored[training]))
 
     def log_likelihood(labels: np.ndarray) -> np.ndarray:
         rows, columns = np.nonzero(labels)

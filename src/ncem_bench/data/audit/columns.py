@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ncem_bench.data.audit.rows import twin_groups
+from ncem_bench.data.audit.rows import first_equal_rows
 from ncem_bench.data.dataset import Dataset, dense_columns
 from ncem_bench.errors import listed
 
@@ -74,11 +74,11 @@ def rare_labels(data: Dataset) -> Iterator[str]:
 
 
 def duplicate_labels(data: Dataset) -> Iterator[str]:
-    names, first, counts = data.label_names, twin_groups(data.Y.T), (data.Y == 1).sum(0)
+    names, first, counts = data.label_names, first_equal_rows(data.Y.T), (data.Y == 1).sum(0)
     pairs = [
-        f"{names[twin]} = {names[label]}"
-        for label, twin in enumerate(first)
-        if twin != label and counts[label] >= RARE_BELOW
+        f"{names[same]} = {names[label]}"
+        for label, same in enumerate(first)
+        if same != label and counts[label] >= RARE_BELOW
     ]
     if pairs:
         yield f"Some labels are equal on every row, and so count twice in each metric: {listed(pairs)}."

@@ -23,7 +23,7 @@ def leaking_features(data: Dataset) -> Iterator[str]:
         rarer = truth if truth.mean() <= 0.5 else ~truth
         for feature, values in zip(features, dense_columns(data.X, features)[known].T, strict=True):
             ranks = stats.rankdata(_missing_lowest(values))
-            f1, hits, chosen = max(_best_cut(sign * ranks, rarer) for sign in (1, -1))
+            f1, hits, chosen = max(_best_threshold(sign * ranks, rarer) for sign in (1, -1))
             chance = stats.hypergeom.sf(hits - 1, len(rarer), rarer.sum(), chosen)
             if f1 >= _LEAST_F1 and 2 * chance * data.X.shape[1] * data.Y.shape[1] < _CHANCE_OF_FALSE_ALARM:
                 found.append((f1, rarer.sum(), rarer.sum() + chosen - 2 * hits, len(rarer), feature, label))
@@ -73,7 +73,7 @@ def _suspects(X: Features, Y: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         yield label, np.array([feature for _, feature in sorted(features)[:_FEATURES_TRIED]])
 
 
-def _best_cut(values: np.ndarray, truth: np.ndarray) -> tuple[float, int, int]:
+def _best_threshold(values: np.ndarray, truth: np.ndarray) -> tuple[float, int, int]:
     """The best F1 of saying yes below some value, with its true positives and the rows that it says yes to."""
     place = np.unique(values, return_inverse=True)[1]
     hits, chosen = np.bincount(place, truth).cumsum(), np.bincount(place).cumsum()

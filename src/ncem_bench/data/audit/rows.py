@@ -1,4 +1,4 @@
-"""Checks of a data set's rows: twins, their spread over folds, and their order."""
+"""Checks of a data set's rows: equal ones, their spread over folds, and their order."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ _CHANCE_OF_FALSE_ALARM = 1e-4
 _LEAST_SORTEDNESS = 0.1
 
 
-def twin_groups(matrix: Features) -> np.ndarray:
+def first_equal_rows(matrix: Features) -> np.ndarray:
     """Give each row the number of the first row that equals it. Missing values count as equal."""
     if isinstance(matrix, np.ndarray):
         contents = (_bytes(row) for row in matrix)
@@ -36,24 +36,24 @@ def _bytes(values: np.ndarray) -> bytes:
     return np.where(np.isnan(values), np.inf, values + 0.0).tobytes()
 
 
-def duplicates(twins: np.ndarray, Y: np.ndarray) -> Iterator[str]:
-    has_twin = np.bincount(twins)[twins] > 1
-    if has_twin.any():
-        says_yes, says_no = np.zeros((2, len(groups := np.unique(twins[has_twin])), Y.shape[1]), bool)
-        group = np.searchsorted(groups, twins[has_twin])
-        np.logical_or.at(says_yes, group, Y[has_twin] == 1)
-        np.logical_or.at(says_no, group, Y[has_twin] == 0)
-        first, second = np.flatnonzero(twins == groups[0])[:2] + 1
+def duplicates(first_equal: np.ndarray, Y: np.ndarray) -> Iterator[str]:
+    repeated = np.bincount(first_equal)[first_equal] > 1
+    if repeated.any():
+        says_yes, says_no = np.zeros((2, len(groups := np.unique(first_equal[repeated])), Y.shape[1]), bool)
+        group = np.searchsorted(groups, first_equal[repeated])
+        np.logical_or.at(says_yes, group, Y[repeated] == 1)
+        np.logical_or.at(says_no, group, Y[repeated] == 0)
+        first, second = np.flatnonzero(first_equal == groups[0])[:2] + 1
         yield (
-            f"{has_twin.sum()} rows have the same features as another row, and "
+            f"{repeated.sum()} rows have the same features as another row, and "
             f"{(says_yes & says_no).any(1)[group].sum()} of them disagree with such a twin on their labels. "
             f"Rows {first} and {second} (counted from one) are an example."
         )
 
 
-def overlap(twins: np.ndarray, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[str]:
+def overlap(first_equal: np.ndarray, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[str]:
     seen = np.concatenate(
-        [np.zeros(0, bool), *(np.isin(twins[test], twins[train]) for train, test in splits)]
+        [np.zeros(0, bool), *(np.isin(first_equal[test], first_equal[train]) for train, test in splits)]
     )
     if seen.any():
         yield (

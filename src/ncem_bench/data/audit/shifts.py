@@ -19,7 +19,7 @@ _STRETCHES = 48
 _SHIFTS_TRIED, _MOST_BLOCKS = 4, 4
 # Log-likelihood ratios.
 _WORTH_A_LOOK, _DECISIVE, _NEGLIGIBLE = 20.0, 10.0, 3.0
-# How clearly a fate shows which rows have moved.
+# Spilled or lost labels show which side has moved, so a reading with them is preferred.
 _TELLING = {"spilled": 2, "dropped": 1}
 
 
@@ -78,7 +78,7 @@ def _suspects(Y: np.ndarray) -> Iterator[Shift]:
     first, last = np.triu_indices(len(edges), 1)
     inside = totals[last] - totals[first]
     outside = totals[-1] - inside
-    # The smaller part is judged by the frequencies of the larger, which are the better known.
+    # The smaller side is scored under the label frequencies of the larger, which are estimated better.
     small = (edges[last] - edges[first] <= n_rows / 2)[:, None]
     judged, judge = np.where(small, inside, outside), np.where(small, outside, inside)
     fit = correlate_in_a_ring(judged, np.log(judge + 0.02 * judge.mean(1, keepdims=True) + 0.5))
@@ -117,11 +117,11 @@ def _confirmed(X: Features, Z: np.ndarray, Y: np.ndarray, shift: Shift) -> Shift
 
 
 def _evidence(Z: np.ndarray, Y: np.ndarray, shift: Shift, margin: int) -> np.ndarray:
-    """Rows near an end of the block teach nothing, or they would vouch for the side that they are on."""
-    rows, taught = np.arange(len(Y)), np.ones(len(Y), bool)
+    """Rows near an end of the block are not trained on, as the model would then confirm their present side."""
+    rows, training = np.arange(len(Y)), np.ones(len(Y), bool)
     for end in {shift.start, shift.stop} - {0, len(Y)}:
-        taught &= np.abs(rows - end) > margin
-    return row_evidence(Z, Y, taught, shift.undone(Y), shift.by)
+        training &= np.abs(rows - end) > margin
+    return row_evidence(Z, Y, training, shift.undone(Y), shift.by)
 
 
 def _likeliest_block(shift: Shift, evidence: np.ndarray) -> Shift:

@@ -69,22 +69,22 @@ def _dense_values(
     source: str, blocks: Iterator[_Line], attributes: list[_Attribute]
 ) -> tuple[Any, Any] | None:
     """Return each row's line and the values, or None on meeting a sparse row."""
-    lines, parts, count = [], [], 0
+    lines, matrices, count = [], [], 0
     for start, block in blocks:
         if parsed := _parse(block, attributes):
             lines.append(start + parsed.lines)
-            parts.append(parsed.values)
+            matrices.append(parsed.values)
         elif rows := _tidy_rows(block, start, len(attributes)):
             if any(line.startswith("{") for _, line in rows):
                 return None
             lines.append(np.array([number for number, _ in rows]))
-            parts.append(np.array([cells for _, cells in _decoded_rows(source, rows, attributes)], float))
+            matrices.append(np.array([cells for _, cells in _decoded_rows(source, rows, attributes)], float))
         else:
             continue
         limits.check_dense(source, count := count + len(lines[-1]), len(attributes))
-    if not parts:
+    if not matrices:
         raise InputError(f"{source} has no rows after @data.")
-    return np.concatenate(lines), bulk.stack(parts)
+    return np.concatenate(lines), bulk.stack(matrices)
 
 
 def _parse(block: str, attributes: list[_Attribute]) -> bulk.Parsed | None:

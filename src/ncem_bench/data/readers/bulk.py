@@ -1,4 +1,4 @@
-"""Hand blocks of regular rows to pyarrow's parser. A block that it cannot take is left to the reader's own code."""
+"""Parse blocks of regular rows with pyarrow. Each reader has a slower way for the other blocks."""
 
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from pyarrow import csv
 # A file's text in blocks of whole lines. Each call starts again from the top.
 Text = Callable[[], Iterator[str]]
 
-# Each column of each block has a cost of its own, so wide files get longer blocks.
+# pyarrow pays a fixed cost for each column of a block, so wide files get longer blocks.
 _CHARACTERS_PER_COLUMN, _LONGEST_BLOCK = 4000, 2**24
 
 
@@ -23,20 +23,20 @@ def lines_of(blocks: Iterable[str]) -> Iterator[str]:
 def blocks_from(line: int, text: Text, width: int, quote: str = "") -> Iterator[tuple[int, str]]:
     """Yield blocks from this line on, each with its first line's number. None ends inside a pair of quotes."""
     skipped, quotes, size = line - 1, 0, 0
-    parts: list[str] = []
-    for part in text():
+    chunks: list[str] = []
+    for chunk in text():
         if skipped:
-            *passed, part = part.split("\n", skipped)
+            *passed, chunk = chunk.split("\n", skipped)
             skipped -= len(passed)
-        parts.append(part)
-        size += len(part)
-        quotes += part.count(quote) if quote and quote in part else 0
+        chunks.append(chunk)
+        size += len(chunk)
+        quotes += chunk.count(quote) if quote and quote in chunk else 0
         if quotes % 2 == 0 and size >= min(width * _CHARACTERS_PER_COLUMN, _LONGEST_BLOCK):
-            block, parts, size = "".join(parts), [], 0
+            block, chunks, size = "".join(chunks), [], 0
             yield line, block
             line += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))
     if size and not skipped:
-        yield line, "".join(parts)
+        yield line, "".join(chunks)
 
 
 def has_regular_quotes(block: str, delimiter: str) -> bool:
@@ -137,7 +137,7 @@ def _filled_lines(data: bytes, quote: str) -> np.ndarray:
 
 
 def stack(blocks: list[np.ndarray]) -> np.ndarray:
-    """Join blocks of rows, and empty the list on the way so that they are never all held twice."""
+    """Join blocks of rows, and empty the list on the way so that they are never all in memory twice."""
     end = sum(map(len, blocks))
     values = np.empty((end, blocks[0].shape[1]))
     while blocks:

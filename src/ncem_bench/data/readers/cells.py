@@ -75,9 +75,9 @@ def table_of(
 
     `marks` holds the decimal marks that the rest of the file was read with. This adds those of columns under `types`.
     """
-    kept = [p for p, name in enumerate(names) if name or p not in cells.words or any(cells.words[p])]
+    filled = [p for p, name in enumerate(names) if name or p not in cells.words or any(cells.words[p])]
     names = [name or f"unnamed{position + 1}" for position, name in enumerate(names)]
-    name, count = Counter(names[p] for p in kept).most_common(1)[0]
+    name, count = Counter(names[p] for p in filled).most_common(1)[0]
     if count > 1:
         raise InputError(
             f"{source}: the header has {count} columns called '{name}'. Rename them, or set `header` to the "
@@ -106,8 +106,8 @@ def table_of(
         raise InputError(
             f"{table.place(0)} on: numbers have both decimal points and commas. Use one, or set `decimal`."
         )
-    if len(kept) < len(names):
-        return replace(table, columns=[table.columns[p] for p in kept], values=values.take(kept, axis=1))
+    if len(filled) < len(names):
+        return replace(table, columns=[table.columns[p] for p in filled], values=values.take(filled, axis=1))
     return table
 
 

@@ -42,7 +42,7 @@ class Layout:
         return max(len(self.names), widths[0][0] if widths else 0)
 
     def data_rows(self, rows: Iterable[Row], keep_empty: bool = False) -> Iterator[Row]:
-        """Yield a cell for each name. To predictions, which are matched by position, an empty row matters too."""
+        """Yield a cell for each name. `keep_empty` is for predictions, which users match to rows by position."""
         size, width = len(self.names), self.width
         waiting: list[int] = []
         # Exports that were pasted together repeat the header.

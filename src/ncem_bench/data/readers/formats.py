@@ -108,7 +108,7 @@ def frame_table(frame: Any, labels: Labels, options: ReadOptions) -> Table:
     return with_types(read_frame("The DataFrame", frame, options), options)
 
 
-def read_in_pieces(path: Path, labels: Labels, options: ReadOptions) -> Iterator[Table]:
+def read_in_chunks(path: Path, labels: Labels, options: ReadOptions) -> Iterator[Table]:
     """CSV and Parquet come a few thousand rows at a time. The other formats are read whole."""
     source, kind = str(path), _format_of(path, options)
     if kind not in ("csv", "parquet"):

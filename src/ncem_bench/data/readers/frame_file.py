@@ -72,7 +72,7 @@ def read_frame(
 
 
 def read_parquet(path: Path, options: ReadOptions, cells_at_once: int | None = None) -> Iterator[Table]:
-    """Yield the file whole, or in pieces of about `cells_at_once`."""
+    """Yield the file whole, or in chunks of about `cells_at_once`."""
     import pyarrow
     from pyarrow import parquet
 

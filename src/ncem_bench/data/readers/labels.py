@@ -229,8 +229,8 @@ def _check_separator(table: Table, column: str, separator: str, names: list[str]
     """Catch lists that were split wrongly, which would turn each combination into a label of its own."""
     for name in names:
         for other in "|;, ":
-            parts = [part.strip() for part in name.split(other)]
-            if not splits and len(parts) > 1 and (other != " " or set(parts) <= set(names)):
+            tags = [tag.strip() for tag in name.split(other)]
+            if not splits and len(tags) > 1 and (other != " " or set(tags) <= set(names)):
                 raise InputError(
                     f"{table.source}: no cell of column '{column}' lists two labels with '{separator}', but "
                     f"one is '{name[:40]}'. Set the `separator` of `labels` to \"{other}\"."

@@ -1,4 +1,4 @@
-"""The columns that name a row, and say with which others it must stay."""
+"""The id, group and fold columns."""
 
 import math
 from contextlib import suppress
@@ -38,7 +38,7 @@ def _numbered(table: Table, name: str, role: str) -> np.ndarray:
     keys: dict[str, Any] = {cell: cell for cell in cells}
     with suppress(ValueError):
         numbers = {cell: float(cell) for cell in keys}
-        # Numbers sort by value, and 7 is 7.0 in a file from another program. Long ones are names: floats merge them.
+        # Numbers sort by value, and 7 equals 7.0. Long ids stay text, as floats would merge them.
         if all(math.isfinite(number) and abs(number) < 1e15 for number in numbers.values()):
             keys = numbers
     places = {key: place for place, key in enumerate(sorted(set(keys.values())))}

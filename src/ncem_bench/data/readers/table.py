@@ -103,7 +103,7 @@ def spelling_fault(table: Table, column: str, words: Iterable[str]) -> str | Non
 
 
 def check_for_total(table: Table) -> None:
-    """Columns of 0 and 1 would give a row of totals away, but a column of tags does not."""
+    """Refuse a last row of totals. With a column of tags, no impossible label value would reveal it."""
     above, last = np.split(table.values, [-1])
     words = [
         c.categories[int(v)] for c, v in zip(table.columns, last[0], strict=True) if c.categories and v >= 0
@@ -163,19 +163,19 @@ def _in_order_of(first: Table, table: Table) -> Table:
 
 
 def _joint_column(tables: list[Table], position: int) -> Column:
-    parts = [table.columns[position] for table in tables]
-    name = parts[0].name
-    fault = next((part.fault for part in parts if part.fault), None)
-    if all(part.categories is None for part in parts):
+    columns = [table.columns[position] for table in tables]
+    name = columns[0].name
+    fault = next((column.fault for column in columns if column.fault), None)
+    if all(column.categories is None for column in columns):
         return Column(name, None, fault)
-    for table, part in zip(tables, parts, strict=True):
-        if part.categories is None and not np.isnan(table.dense([position])).all():
+    for table, column in zip(tables, columns, strict=True):
+        if column.categories is None and not np.isnan(table.dense([position])).all():
             raise InputError(
                 fault
                 or f"{table.source}: column '{name}' holds numbers, but categories in a file joined to it. "
                 "Write it the same way in each, or call it `nominal` under `types`."
             )
-    categories = list(dict.fromkeys(c for part in parts for c in part.categories or ()))
+    categories = list(dict.fromkeys(c for column in columns for c in column.categories or ()))
     # A CSV declares no order, so sorting gives what one long file would.
     return Column(name, tuple(sorted(categories) if tables[0].format in TABULAR else categories), fault)
 
