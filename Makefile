@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test benchmark reference
+.PHONY: demo test quick benchmark reference
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --configfile config/demo.yaml
@@ -15,6 +15,12 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakemake --lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+
+QUICK := metrics stats model_selection experiment/config experiment/plan experiment/running experiment/test_safe_defaults.py
+
+quick: .venv/installed-dev
+	$(BIN)/ruff check .
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(CORES) --dist loadfile $(addprefix tests/,$(QUICK))
 
 # Needs the data: a network, or NCEM_MIRROR.
 benchmark: .venv/installed

@@ -19,7 +19,7 @@ alpha: 0.05
 rope: 0.01
 # The metric that chooses hyper-parameters and epochs, on validation rows.
 tune_for: average_precision
-# The metric for which scores are cut into labels, on validation rows.
+# The metric for which scores are cut into labels, on validation rows. A config without `extends` has `listed`.
 decide_for: micro_f1
 
 # The search budget, the same for every method.

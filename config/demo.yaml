@@ -1,6 +1,7 @@
 # The whole workflow on three small sets that need no download. To be quick it uses three folds, small
 # networks and little search, so it shows how things work and not which method is best.
 name: demo
+extends: paper
 folds: 3
 datasets: [digits-segments, synthetic-sparse, synthetic-dense]
 methods: [ecc, lead, lift, crbm, nnet, ncem, br-logistic, kernel-ridge, mlp, ncem-exact]

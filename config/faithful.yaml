@@ -1,5 +1,6 @@
 # NCEM, CRBM and NNet as the paper's Section V describes them, on nine of its data sets: see docs/replication.md.
 name: faithful
+extends: paper
 datasets: [scene, emotions, yeast, medical, enron, rcv1subset1, bibtex, corel5k, corel16k001]
 # The last three have our departures. They and the first three are not trained again.
 methods: [ecc, lead, lift, crbm-faithful, nnet-faithful, ncem-faithful, crbm, nnet, ncem]

@@ -1,6 +1,7 @@
 # Every method on one data set from each collection, with searches that the NCEM paper does not constrain.
 # `boomer` needs `pip install ".[boomer]"`.
 name: field
+extends: paper
 folds: 5
 # Half the default, to bound the cost: a small data set is searched on fewer inner folds, by every method alike.
 validation_rows: 250

@@ -1,5 +1,6 @@
 # The strongest methods on the splits that Mulan publishes, with the metrics that other papers report on them.
 name: official
+extends: paper
 repeats: 3
 validation_rows: 250
 datasets: [bibtex-official, delicious-official, tmc2007-official, birds-official]

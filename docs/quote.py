@@ -21,7 +21,7 @@ from ncem_bench.report.markup import Cell, Row, Table, number, to_markdown
 from ncem_bench.report.results import Results
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 QUOTES: dict[str, Callable[..., str]] = {}
 
 _QUOTE = re.compile(r"<!-- (?!end )(\w+)([^<>]*) -->.*?<!-- end -->", re.DOTALL)

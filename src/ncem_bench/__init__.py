@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ncem_bench.models.torch_classifier import TorchClassifier
     from ncem_bench.saving.model_file import load_model, save_model
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "CGMVAE",

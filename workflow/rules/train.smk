@@ -20,7 +20,7 @@ rule train_folds:
     threads: 1
     resources:
         mem_mb=2000,
-        gpu=lambda wildcards: 1 if fit_of(wildcards).device.startswith("cuda") else None,
+        gpu=lambda wildcards: 1 if fit_of(wildcards).device.startswith(("cuda", "auto")) else None,
         runtime=lambda wildcards: max(60, int(plan.config.get("timeout_minutes", 0)) + 10) * len(folds_of(wildcards)),
     conda:
         ENVIRONMENT

@@ -12,6 +12,10 @@ $defs:
     uniqueItems: true
     items: {type: string, minLength: 1}
     description: A list of names, such as [a, b].
+  files:
+    type: array
+    items: {type: string, minLength: 1}
+    description: A list of the files or folders that it reads, such as [weights.pt].
   count: {type: integer, minimum: 1}
 properties:
   name:
@@ -52,6 +56,7 @@ properties:
           description: Give an import path, such as my_file.my_metric.
         takes: {enum: [scores, labels, probabilities]}
         better: {enum: [higher, lower]}
+        files: {$ref: "#/$defs/files"}
         title: {type: string}
   ablations:
     type: object
@@ -64,7 +69,7 @@ properties:
       type: object
       additionalProperties: {type: array, minItems: 1, description: List the values to try.}
   tune_for: {type: string, description: The name of a metric.}
-  decide_for: {enum: [micro_f1, example_f1, subset_accuracy, hamming_loss, macro_f1, each]}
+  decide_for: {enum: [micro_f1, example_f1, subset_accuracy, hamming_loss, macro_f1, each, listed, half]}
   timeout_minutes: {type: number, exclusiveMinimum: 0}
   mirror: {type: string}
   reuse:
@@ -103,10 +108,8 @@ properties:
           pattern: '^\w+(\.\w+)+$'
           description: Give an import path, such as sklearn.ensemble.RandomForestClassifier or my_file.MyClass.
         revision: {type: integer, minimum: 0, description: "A whole number, raised when the method's scores change."}
-        files:
-          type: array
-          items: {type: string, minLength: 1}
-          description: A list of the files or folders that the method reads, such as [weights.pt].
+        files: {$ref: "#/$defs/files"}
+        threshold: {type: number, description: The score from which a label is predicted.}
         blend: {$ref: "#/$defs/names"}
         scores:
           type: string

@@ -136,7 +136,7 @@ def _write_mat(path: Path, rows: _Rows) -> None:
     names = {key: np.array(getattr(rows, key), object) for key in ("feature_names", "label_names")}
     io.savemat(
         path,
-        {"X": rows.X, "Y": rows.Y.astype(float), "row": rows.numbers[:, None], **names},
+        {"X": rows.X, "Y": rows.Y.astype(float), "row": rows.numbers[:, None].astype(float), **names},
         do_compression=True,
     )
 

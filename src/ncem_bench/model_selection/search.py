@@ -117,11 +117,12 @@ class ValidationSearch(MultiLabelClassifier):
                 )
             return fitted if keeps_fits else None, scores_of(fitted, split.validation_X)
 
-        budget = Budget(
-            self.first_rung, self.patience, self.choose_epoch, objective_of(self.tune_for, Y[trained])
-        )
+        candidates, objective = self._candidates(seed), objective_of(self.tune_for, Y[trained])
+        # One label has no ranking, and one candidate needs none. Anywhere else a NaN would hide a choice by chance.
+        has_fallback = isinstance(self.tune_for, str) and 1 in (Y.shape[1], len(candidates))
+        budget = Budget(self.first_rung, self.patience, self.choose_epoch, objective, has_fallback)
         estimator = seed_estimator(clone(self.estimator), seed)
-        found = select(estimator, self._candidates(seed), X, Y, splits, budget, fit_and_score)
+        found = select(estimator, candidates, X, Y, splits, budget, fit_and_score)
         self.candidates_ = [
             {"settings": settings, name: metric.gain(value)}
             for settings, value in zip(found.settings, found.values, strict=True)

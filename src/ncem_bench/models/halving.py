@@ -35,6 +35,8 @@ class Budget:
     patience: int = 2
     choose_epoch: bool = True
     objective: Objective = mean_average_precision
+    # Whether squared error stands in where the objective is undefined, as a ranking metric is for one label.
+    has_fallback: bool = True
 
 
 @dataclass
@@ -67,8 +69,8 @@ class InnerSplit:
 class _Trial:
     """One candidate, and the best that it has scored so far."""
 
-    def __init__(self, settings: dict[str, Any], truth: np.ndarray, objective: Objective) -> None:
-        self.settings, self._truth, self._objective = settings, truth, objective
+    def __init__(self, settings: dict[str, Any], truth: np.ndarray, budget: Budget) -> None:
+        self.settings, self._truth, self._budget = settings, truth, budget
         self.value, self.epoch = -math.inf, 0
         self.scores: np.ndarray | None = None
         self.error: Exception | None = None
@@ -89,15 +91,14 @@ class _Trial:
         pooled = np.concatenate(scores)
         if not np.isfinite(pooled).all():
             raise DivergedError("The scores are not finite.")
-        value = self._objective(self._truth, pooled)
+        value = self._budget.objective(self._truth, pooled)
         logger.info(
             "%s%s: validation score %.4f",
             self.settings,
             f", epoch {epoch}" if epoch else "",
             value,
         )
-        if math.isnan(value):
-            # The labels leave the metric undefined, as one label does a ranking, so go by squared error.
+        if math.isnan(value) and self._budget.has_fallback:
             value = -float(np.nanmean((pooled - self._truth) ** 2))
         improved = value > self.value
         if improved:
@@ -128,7 +129,7 @@ def _train_by_epochs(
         if epoch not in checkpoints:
             continue
         if not choose_epoch:
-            trial.value = -math.inf
+            trial.value, trial.scores = -math.inf, None
         scores = [copy.trial_scores(split.validation_X) for copy, split in zip(copies, inner, strict=True)]
         misses = 0 if trial.record(scores, epoch if can_stop else 0) else misses + 1
         yield epoch
@@ -182,7 +183,7 @@ def select(
     inner = [InnerSplit(X[train], Y[train], X[validation], Y[validation], {}) for train, validation in splits]
     budget, fitted = budget or Budget(), list[Any]()
     truth = Y[rows]
-    trials = [_Trial(dict(settings), truth, budget.objective) for settings in candidates]
+    trials = [_Trial(dict(settings), truth, budget) for settings in candidates]
     models = [clone(estimator).set_params(**clone(settings, safe=False)) for settings in candidates]
     if trains_by_epochs(estimator):
         trials = _halve(trials, models, inner, budget)
@@ -198,6 +199,11 @@ def select(
         trials.sort(key=lambda trial: -trial.value)
     sound = [(trial, trial.scores) for trial in trials if trial.scores is not None]
     failed = [(trial.settings, trial.error) for trial in trials if trial.error]
+    if not sound and len(failed) < len(trials):
+        raise ValueError(
+            "Every candidate's validation score is NaN, so none can be chosen. Set `tune_for` to a metric that is "
+            "defined on the validation rows, or raise `validation_rows`."
+        )
     if not sound:
         raise failed[0][1]
     return Selection(

@@ -13,8 +13,10 @@ from ncem_bench.experiment.config.variants import source_methods
 from ncem_bench.experiment.fitting.fit import fit
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
+from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.methods import check_method, resolve_method
+from ncem_bench.experiment.reference.sameness import how_results_differ
 from ncem_bench.experiment.scoring.rows import Scored
 from ncem_bench.files import atomic_path
 from ncem_bench.metrics.registry import is_built_in
@@ -33,12 +35,15 @@ def leader(config: Config, dataset: str) -> str:
             f"{folder} has no results to take the best method from. Run it first, or name a --method."
         )
     results = load_results(folder)
+    if difference := how_results_differ(Plan(config), results, dataset):
+        raise InputError(
+            f"{folder} was made with {difference}, so its leader says nothing of this config. "
+            "Run the experiment again, or name a --method."
+        )
     methods = [
         method
         for method in results.methods
-        if (dataset, method) in results.pairs
-        and method in config["methods"]
-        and "scores" not in results.definition(method)
+        if (dataset, method) in results.pairs and "scores" not in results.definition(method)
     ]
     metrics = [
         metric
@@ -77,9 +82,13 @@ def ship(config: Config, name: str, data: Dataset, labels: Any, view: View, outp
     measures = Measures(config["decide_for"], tuple(config["metrics"]), config.get("metric_definitions", {}))
     on_validation = replace(record, rows=record.validation_rows, scores=record.validation_scores)
     scored = Scored.of(on_validation, data.Y, data.Y[view.rows.trained], measures)
+    if not scored.thresholds:
+        raise InputError(
+            f"'{name}' gives no probabilities, so `decide_for: half` cannot cut its scores. Choose a metric."
+        )
     model = TableModel(
         *(name, record.model, data.columns, data.feature_names, data.label_names),
-        *(labels if isinstance(labels, dict) else None, data.reading, measures.decide_for, scored.thresholds),
+        *(labels if isinstance(labels, dict) else None, data.reading, measures.first_rule, scored.thresholds),
         tuple(filter(is_built_in, measures.metrics)),
     )
     _save_and_check(model, data.inputs[view.rows.train[:_ROWS_CHECKED]], output)

@@ -31,7 +31,7 @@ _TAKEN_COLUMNS = {
     *("datasets", "audit", "friedman", "settings", "conditional", "bayes"),
 }
 # What stands in place of an estimator, and the keys that may go with it.
-_UNTRAINED_KEYS = {"scores": ("title",), "blend": ("title", "tune_for", "revision")}
+_UNTRAINED_KEYS = {"scores": ("title", "threshold"), "blend": ("title", "tune_for", "revision")}
 
 
 def check_config(config: Config) -> None:
@@ -120,6 +120,10 @@ def _check_method(methods: Config, name: str, within: tuple[str, ...] = ()) -> N
     if sources and (idle := definition.keys() - {sources[0], *_UNTRAINED_KEYS[sources[0]]}):
         raise InputError(
             f"Config: method '{name}' has `{sources[0]}`, so it trains nothing. Remove `{min(idle)}`."
+        )
+    if "threshold" in definition and "scores" not in definition:
+        raise InputError(
+            f"Config: method '{name}' gets its threshold from validation rows. Remove `threshold`."
         )
     for member in definition.get("blend", []):
         _check_method(methods, member, (*within, name))

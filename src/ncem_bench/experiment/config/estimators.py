@@ -23,6 +23,8 @@ def build_value(value: Any) -> Any:
         return build_estimator(value["estimator"], value.get("params", {}))
     if isinstance(value, dict) and "__object__" in value:
         return import_object(value["__object__"])
+    if isinstance(value, dict) and "__items__" in value:
+        return {key: build_value(item) for key, item in value["__items__"]}
     if isinstance(value, dict):
         return {key: build_value(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -70,6 +72,12 @@ def check_names(path: str, names: Any, valid: Any) -> None:
             raise InputError(f"'{path}' has no parameter '{name}'. {suggest(name, valid)}")
 
 
+def as_json_mapping(mapping: dict[Any, Any]) -> dict[str, Any]:
+    if all(isinstance(key, str) for key in mapping):
+        return mapping
+    return {"__items__": [[describe_value(key), item] for key, item in mapping.items()]}
+
+
 def describe_value(value: Any) -> Any:
     """The JSON form of a parameter's value: the inverse of `build_value`, as far as there is one."""
     if hasattr(value, "get_params") and not isinstance(value, type):
@@ -79,7 +87,7 @@ def describe_value(value: Any) -> Any:
             "params": describe_value(value.get_params(deep=False)),
         }
     if isinstance(value, dict):
-        return {str(key): describe_value(item) for key, item in value.items()}
+        return as_json_mapping({key: describe_value(item) for key, item in value.items()})
     if isinstance(value, list | tuple):
         return [describe_value(item) for item in value]
     if hasattr(value, "tolist"):

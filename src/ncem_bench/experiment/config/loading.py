@@ -1,14 +1,15 @@
 """From what a user wrote to the complete, checked config of an experiment."""
 
 from functools import cache
-from typing import Any
 
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config, check_config
 from ncem_bench.experiment.config.locations import DEFAULT_FILES, ROOT, experiment_file
-from ncem_bench.experiment.config.merging import laid_over, typed
+from ncem_bench.experiment.config.merging import SOURCE_KEYS, laid_over, typed, with_typed_keys
 from ncem_bench.experiment.config.variants import with_variants
 from ncem_bench.experiment.config.yaml_file import read_yaml
+from ncem_bench.model_selection.decision_rules import rule_for
+from ncem_bench.report.known_faults import corrupt_datasets
 from ncem_bench.report.provenance import estimator_paths
 
 # An overlay may set these and still be the experiment that it extends.
@@ -32,12 +33,55 @@ def read_overlay(experiment: str) -> Config:
 
 
 def load_config(overlay: Config) -> Config:
-    return with_variants(_completed(overlay))
+    chain, config = _chain(typed(with_typed_keys(overlay))), default_config()
+    for each in chain:
+        config = _completed(config, {key: value for key, value in each.items() if key != "extends"})
+    if chain[0].get("extends") is None:
+        config = _with_safe_defaults(config, chain)
+    if config["decide_for"] == "listed" and {rule_for(name) for name in config["metrics"]} == {"micro_f1"}:
+        config["decide_for"] = "micro_f1"
+    return with_variants(config)
 
 
-def _completed(overlay: Config, extended: tuple[str, ...] = ()) -> Config:
-    overlay = typed(overlay)
-    inherited = _inherited(overlay.pop("extends", None), extended)
+def _chain(overlay: Config, extended: tuple[str, ...] = ()) -> list[Config]:
+    """The overlay, after those that it extends."""
+    if (experiment := overlay.get("extends")) in extended:
+        raise InputError(f"Config: {experiment} extends itself. Remove one `extends`.")
+    if not isinstance(experiment, str | None):
+        raise InputError("Config: extends takes one experiment or file, as in `extends: field`.")
+    try:
+        path = experiment_file(experiment or "paper")
+    except InputError as error:
+        raise InputError(f"Config: extends: {error}") from None
+    earlier = _chain(typed(with_typed_keys(read_yaml(path))), (*extended, str(experiment))) if path else []
+    return [*earlier, overlay]
+
+
+def _with_safe_defaults(config: Config, chain: list[Config]) -> Config:
+    """The paper's one threshold and its corrupt files serve its replication, and are no default for other studies."""
+    if not any(each.get("decide_for") for each in chain):
+        config["decide_for"] = "listed"
+    if any(is_own_method(config, name) for name in config["methods"]):
+        named = {
+            str(name)
+            for each in chain
+            for key in ("datasets", "dataset_definitions")
+            for name in each.get(key) or ()
+        }
+        repaired = corrupt_datasets(
+            {name: config["dataset_definitions"][name] for name in config["datasets"] if name not in named}
+        )
+        for key in ("datasets", "development_datasets") if repaired else ():
+            config[key] = list(dict.fromkeys(repaired.get(name, name) for name in config.get(key, [])))
+    return config
+
+
+def is_own_method(config: Config, name: str) -> bool:
+    given, built_in = (each["method_definitions"].get(name, {}) for each in (config, default_config()))
+    return any(given.get(key) != built_in.get(key) for key in SOURCE_KEYS)
+
+
+def _completed(inherited: Config, overlay: Config) -> Config:
     config = laid_over(inherited, overlay, default_config())
     check_config(config)
     _drop_inherited_revisions(config, inherited, overlay.get("method_definitions") or {})
@@ -52,18 +96,6 @@ def _completed(overlay: Config, extended: tuple[str, ...] = ()) -> Config:
             "Give it a name of its own, such as `name: mine`."
         )
     return config
-
-
-def _inherited(experiment: Any, extended: tuple[str, ...]) -> Config:
-    if experiment in extended:
-        raise InputError(f"Config: {experiment} extends itself. Remove one `extends`.")
-    if not isinstance(experiment, str | None):
-        raise InputError("Config: extends takes one experiment or file, as in `extends: field`.")
-    try:
-        path = experiment_file(experiment or "paper")
-    except InputError as error:
-        raise InputError(f"Config: extends: {error}") from None
-    return _completed(read_yaml(path), (*extended, str(experiment))) if path else default_config()
 
 
 def _drop_inherited_revisions(config: Config, inherited: Config, given: Config) -> None:

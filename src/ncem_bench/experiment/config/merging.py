@@ -2,11 +2,13 @@
 
 import copy
 import inspect
+import math
 import re
 from typing import Any
 
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.config.estimators import as_json_mapping
 from ncem_bench.importing import import_object
 
 SOURCE_KEYS = ("path", "url", "generator", "estimator", "settings_from", "scores", "blend")
@@ -22,6 +24,7 @@ _TEXT_KEYS = {
 }
 # A definition means the same with and without these.
 _DESCRIPTIVE = {"title", "revision", "credit", "family", "description", "fallback", "sha256"}
+_DEPTH_OF_VALUES = {"method_definitions": 4, "ablations": 4, "sweeps": 3}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
@@ -106,3 +109,14 @@ def typed(value: Any, key: str = "") -> Any:
     if _NUMBER.fullmatch(value):
         return int(value) if value.lstrip("+-").isdigit() else float(value)
     return {"true": True, "false": False, "null": None}.get(value.lower(), value)
+
+
+def with_typed_keys(value: Any, path: tuple[Any, ...] = ()) -> Any:
+    """JSON has only text as keys, so write a hyper-parameter such as {0: 1, 1: 20} as a list of pairs."""
+    if isinstance(value, list | tuple):
+        return [with_typed_keys(item, path) for item in value]
+    if not isinstance(value, dict):
+        return value
+    items = {key: with_typed_keys(item, (*path, key)) for key, item in value.items()}
+    is_hyper_parameter = bool(path) and len(path) >= _DEPTH_OF_VALUES.get(path[0], math.inf)
+    return as_json_mapping(items) if is_hyper_parameter else items

@@ -27,7 +27,7 @@ _EARLIER_HASHES: dict[str, str] = {}
 
 
 def plain_config(value: Any, key: str = "", in_params: bool = False) -> Any:
-    if isinstance(value, dict) and (not in_params or all(isinstance(name, str) for name in value)):
+    if isinstance(value, dict):
         if not isinstance(estimator := value.get("estimator", ""), str | None) and key not in (
             "params",
             "search",

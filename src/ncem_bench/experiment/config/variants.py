@@ -78,6 +78,14 @@ def _ablations_and_sweeps(config: dict[str, Any]) -> Iterator[tuple[Definition, 
     for method, sweeps in config.get("sweeps", {}).items():
         for param, values in sweeps.items():
             for value in values:
-                shown = value if isinstance(value, str) else json.dumps(value)
+                shown = (
+                    value
+                    if isinstance(value, str)
+                    else json.dumps(
+                        dict(value["__items__"])
+                        if isinstance(value, dict) and "__items__" in value
+                        else value
+                    )
+                )
                 varies = {"method": method, "variant": f"{param}={shown}", "param": param, "value": value}
                 yield varies, {param: value}

@@ -13,8 +13,6 @@ from ncem_bench.errors import InputError, listed, suggest
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
 
-AT_HALF = "Cut at 0.5, since its file has no validation rows."
-
 
 def read_scores(method: dict[str, Any], view: View) -> Record:
     """`scores` is the path of this fold's file, and `id_column` is the data set's."""
@@ -34,7 +32,9 @@ def read_scores(method: dict[str, Any], view: View) -> Record:
         return replace(
             record, validation_rows=validation, validation_scores=scores[[places[row] for row in validation]]
         )
-    return replace(record, threshold_rule="half", threshold=0.5, message=AT_HALF)
+    if "threshold" in method:
+        return replace(record, threshold_rule="given", threshold=method["threshold"])
+    return replace(record, threshold_rule="half")
 
 
 def _columns(table: Table, labels: list[str], id_column: str | None) -> np.ndarray:

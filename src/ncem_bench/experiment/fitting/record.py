@@ -27,6 +27,7 @@ class Record:
     informed: Any = None
     probabilistic: bool = True
     # With `tuned` it has validation scores, unless it is of format 1, which stored a threshold for micro-F1 instead.
+    # Imported scores without validation rows have `given` and a threshold, or `half`.
     threshold_rule: str = "tuned"
     threshold: float | None = None
 

@@ -44,6 +44,7 @@ class Facts(NamedTuple):
     digest: str  # of the data, the folds and the way in which they are preprocessed
     sizes: dict[str, Any]  # for datasets.csv
     findings: list[list[str]]  # of the audit: check, severity and detail
+    test_sets: list[str]  # a hash of each fold's test rows
     embedding: dict[str, Any] | None
 
 

@@ -1,5 +1,6 @@
 """An experiment's data sets, methods and fits."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ class Plan:
 
     def __init__(self, config: Config, origin: dict[str, Any] | None = None) -> None:
         """`origin` says how the run was started, for its provenance."""
-        self.origin = sorted_keys(origin or {})
+        self.origin = json.loads(json.dumps(origin or {}))
         self.config, self.results = config, Path("results", config["name"])
         self.metric_definitions = own_metrics(config, config.get("metric_definitions", {}))
         listed = {name: entry for name, entry in self.metric_definitions.items() if name in config["metrics"]}

@@ -5,14 +5,19 @@ of a key, so a revision that is added later changes no key until it is raised.
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.loading import default_config
 from ncem_bench.experiment.config.variants import full_definition
-from ncem_bench.experiment.plan.sources import OwnSource, content_hash, installed_versions, is_own, own_source
+from ncem_bench.experiment.plan.sources import (
+    OwnSource,
+    content_hash,
+    hash_named_files,
+    installed_versions,
+    is_own,
+    own_source,
+)
 from ncem_bench.files import key_of
 from ncem_bench.importing import REGISTERED_PATH, import_object
 from ncem_bench.report.provenance import estimator_paths, minor_version
@@ -69,14 +74,7 @@ def identify(config: Config, name: str, method: dict[str, Any]) -> Code:
     for top in {path.partition(".")[0] for path in paths if path not in own} - {"ncem_bench"}:
         identity[f"package {top}"] = " ".join(map(minor_version, installed_versions(top).values())) or None
 
-    named = definition["files"]
-    for path in named:
-        if not Path(path).exists():
-            raise InputError(
-                f"`files` names {path}, which does not exist. A relative path starts at {Path.cwd()}."
-            )
-    hashes = {path: content_hash(path) for path in named}
-    if named:
+    if hashes := hash_named_files(definition["files"]):
         identity["files"] = key_of(list(hashes.values()))
     if own and revision is None:
         identity["source"] = source.hash()

@@ -19,14 +19,19 @@ class Measures:
 
     @property
     def rules(self) -> dict[str, str]:
-        """By the name of each metric of labels."""
-        return {
-            name: rule_for(name, self.decide_for)
-            for name, each in self.columns.items()
-            if each.takes == "labels"
-        }
+        """By the name of each metric of labels. Under `listed`, one that gets no table takes the rule of micro-F1."""
+        names = [name for name, metric in self.columns.items() if metric.takes == "labels"]
+        if self.decide_for == "listed":
+            return {name: rule_for(name) if name in self.metrics else "micro_f1" for name in names}
+        return {name: rule_for(name, self.decide_for) for name in names}
+
+    @property
+    def first_rule(self) -> str:
+        """That by which a saved model decides."""
+        listed = [self.rules[name] for name in self.metrics if name in self.rules]
+        return listed[0] if self.decide_for == "listed" else self.decide_for
 
     @property
     def needs_validation(self) -> bool:
         """A fit of format 1 has no validation scores, but it does have the threshold for micro-F1."""
-        return self.decide_for != "micro_f1"
+        return self.decide_for not in ("micro_f1", "half")

@@ -11,7 +11,7 @@ from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.estimators import build_estimator, check_names
 from ncem_bench.experiment.config.variants import full_definition
-from ncem_bench.experiment.plan.sources import our_source, own_source
+from ncem_bench.experiment.plan.sources import hash_named_files, our_source, own_source
 from ncem_bench.files import cache_home, key_of, read_json, write_json
 from ncem_bench.importing import import_object
 
@@ -95,7 +95,7 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
     }
     return method | {
         key: definition[key]
-        for key in ("scores", "blend", "repeat_layers", "known_labels")
+        for key in ("scores", "blend", "threshold", "repeat_layers", "known_labels")
         if key in definition
     }
 
@@ -109,7 +109,10 @@ def own_metrics(config: Config, names: Iterable[str]) -> dict[str, dict[str, Any
                 raise InputError(f"'{entry['function']}' is not a function.")
         except InputError as error:
             raise InputError(f"Config: metric '{name}': {error}") from error
-    return {name: entry | {"source": own_source([entry["function"]]).hash()} for name, entry in found.items()}
+    for name, entry in found.items():
+        source, files = own_source([entry["function"]]).hash(), hash_named_files(entry.get("files", []))
+        found[name] = entry | {"source": key_of([source, *files.values()]) if files else source}
+    return found
 
 
 def check_method(config: Config, name: str) -> None:

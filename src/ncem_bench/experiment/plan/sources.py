@@ -12,6 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+from ncem_bench.errors import InputError
 from ncem_bench.files import file_sha256, key_of
 from ncem_bench.own_code import PACKAGE, OpenedFiles, file_state, is_own_file
 
@@ -76,6 +77,15 @@ def _file_hash(place: Path, state: object) -> str:
         with suppress(SyntaxError):
             return key_of(_bare_source(place.read_bytes()))
     return file_sha256(place)[:12]
+
+
+def hash_named_files(paths: Iterable[str]) -> dict[str, str]:
+    """For the key `files` of a method or a metric."""
+    for path in (path for path in paths if not Path(path).exists()):
+        raise InputError(
+            f"`files` names {path}, which does not exist. A relative path starts at {Path.cwd()}."
+        )
+    return {path: content_hash(path) for path in paths}
 
 
 def hashes_of(opened: OpenedFiles) -> dict[str, str]:

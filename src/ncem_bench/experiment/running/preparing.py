@@ -82,7 +82,7 @@ def _facts(plan: DataPlan, data: Dataset, folds: np.ndarray) -> Facts:
         "instances": data.X.shape[0],
         "features": features_kept(data.X.shape[1], plan.definition.get("top_features")),
         "labels": data.Y.shape[1],
-        "cardinality": float((data.Y == 1).sum(1).mean()),
+        "cardinality": _cardinality(data.Y),
         "raw_features": data.X.shape[1],
         **({"text_columns": len(data.texts)} if data.texts else {}),
     }
@@ -91,9 +91,18 @@ def _facts(plan: DataPlan, data: Dataset, folds: np.ndarray) -> Facts:
         hashlib.sha256(checksum.encode() + folds.tobytes() + b"+" * (revision - 1)).hexdigest(),
         sizes,
         [] if plan.repeat else _findings(data, folds),
+        [key_of(test.tolist()) for _, test in outer_splits(folds)],
         {key: data.reading[key] for key in ("embedding", "revision")}
         if "embedding" in data.reading
         else None,
+    )
+
+
+def _cardinality(Y: np.ndarray) -> float:
+    """Each label counts with its frequency among the rows where it is known."""
+    known = (~np.isnan(Y)).sum(0)
+    return float(
+        (Y == 1).sum(1).mean() if (known == len(Y)).all() else ((Y == 1).sum(0) / known.clip(1)).sum()
     )
 
 

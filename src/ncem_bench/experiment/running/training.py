@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,14 +18,14 @@ from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.plan.folds import FoldRows
 from ncem_bench.experiment.plan.score_files import score_file
-from ncem_bench.experiment.plan.sources import changed_file, hashes_of
+from ncem_bench.experiment.plan.sources import changed_file, content_hash, hashes_of
 from ncem_bench.experiment.running.console import say
 from ncem_bench.experiment.running.isolation import Clock, Worker
 from ncem_bench.experiment.store.files import fit_path, put
 from ncem_bench.experiment.store.lookup import adopt_format_1, get, get_sources
 from ncem_bench.files import file_sha256
 from ncem_bench.importing import import_object
-from ncem_bench.own_code import OpenedFiles
+from ncem_bench.own_code import OpenedFiles, file_state
 from ncem_bench.report.provenance import estimator_paths
 
 logger = logging.getLogger(__name__)
@@ -71,9 +71,13 @@ class Trainer:
     def __init__(self, planned: FitPlan, log: str = "", clock: Clock = lambda running: None) -> None:
         self._planned, self._method, self._clock = planned, planned.task["method"], clock
         self._data, self._folds = open_dataset(planned.data.prepared), open_folds(planned.data.split_file)
-        self._opened = OpenedFiles()
+        paths, self._opened = list(estimator_paths(self._method)), OpenedFiles()
+        has_own_objective = isinstance(self._method["options"].get("tune_for"), dict)
+        self._runs_other_code = has_own_objective or any(not path.startswith("ncem_bench.") for path in paths)
+        texts = _texts_in([self._method["params"], self._method["search"]]) if self._runs_other_code else ()
+        self._named = {text: state for text in texts if (state := file_state(text))}
         with self._opened:
-            for path in estimator_paths(self._method):
+            for path in paths:
                 import_object(path)
         if (
             "torch" in planned.code.packages
@@ -101,7 +105,7 @@ class Trainer:
             data, FoldRows.of(self._folds, fold, data), planned.data.preprocessing, planned.task["seed"]
         )
         sources = get_sources(planned, fold)
-        with machine.one_thread(), _not_timing_compilation(self._clock), self._watching():
+        with machine.one_thread(), _not_timing_compilation(self._clock), self._opened:
             record = fit(method, view, sources).or_raise()
         self._clock(False)
         if "scores" in method and file_sha256(path) != planned.task["files"][str(fold)]:
@@ -115,15 +119,26 @@ class Trainer:
         )
         logger.info("Fold %d: done in %.1f s.", fold, record.fit_seconds or 0)
 
-    def _watching(self) -> Any:
-        return self._opened if "source" in self._planned.code.identity else nullcontext()
-
     def _files_read(self) -> dict[str, str]:
-        code = self._planned.code
-        found = hashes_of(self._opened) if "source" in code.identity else {}
+        """The user's files that the fit depends on, beyond those in its key."""
+        code, found = self._planned.code, hashes_of(self._opened) if self._runs_other_code else {}
+        # A file that a hyper-parameter names may be opened outside Python. One that the fit has changed is its output.
+        found = {
+            path: content_hash(path) for path, state in self._named.items() if file_state(path) == state
+        } | found
+        is_vouched_for = code.revised and code.source.files
         return {
-            path: then for path, then in found.items() if path not in code.hashes and path.endswith(".py")
+            path: then
+            for path, then in found.items()
+            if path not in code.hashes and not (is_vouched_for and path.endswith(".py"))
         }
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _texts_in(item)
 
 
 @contextmanager

@@ -109,8 +109,8 @@ class Run:
         """`training` has the jobs that the targets ask for."""
         self._interrupted = _watch_for_interruption()
         self._lock = lock_folder()
+        _check_devices({fit.device for fit, _ in training if "device" in fit.abilities.settings}, is_local)
         if is_local:
-            _check_devices({fit.device for fit, _ in training if "device" in fit.abilities.settings})
             drop_default_rate_limit(scheduler)
             warm.allow()
         for folder in set(_RUNS.glob("*")) - {self.folder}:
@@ -167,9 +167,15 @@ class Run:
         console.show_unfinished(self.plan)
 
 
-def _check_devices(devices: set[str]) -> None:
-    """For a run on this machine. A cluster's login node need not have the device that its jobs use."""
+def _check_devices(devices: set[str], is_local: bool) -> None:
+    """A cluster's login node need not have the device that its jobs use."""
     for device in devices - {"cpu", "auto"}:
+        if not is_local:
+            if device.partition(":")[2].strip("0"):
+                raise InputError(
+                    f"Config: a cluster gives each job one GPU, so there is no '{device}'. Use `device: cuda`."
+                )
+            continue
         from ncem_bench.models._nn.ops import resolve_device
 
         try:

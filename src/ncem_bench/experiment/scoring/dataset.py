@@ -26,6 +26,9 @@ from ncem_bench.own_code import OpenedFiles
 # A data set's rows of each per-fold file, and its share of the provenance. It is JSON, to pass between jobs.
 DatasetScores = dict[str, Any]
 
+_AT_HALF = "Cut at 0.5, since its file has no validation rows."
+_UNDECIDED = "Its scores are not probabilities, so metrics of labels need validation rows in its file, or a `threshold`."
+
 
 def score_dataset(
     tables: dict[str, list[FitPlan]], measures: Measures, stop_at_error: bool = False
@@ -142,9 +145,9 @@ class _Scorer:
 def _notes(fit: FitPlan, record: Record) -> str:
     notes = [f"Trained, since {fit.why_not_reused}."] if fit.why_not_reused else []
     notes += ["Fitted once for each label."] * (record.params.get("per_label") is True)
-    return " ".join(
-        [*notes, *filter(None, [record.message]), *(f"Dropped {failure}" for failure in record.failures)]
-    )
+    if record.threshold_rule == "half":
+        notes.append(_AT_HALF if record.probabilistic else _UNDECIDED)
+    return " ".join([*notes, *(f"Dropped {failure}" for failure in record.failures)])
 
 
 def _by_label(folds: list[Scored]) -> np.ndarray:

@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
-from ncem_bench.experiment.config.loading import default_config
-from ncem_bench.experiment.config.merging import SOURCE_KEYS
+from ncem_bench.experiment.config.loading import default_config, is_own_method
 from ncem_bench.experiment.fitting.machine import environment, now
+from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.scoring.dataset import DatasetScores
 from ncem_bench.files import key_of, sorted_keys
@@ -37,14 +37,7 @@ def provenance_of(plan: Plan, scores: dict[str, DatasetScores]) -> dict[str, Any
         "only_folds": sorted(config["only_folds"])
         if any(len(d.folds) < d.n_folds for d in plan.datasets)
         else None,
-        "designs": {
-            data.name: {
-                "split": data.split["split"],
-                "folds": data.n_folds,
-                "grouped": "group_column" in data.definition,
-            }
-            for data in plan.datasets
-        },
+        "designs": {name: _design(repeats) for name, repeats in plan.repeats.items()},
         "metric_definitions": plan.metric_definitions,
         "method_definitions": {name: _definition(plan, name) for name in plan.methods},
         "dataset_definitions": {data.name: data.definition for data in plan.datasets},
@@ -71,11 +64,21 @@ def provenance_of(plan: Plan, scores: dict[str, DatasetScores]) -> dict[str, Any
     }
 
 
+def _design(repeats: list[DataPlan]) -> dict[str, Any]:
+    first, facts = repeats[0], [found for data in repeats if (found := data.facts())]
+    return {
+        "split": first.split["split"],
+        "folds": first.n_folds,
+        "grouped": "group_column" in first.definition,
+        "test_sets": [found.test_sets[fold] for found in facts for fold in first.folds],
+    }
+
+
 def _definition(plan: Plan, name: str) -> dict[str, Any]:
     given, method, paper = plan.config["method_definitions"][name], plan.methods[name], default_config()
     built_in = paper["method_definitions"].get(name, {})
     return given | {
         **{key: method[key] for key in ("estimator", "params", "search")},
         "paper_method": name in paper["methods"] and method["estimator"] == built_in["estimator"],
-        "own": any(given.get(key) != built_in.get(key) for key in SOURCE_KEYS),
+        "own": is_own_method(plan.config, name),
     }

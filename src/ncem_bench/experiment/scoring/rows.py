@@ -17,11 +17,22 @@ Thresholds = dict[str, float | np.ndarray]  # by the name of each metric of labe
 _COPIED = ("train_rows", "dropped_rows", "fit_seconds", "fit_cpu_seconds", "predict_seconds", "peak_mb")
 
 
+def threshold_rule(record: Record, measures: Measures) -> str:
+    """tuned, given, half, or none: 0.5 means nothing for scores that are not probabilities."""
+    how = (
+        "half"
+        if measures.decide_for == "half" and record.threshold_rule != "given"
+        else record.threshold_rule
+    )
+    return "none" if how == "half" and not record.probabilistic else how
+
+
 def thresholds_of(record: Record, Y: np.ndarray, measures: Measures) -> Thresholds:
     """Y holds the labels of all rows, of which only the validation rows are looked at."""
-    rules = measures.rules
-    if not record.has_validation:
-        return {} if record.threshold is None else dict.fromkeys(rules, record.threshold)
+    rules, how = measures.rules, threshold_rule(record, measures)
+    if how != "tuned" or not record.has_validation:
+        threshold = 0.5 if how == "half" else record.threshold
+        return {} if threshold is None or how == "none" else dict.fromkeys(rules, threshold)
     truth, scores = Y[record.validation_rows], record.validation_scores
     chosen = {rule: choose_threshold(truth, scores, rule) for rule in set(rules.values())}
     return {name: chosen[rule] for name, rule in rules.items()}
@@ -62,7 +73,7 @@ def fold_row(scored: Scored, record: Record, measures: Measures) -> dict[str, An
     return {
         **scored.measure(measures.columns),
         "threshold": None if np.ndim(threshold) else threshold,  # type: ignore[arg-type]
-        "threshold_rule": record.threshold_rule,
+        "threshold_rule": threshold_rule(record, measures),
         "decide_for": measures.decide_for,
         "unranked_rows": unranked_rows(scored.Y),
         "test_rows": len(scored.Y),

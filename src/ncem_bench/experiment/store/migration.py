@@ -29,7 +29,7 @@ def current_record(old: dict[str, Any], has_validation: bool) -> dict[str, Any]:
     if has_validation:
         new["threshold"] = None
     elif "fixed_cut" in old:
-        new |= {"threshold_rule": "half", "threshold": old["fixed_cut"]}
+        new["threshold_rule"] = "half"
     if "members" in old.get("task", {}):
         new["inherited"] = {"members": list(map(_id_from_time, old["inherited"]["members"]))}
     return new

@@ -10,6 +10,7 @@ from ncem_bench.experiment.config.locations import result_folder
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.fits import FitPlan, Reused, Row, fit_id
 from ncem_bench.experiment.plan.identity import code_difference
+from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.sources import changed_file
 from ncem_bench.experiment.store.lookup import chosen_in, record_behind, reused_record, why_stale
 from ncem_bench.experiment.store.migration import record_id_of
@@ -88,6 +89,10 @@ class _ResultFolder:
         tables = (results.folds, results.side_claims, results.variant_rows)
         self.rows = _by_fit(*(table.drop(columns=outdated, errors="ignore") for table in tables))
         self.conditional, self.bootstrap = _by_fit(results.conditional), _by_fit(results.bootstrap)
+        rules = Measures(results.provenance["decide_for"], tuple(results.metrics), own).rules
+        self._has_same_rules = all(
+            rules.get(metric, rule) == rule for metric, rule in self.measures.rules.items()
+        )
         self.stores = stores_of(path, results.provenance)
 
     def rows_for(self, fit: FitPlan) -> Reused:
@@ -158,7 +163,9 @@ class _ResultFolder:
                 for name in metrics
                 if row.get(name) is not None and name not in drawn
             ]
-        other_rule = row["decide_for"] != self.measures.decide_for
+        other_rule = row["decide_for"] != self.measures.decide_for or not self._has_same_rules
+        if row["threshold_rule"] == "half" and row.get("micro_f1_at_half") is None:
+            absent.append("a threshold that suits their scale")  # Format 2 cut any imported scores at 0.5.
         if (absent or other_rule) and not record_behind(row, self.stores, with_arrays=False):
             lack = f"were decided for {row['decide_for']}" if other_rule else f"lack {', '.join(absent)}"
             return f"{lack}, and their predictions are not stored"
