@@ -1,5 +1,5 @@
 # The built-in data sets. Yours are defined in the same way: see docs/add-a-dataset.md.
-# docs/data.md describes every key.
+# docs/data.md describes every key. All have `duplicates: keep`, as their published figures do.
 dataset_definitions:
   scene:
     url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/scene/scene.arff
@@ -7,6 +7,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/scene/scene.xml
       sha256: 55d8b247b949ad5c52e5a73d8c6775ec6e5469ce9682465b45b333b68ee4bcc5
+    duplicates: keep
     credit: Boutell, Luo, Shen, Brown, Pattern Recognition 37(9), 2004
 
   emotions:
@@ -15,6 +16,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/emotions/emotions.xml
       sha256: dbce8e6ccbbb2fcbfd9e9edbb230d7ed12692c6e13f59fdbc0161fa9b6cf2dc0
+    duplicates: keep
     credit: Trohidis, Tsoumakas, Kalliris, Vlahavas, ISMIR 2008
 
   yeast:
@@ -23,6 +25,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/yeast/yeast.xml
       sha256: c3056cc26444b5158b1588d1b73bec9c45429e10f0957ad085903423cb81f247
+    duplicates: keep
     credit: Elisseeff, Weston, NIPS 2001
 
   medical:
@@ -31,6 +34,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/medical/medical.xml
       sha256: 51fa9d5c09e48caff3f0a0c75db1c9aa85944f8e35451f3ad8bd56fc422286ce
+    duplicates: keep
     credit: Pestian et al., BioNLP 2007
 
   enron:
@@ -39,6 +43,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/enron/enron.xml
       sha256: ed40c92d7f613eed51714912cab10dddc4ce456262137d8fef230d44c7f4457b
+    duplicates: keep
     credit: UC Berkeley Enron Email Analysis Project; Klimt, Yang, ECML 2004
 
   rcv1subset1: &rcv1subset1
@@ -52,6 +57,7 @@ dataset_definitions:
     top_features: 0.02
     binarize: true
     family: rcv1
+    duplicates: keep
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   rcv1subset2: &rcv1subset2
@@ -65,6 +71,7 @@ dataset_definitions:
     top_features: 0.02
     binarize: true
     family: rcv1
+    duplicates: keep
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   rcv1subset3: &rcv1subset3
@@ -78,6 +85,7 @@ dataset_definitions:
     top_features: 0.02
     binarize: true
     family: rcv1
+    duplicates: keep
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   rcv1subset4: &rcv1subset4
@@ -91,6 +99,7 @@ dataset_definitions:
     top_features: 0.02
     binarize: true
     family: rcv1
+    duplicates: keep
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   rcv1subset5: &rcv1subset5
@@ -104,6 +113,7 @@ dataset_definitions:
     top_features: 0.02
     binarize: true
     family: rcv1
+    duplicates: keep
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   bibtex:
@@ -112,6 +122,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex.xml
       sha256: 08fe20013c1e75dcf1888c185f5187c95e76495b8518ce289b4d3afce38d1232
+    duplicates: keep
     credit: Katakis, Tsoumakas, Vlahavas, ECML/PKDD Discovery Challenge 2008
 
   corel5k:
@@ -120,6 +131,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel5k/Corel5k.xml
       sha256: 54ef6a6ccb7ca9b77524052b34b306d5d501661a5609b9d1cc7085b2b597679d
+    duplicates: keep
     credit: Duygulu, Barnard, de Freitas, Forsyth, ECCV 2002
 
   corel16k001:
@@ -129,6 +141,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel16k/Corel16k001.xml
       sha256: 98dd73595b67dff0681c9af9993e251de40ba414b4c0792821bd5b51022f38bf
     family: corel16k
+    duplicates: keep
     credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
 
   corel16k002:
@@ -138,6 +151,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel16k/Corel16k002.xml
       sha256: 552c8a23f6a9c7206a7207df120313779631c54f898e7ef476a66ebb2c912472
     family: corel16k
+    duplicates: keep
     credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
 
   corel16k003:
@@ -147,6 +161,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel16k/Corel16k003.xml
       sha256: a2cf73fd1a43c3bc92551fb0ad06ca611b58e955d20261a0968a0ae92d7d8fdc
     family: corel16k
+    duplicates: keep
     credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
 
   # Mulan's five rcv1 files are corrupt: see docs/rcv1.md. These are the same downloads, put right.
@@ -190,6 +205,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/birds/birds.xml
       sha256: 0f4ea547b2b3d538c8402662daf689e0d4520cc8b4f5ba113c2e7c01700f010f
+    duplicates: keep
     credit: Briggs et al., MLSP 2013
 
   cal500:
@@ -198,6 +214,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/cal500/cal500.xml
       sha256: 877e128531268d7661faa3e44f7bb43cbcda829c0895e49879168775b192728c
+    duplicates: keep
     credit: Turnbull, Barrington, Torres, Lanckriet, IEEE TASLP 16(2), 2008
 
   flags:
@@ -206,6 +223,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/flags/flags.xml
       sha256: 7c9ed21a91b716b91f811323e20ee5a260ea2da62a5edcfeb1b91ec855a48f17
+    duplicates: keep
     credit: Goncalves, Plastino, Freitas, ICTAI 2013
 
   foodtruck:
@@ -214,26 +232,31 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/foodtruck/foodtruck.xml
       sha256: a018e2a20480ef0c90c588ecc0bc4912f272a091fc26b00482377338e48b0c0d
+    duplicates: keep
     credit: Rivolli, Parker, de Carvalho, EPIA 2017
 
   slashdot:
     url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/data/slashdot.rda
     sha256: e0a45893e58646306504ac5e767391e7a466991abacbdeb368150f283abe8df0
+    duplicates: keep
     credit: Read, Pfahringer, Holmes, Frank, Machine Learning 85, 2011
 
   langlog:
     url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/data/langlog.rda
     sha256: 5eda4f98a454749f15fa6a196a962a4850ef460b162f867d1f6c3908db3c9e62
+    duplicates: keep
     credit: Read, PhD thesis, Waikato, 2010
 
   ohsumed:
     url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/additional-data/ohsumed.rda
     sha256: 5cc43e853635eac5aad6371310710e60aa126c24c46ef19946e90797dd8886f6
+    duplicates: keep
     credit: Joachims, ECML 1998
 
   stackex-chess:
     url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/data/stackex_chess.rda
     sha256: 4bce3c3c8f7999ab426c6854d385d8385d4cdf7fe3d259a04e1dc7d78d477e0b
+    duplicates: keep
     credit: Charte, Rivera, del Jesus, Herrera, EUROCON 2015
 
   # With the split that Mulan publishes.
@@ -247,6 +270,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex.xml
       sha256: 08fe20013c1e75dcf1888c185f5187c95e76495b8518ce289b4d3afce38d1232
     family: bibtex
+    duplicates: keep
     credit: Katakis, Tsoumakas, Vlahavas, ECML/PKDD Discovery Challenge 2008
 
   delicious-official:
@@ -258,6 +282,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/delicious/delicious.xml
       sha256: 4e0c0f93c7d86a39b9fca4aaefaa00e9428f2c80277732dfbf03ca48e2c14da2
+    duplicates: keep
     credit: Tsoumakas, Katakis, Vlahavas, MMD 2008
 
   tmc2007-official:
@@ -269,6 +294,7 @@ dataset_definitions:
     labels:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/tmc2007/tmc2007-500.xml
       sha256: cb6a67c8ae72fd9b47d89f77aa5b7f6cafb4ba9c20b1124c65a95a3f2caec38d
+    duplicates: keep
     credit: Srivastava, Zane-Ulman, IEEE Aerospace 2005
 
   birds-official:
@@ -281,18 +307,22 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/birds/birds.xml
       sha256: 0f4ea547b2b3d538c8402662daf689e0d4520cc8b4f5ba113c2e7c01700f010f
     family: birds
+    duplicates: keep
     credit: Briggs et al., MLSP 2013
 
   # The demo sets need no download.
   digits-segments:
     generator: digits-segments
     title: Handwritten digits, labelled with their seven display segments
+    duplicates: keep
     credit: Alpaydin, Kaynak, UCI Optical Recognition of Handwritten Digits, 1998, as shipped with scikit-learn
 
   synthetic-sparse:
     generator: synthetic-sparse
+    duplicates: keep
     title: Synthetic documents with a label hierarchy
 
   synthetic-dense:
     generator: synthetic-dense
+    duplicates: keep
     title: Synthetic measurements whose labels share hidden causes

@@ -14,3 +14,4 @@ dataset_definitions:
     id_column: id
     labels: {column: emotions, separator: ","}
     label_names: goemotions/labels.txt
+    duplicates: keep  # as the published figures do

@@ -1,13 +1,18 @@
-"""Atomic writing and checksums."""
+"""Writing that loses nothing, and checksums."""
 
 import hashlib
 import json
 import os
 import secrets
-from collections.abc import Iterator
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from ncem_bench.errors import InputError
 
 StrPath = str | os.PathLike[str]
 REFERENCES = Path("results/reference")
@@ -17,9 +22,16 @@ REFERENCES = Path("results/reference")
 def atomic_path(path: StrPath) -> Iterator[Path]:
     """Yield a temporary path beside `path` that takes its place only if the block ends without error.
 
-    The temporary name keeps the suffix, since numpy and matplotlib choose a format by it.
+    The temporary name keeps the suffix, since numpy and matplotlib choose a format by it. A named pipe or a device
+    is not replaced, but is sent the finished file.
     """
     final = Path(path)
+    if is_stream(final):
+        with tempfile.TemporaryDirectory(prefix="ncem-") as folder:
+            yield (whole := Path(folder, final.name))
+            with whole.open("rb") as source, final.open("ab") as stream:
+                shutil.copyfileobj(source, stream)
+        return
     final.parent.mkdir(parents=True, exist_ok=True)
     partial = final.with_name(f".partial-{secrets.token_hex(4)}-{final.name}")
     try:
@@ -30,6 +42,37 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
         partial.replace(final)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def is_stream(path: Path) -> bool:
+    """Whether this is a named pipe, a device, or a name such as /dev/stdout for a file that is already open."""
+    names_open_file = path.is_symlink() and str(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return names_open_file or (path.exists() and not (path.is_file() or path.is_dir()))
+
+
+def refuse_overwriting(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
+    """Raise if a file to be written is one that is read, by whatever name or link.
+
+    A folder among the inputs stands for all that it holds. The Python files that have been imported count as inputs.
+    """
+    existing = [Path(output) for output in outputs if Path(output).is_file()]
+    if not existing:
+        return
+    code = (
+        vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__")
+    )
+    read = {_identity(path) for path in (*inputs, *code) if isinstance(path, str | os.PathLike)} - {None}
+    for output in existing:
+        if read.intersection(map(_identity, (output, *output.resolve().parents))):
+            raise InputError(f"{output} is also an input, and would be overwritten. Choose another --output.")
+
+
+def _identity(path: StrPath) -> tuple[int, int] | None:
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def write_text(path: StrPath, text: str) -> None:

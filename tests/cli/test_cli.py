@@ -63,7 +63,11 @@ def test_predict_matches_columns_by_name_and_agrees_with_python(survey, method):
 
 def test_an_energy_model_uses_the_labels_given_and_says_so(survey, capsys):
     assert train(*QUICK) == 0
-    informed = predict(survey.drop(columns=["sky", "=sun"]))
+    survey.assign(sky=survey.sky.mask(survey.index == 7)).to_csv("new.csv", index=False)
+    assert main(["predict", "my model", "new.csv", "-o", "out.csv"]) == 2
+    assert "--use-labels" in capsys.readouterr().err and not Path("out.csv").exists()
+    assert main(["predict", "my model", "survey.csv", "-o", "out.csv", "--use-labels"]) == 2
+    informed = predict(survey.drop(columns=["sky", "=sun"]), "--use-labels")
     assert "Using the 300 labels" in capsys.readouterr().err
     assert (informed.sea == survey.sea).all() and ((informed.sky_score > 0.5) == survey.sky).mean() > 0.95
     blind = predict(survey.drop(columns=["sky", "=sun"]), "--ignore-labels")

@@ -111,6 +111,11 @@ def test_identifier_is_reported_and_ignored_and_odd_names_survive(write):
     assert read_definition(proposed_definition(text)).label_names == ["no", "a: [b]"]
 
 
+def test_an_unknown_label_is_not_counted_as_absent(write):
+    text = describe_file(write("a.csv", "w,sea,sky\n1.5,1,0\n2,?,?\n3,1,1\n"), ["sea", "sky"])
+    assert "1.500 labels a row" in text and "Rows with no label   0" in text
+
+
 def test_file_with_nothing_like_a_label_lists_its_columns(write):
     text = describe_file(write("a.csv", "width,depth\n2,3\n4,5\n"))
     assert "width, depth" in text

@@ -101,6 +101,14 @@ def test_label_names_name_numbers_and_too_few_are_refused(posts):
         nb.load_dataset(table, **reading, label_names=["a", "b"])
 
 
+def test_label_numbers_that_may_count_from_0_or_1_are_a_question(posts):
+    table, names = posts[:2].assign(tags=["1", "1|2"]), ["a", "b", "c"]
+    with pytest.raises(InputError, match="`first_label`"):
+        nb.load_dataset(table, **READING, label_names=names)
+    for first, Y in ((0, [[0, 1, 0], [0, 1, 1]]), (1, [[1, 0, 0], [1, 1, 0]])):
+        assert nb.load_dataset(table, **READING, label_names=names, first_label=first).Y.tolist() == Y
+
+
 def test_an_embedding_is_computed_once_and_joins_the_features(posts, tmp_path, monkeypatch):
     library = pytest.importorskip("sentence_transformers", reason="needs the `embedding` extra")
     from sentence_transformers.sentence_transformer.modules import BoW

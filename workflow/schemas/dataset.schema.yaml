@@ -79,6 +79,9 @@ properties:
   id_column: {description: The column that names the rows., <<: *name}
   group_column: {description: Rows that share its value stay on one side of every split., <<: *name}
   fold_column: {description: The column that gives each row's fold., <<: *name}
+  duplicates:
+    description: With `auto`, the default, copies of a row never fall on both sides of a split. `keep` splits as if there were none.
+    enum: [auto, keep]
   text:
     description: Columns of free text, as a list, or under `columns` beside an `embedding`.
     type: [array, string, object]
@@ -92,6 +95,9 @@ properties:
     description: Names for labels that are given as numbers, as a list or a file with one on each line.
     type: [array, string]
     items: *name
+  first_label:
+    description: The number of the first of `label_names`, where the file leaves doubt.
+    enum: [0, 1]
   sheet: {description: Excel. The sheet to read., <<: *name}
   types:
     description: The type of a column, by its name, where the file leaves doubt.
@@ -119,7 +125,7 @@ properties:
     minimum: 1
     not: {const: true}
   missing:
-    description: CSV. The words that mean a missing value, in place of the usual ones. An empty cell always does.
+    description: Tables. The words and numbers that mean a missing value, in place of the usual ones. An empty cell always does.
     type: array
     items: {type: [string, number]}
   features:
@@ -160,4 +166,5 @@ properties:
     type: string
 dependentRequired:
   archive_member: [url]
+  first_label: [label_names]
   fallback: [url, sha256]

@@ -6,7 +6,9 @@ from typing import Any
 
 import yaml
 
+from ncem_bench.cli.output import OUTPUT_HELP, table_suffix
 from ncem_bench.errors import InputError
+from ncem_bench.files import refuse_overwriting
 
 
 def yaml_value(text: str) -> Any:
@@ -83,7 +85,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """For the commands that apply a saved model to a file."""
     parser.add_argument("model", type=Path, metavar="MODEL", help="a file from `ncem train`")
     add_file_arguments(parser, with_labels=False)
-    parser.add_argument("-o", "--output", type=Path, required=True, help="the CSV file to write")
+    parser.add_argument("-o", "--output", type=Path, required=True, help=OUTPUT_HELP)
     parser.add_argument(
         "--trust",
         nargs="*",
@@ -93,15 +95,18 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def open_model(arguments: argparse.Namespace) -> Any:
+    from ncem_bench.data.definitions import files_read
     from ncem_bench.saving.model_file import load_model
     from ncem_bench.saving.table_model import TableModel
 
-    check_output(arguments.output, [arguments.model, *arguments.files])
+    table_suffix(arguments.output)
     model = load_model(arguments.model, trust=arguments.trust == [] or arguments.trust or ())
     if not isinstance(model, TableModel):
         raise InputError(
             f"{arguments.model} has no column names to match. Use `ncem train`, or load_model in Python."
         )
+    inputs = files_read({"path": arguments.files, "text": model.schema.embedding})
+    check_output(arguments.output, [arguments.model, *inputs])
     return model
 
 
@@ -109,5 +114,4 @@ def check_output(output: Path, inputs: list[Any]) -> None:
     """Refuse now, rather than after the work, an output that cannot be written or would replace an input."""
     if output.is_dir():
         raise InputError(f"{output} is a folder. Give --output a file name.")
-    if output.resolve() in [Path(path).resolve() for path in inputs]:
-        raise InputError(f"{output} is also an input, and would be overwritten. Choose another --output.")
+    refuse_overwriting([output], inputs)

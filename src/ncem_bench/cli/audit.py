@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 import tempfile
 import textwrap
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ncem_bench.cli.arguments import add_file_arguments, check_output, reader_arguments
+from ncem_bench.cli.output import OUTPUT_HELP, say, table_suffix, table_writer
 from ncem_bench.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -19,47 +21,55 @@ EXAMPLES = """
   ncem audit rcv1subset2
   ncem audit survey.csv --labels sea,sky --output audit.csv
 
-The exit code is 0 whatever is found. Overlap between training and test rows is counted on the default folds.
+The exit code is 0 whatever is found. Overlap between training and test rows is counted on the default folds,
+which keep copies together unless the data set has `duplicates: keep`.
 """
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="CSV", help="also write the findings to this file"
-    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=OUTPUT_HELP)
 
 
 def execute(arguments: argparse.Namespace) -> None:
+    import numpy as np
+    import pandas as pd
+
     from ncem_bench.data.audit import audit
-    from ncem_bench.data.definitions import is_url
-    from ncem_bench.data.split import outer_splits
-    from ncem_bench.experiment.auditing import write_audit
+    from ncem_bench.data.copies import copy_groups
+    from ncem_bench.data.definitions import files_read, is_url
+    from ncem_bench.data.split import joined_groups, outer_splits
     from ncem_bench.experiment.config import default_config, workflow_root
     from ncem_bench.experiment.jobs import folds_of
 
-    if arguments.output:
-        check_output(arguments.output, [*arguments.files, *(arguments.labels or [])])
     config, name = default_config(workflow_root()), " + ".join(arguments.files)
     built_in, reading = config["dataset_definitions"], reader_arguments(arguments)
-    findings: list[Finding] = []
-    if name in built_in and not Path(name).is_file():
-        data = _read_built_in(built_in[name] | {key: value for key, value in reading.items() if value})
+    if is_built_in := name in built_in and not Path(name).is_file():
+        definition = built_in[name] | {key: value for key, value in reading.items() if value}
     elif len(arguments.files) == 1 and not (Path(name).exists() or Path(name).suffix or is_url(name)):
         raise InputError(f"'{name}' is neither a file nor a built-in data set. {suggest(name, built_in)}")
     else:
-        data, findings = _read_files(arguments.files, **reading)
-    units = len(data.Y) if data.groups is None else data.groups.max() + 1
-    findings = (
-        audit(data, outer_splits(folds_of(data, config | {"folds": min(config["folds"], units)}))) + findings
+        definition = {"path": arguments.files, **reading}
+    if output := arguments.output:
+        table_suffix(output)
+        check_output(output, files_read(definition))
+    reading.pop("duplicates", None)
+    data, findings = (
+        (_read_built_in(definition), []) if is_built_in else _read_files(arguments.files, **reading)
     )
-    print(f"{name}: {data.X.shape[0]} rows, {data.X.shape[1]} features, {data.Y.shape[1]} labels.")
-    for finding in findings:
-        print(f"\n{finding.severity}: {finding.check}\n{textwrap.indent(finding.detail, '  ')}")
-    if not findings:
-        print("The checks found nothing.")
-    if arguments.output:
-        write_audit(arguments.output, {name: findings})
+    copies = np.arange(len(data.Y)) if definition.get("duplicates") == "keep" else copy_groups(data)
+    data = replace(data, groups=joined_groups(data.groups, copies))
+    units = len(data.Y) if data.groups is None else data.groups.max() + 1
+    splits = outer_splits(folds_of(data, config | {"folds": min(config["folds"], units)}))
+    splits = [(train[~np.isin(copies[train], copies[test])], test) for train, test in splits]
+    findings = audit(data, splits) + findings
+    lines = [f"\n{each.severity}: {each.check}\n{textwrap.indent(each.detail, '  ')}" for each in findings]
+    size = f"{name}: {data.X.shape[0]} rows, {data.X.shape[1]} features, {data.Y.shape[1]} labels."
+    say(output, size, *(lines or ["The checks found nothing."]))
+    if output:
+        with table_writer(output) as write:
+            rows = [(name, *finding) for finding in findings]
+            write(pd.DataFrame(rows, columns=["dataset", "check", "severity", "detail"], dtype=str))
 
 
 def _read_built_in(definition: dict[str, Any]) -> "Dataset":
@@ -75,12 +85,14 @@ def _read_files(files: list[str], labels: Any, **given: Any) -> tuple["Dataset",
     from ncem_bench.data.audit import Finding
     from ncem_bench.data.load import build_dataset, opened_table
     from ncem_bench.data.options import read_options
-    from ncem_bench.data.proposals import propose_labels, propose_roles, unusable_columns
+    from ncem_bench.data.proposals import propose_labels, propose_roles, reread_with_tags, unusable_columns
+    from ncem_bench.data.readers.labels import tag_column
 
     options = read_options(given)
     with opened_table(files, labels, options) as (table, labels):
         if labels is None and not table.declared_labels and (labels := propose_labels(table, options)[0]):
-            print(f"Taking the labels to be {labels}. If they are not, give --labels.")
+            print(f"Taking the labels to be {labels}. If they are not, give --labels.", file=sys.stderr)
+            table = reread_with_tags(files, labels, options) if tag_column(labels) else table
         options = replace(options, text=propose_roles(table, labels, options)[0].text, embedding=None)
         faults = unusable_columns(table, labels, options)
         numeric = {column.name for column in table.columns if column.categories is None} & set(faults)
@@ -90,4 +102,4 @@ def _read_files(files: list[str], labels: Any, **given: Any) -> tuple["Dataset",
             types={**options.types, **dict.fromkeys(numeric, "numeric")},
         )
         data = build_dataset(table, labels, options)
-    return data, [Finding("unusable_column", "warning", fault) for fault in faults.values()]
+    return data, [Finding("unusable_column", "warning", fault.message) for fault in faults.values()]

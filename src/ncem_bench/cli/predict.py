@@ -1,25 +1,26 @@
-"""Apply a saved model to new rows, and write their scores and labels as CSV."""
+"""Apply a saved model to new rows, and write their scores and labels as a table."""
 
 import argparse
-import re
 import sys
 import warnings
 from typing import TYPE_CHECKING, Any
 
 from ncem_bench.cli.arguments import add_model_arguments, open_model
+from ncem_bench.cli.output import say, table_writer
+from ncem_bench.errors import InputError
 
 if TYPE_CHECKING:
     from ncem_bench.data.rows import NewRows
+    from ncem_bench.saving.table_model import TableModel
 
 EXAMPLES = """
   ncem predict birds.ncem new.csv --output scores.csv
-  ncem predict posts.ncem new.parquet --tags --output tagged.csv
+  ncem predict posts.ncem new.parquet --tags --output tagged.parquet
+  ncem predict birds.ncem partly-labelled.csv --use-labels --output filled.csv
 
-Columns are matched by name. If the file gives some labels, an energy model uses them to infer the
-rest. The output has a row for each row: any id, NAME_score for every label, then NAME as 0 or 1.
+Columns are matched by name. The output has a row for each row: any id, NAME_score for every label,
+then NAME as 0 or 1.
 """
-
-_FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$)\s*[=+\-@].", re.DOTALL)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,86 +28,95 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tags", action="store_true", help="add a last column that lists the labels, as sea|sky"
     )
-    parser.add_argument("--ignore-labels", action="store_true", help="do not use labels that the file gives")
+    labels = parser.add_mutually_exclusive_group()
+    labels.add_argument(
+        "--use-labels",
+        action="store_true",
+        help="infer the unknown labels from those that the file gives, which are copied to the output",
+    )
+    labels.add_argument("--ignore-labels", action="store_true", help="predict from the features alone")
 
 
 def execute(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from ncem_bench.errors import InputError
-    from ncem_bench.files import atomic_path
-
-    model, options = open_model(arguments), dict(arguments.read)
-    uses_labels = not arguments.ignore_labels and _uses_labels(model, arguments.files, options)
-    columns = None
+    model, columns = open_model(arguments), None
+    uses_labels, id_column = _uses_labels(model, arguments), model.schema.id_column
     with (
-        atomic_path(arguments.output) as partial,
-        partial.open("w", encoding="utf-8", newline="") as stream,
+        table_writer(arguments.output) as write,
         tqdm(desc="Predicting", unit=" rows", delay=1, mininterval=1) as progress,
     ):
-        for rows in model.read(arguments.files, **options):
-            table = _predictions(model, rows, rows.known if uses_labels else None, arguments.tags)
-            if columns is None and rows.ids is None and "id_column" in (model.reading or {}):
-                warnings.warn(
-                    f"There is no column '{model.reading['id_column']}', so the output has no ids.",
-                    stacklevel=1,
-                )
+        for rows in model.read(arguments.files, with_labels=uses_labels, **dict(arguments.read)):
+            table = _predictions(model, rows, arguments.tags)
+            if columns is None and rows.ids is None and id_column is not None:
+                warnings.warn(f"There is no column '{id_column}', so the output has no ids.", stacklevel=1)
             if columns not in (None, list(table)):
-                raise InputError(
-                    f"Only some of the files have the column '{model.reading['id_column']}'. Add it."
-                )
-            table.to_csv(stream, header=columns is None, index=False, lineterminator="\n")
+                raise InputError(f"Only some of the files have the column '{id_column}'. Add it.")
+            write(table)
             columns = list(table)
             progress.update(len(table))
-    print(f"Wrote {progress.n} rows to {arguments.output}.")
+    say(arguments.output, f"Wrote {progress.n} rows to {arguments.output}.")
 
 
-def _inert(cell: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run. Nothing removes it later, so -12 is spared."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def _predictions(model: Any, rows: "NewRows", known: Any, with_tags: bool) -> Any:
+def _predictions(model: "TableModel", rows: "NewRows", with_tags: bool) -> Any:
     import pandas as pd
 
-    scores, names = model.decision_function(rows.inputs, known), model.label_names
-    decided, suffix = model.decide(scores, known), "_score"
-    while any(name + suffix in names for name in names):
+    scores, names = model.decision_function(rows.inputs, rows.known), model.label_names
+    decided, suffix = model.decide(scores, rows.known), "_score"
+    others = [*names, model.schema.id_column]
+    while any(name + suffix in others for name in names):
         suffix = "_" + suffix
     blocks = [
         pd.DataFrame(scores, columns=[name + suffix for name in names]),
         pd.DataFrame(decided, columns=names),
     ]
     if rows.ids is not None:
-        blocks.insert(0, pd.DataFrame({model.reading["id_column"]: list(map(_inert, rows.ids))}))
+        blocks.insert(0, pd.DataFrame({model.schema.id_column: rows.ids}))
     if with_tags:
-        tags = ("|".join(names[label] for label in row.nonzero()[0]) for row in decided)
-        blocks.append(pd.DataFrame({"predicted_labels": list(map(_inert, tags))}))
-    return pd.concat(blocks, axis=1).rename(columns=_inert)
+        tags = ["|".join(names[label] for label in row.nonzero()[0]) for row in decided]
+        blocks.append(pd.DataFrame({"_" * ("predicted_labels" in others) + "predicted_labels": tags}))
+    return pd.concat(blocks, axis=1)
 
 
-def _uses_labels(model: Any, files: list[str], options: dict[str, Any]) -> bool:
-    """Say what becomes of the file's labels: copied answers must never pass for predictions."""
-    import numpy as np
+def _uses_labels(model: "TableModel", arguments: argparse.Namespace) -> bool:
+    """Answers that are copied to the output could pass for predictions, so they are used only when asked for."""
+    from ncem_bench.data.label_counts import LabelCounts
 
-    count = cells = 0
-    # A column of tags that is empty in every row gives no labels.
-    filled_in = False
-    with warnings.catch_warnings(action="ignore"):
-        for rows in model.read(files, labels_only=True, **options):
-            if rows.known is None:
-                break
-            count, cells = count + int((~np.isnan(rows.known)).sum()), cells + rows.known.size
-            filled_in |= bool(count and (not rows.is_listing or (rows.known == 1).any()))
-            if filled_in and not model.takes_known_labels:
-                break
-    if not filled_in:
+    if arguments.ignore_labels:
         return False
-    if not model.takes_known_labels:
+    if arguments.use_labels and not model.takes_known_labels:
+        raise InputError(
+            f"{model.method} cannot take known labels. Remove --use-labels, or train ncem-exact."
+        )
+    source, counts = " + ".join(arguments.files), LabelCounts(model.schema)
+    with warnings.catch_warnings(action="ignore"):
+        for rows in model.read(arguments.files, with_embedding=False, **dict(arguments.read)):
+            counts.add(rows)
+            if (rows.known is None and len(arguments.files) == 1) or (
+                counts.has_labels and not model.takes_known_labels
+            ):
+                break
+    if not counts.has_labels:
+        note = "The file gives no labels to use." * arguments.use_labels
+    elif not model.takes_known_labels:
         note = f"The file's labels are not used, since {model.method} cannot take known labels."
-    elif count == cells:
+    elif counts.given == counts.cells:
+        if arguments.use_labels:
+            cure = (
+                "Write ? for unknown tags, as an empty cell means none" if counts.is_listing else "Empty some"
+            )
+            raise InputError(
+                f"{source} gives every label, so there is none to infer. {cure}, or remove --use-labels."
+            )
         note = "The file gives every label, which would leave nothing to predict, so none is used."
+    elif arguments.use_labels:
+        counts.check_placeholders(source)
+        note = f"Using the {counts.given} labels that the file gives, and copying them to the output."
     else:
-        note = f"Using the {count} labels that the file gives, and copying them to the output (see --ignore-labels)."
-    print(note, file=sys.stderr)
-    return model.takes_known_labels and count < cells
+        raise InputError(
+            f"{source} gives {counts.given} of its {counts.cells} label values. Add --use-labels to copy them to the "
+            "output and infer the rest from them, or --ignore-labels to predict all from the features alone."
+        )
+    if note:
+        print(note, file=sys.stderr)
+    return arguments.use_labels and counts.has_labels

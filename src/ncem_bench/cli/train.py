@@ -105,7 +105,7 @@ def execute(arguments: argparse.Namespace) -> None:
     )
     flags = {"top_features": arguments.top_features, "binarize": arguments.binarize}
     preprocessing = preprocessing_of(definition | {key: value for key, value in flags.items() if value})
-    print(ship(config, name, preprocessing, data, definition.get("labels"), rows, seed, arguments.output))
+    print(ship(config, name, preprocessing, data, rows, seed, arguments.output))
 
 
 def _with_method(overlay: dict[str, Any], name: str, params: dict[str, Any]) -> dict[str, Any]:
@@ -125,17 +125,18 @@ def _with_method(overlay: dict[str, Any], name: str, params: dict[str, Any]) -> 
 
 
 def _from_files(arguments: argparse.Namespace) -> _Task:
+    from ncem_bench.data.definitions import files_read
     from ncem_bench.data.load import load_dataset
 
     reading = reader_arguments(arguments)
     name = arguments.method or ("br-logistic" if "text" in reading else "ncem-exact")
-    check_output(arguments.output, [*arguments.files, *(arguments.labels or [])])
+    check_output(arguments.output, files_read({"path": arguments.files, **reading}))
     config = _with_method({}, name, dict(arguments.param))
     return _Task(config, name, reading, load_dataset(arguments.files, **reading))
 
 
 def _from_config(arguments: argparse.Namespace) -> _Task:
-    from ncem_bench.data.definitions import local_files
+    from ncem_bench.data.definitions import files_read
     from ncem_bench.experiment.config import experiment_file, load_config
     from ncem_bench.experiment.fits import DataPlan
     from ncem_bench.experiment.yaml_file import read_yaml
@@ -153,9 +154,9 @@ def _from_config(arguments: argparse.Namespace) -> _Task:
             f"Name a data set of {arguments.config} as --dataset. {suggest(dataset, config['datasets'])}"
         )
     plan = DataPlan.of(dataset, config["dataset_definitions"][dataset], config)
-    check_output(arguments.output, [arguments.config, *local_files(plan.definition)])
+    check_output(arguments.output, [arguments.config, *files_read(plan.definition, plan.mirror)])
     name = arguments.method or (config["methods"][0] if len(config["methods"]) == 1 else "best")
     if name == "best" and name not in config["methods"]:
         name = leader(config, dataset)
         print(f"The leader on {dataset} is {name}.")
-    return _Task(_with_method(overlay, name, dict(arguments.param)), name, plan.definition, plan.load())
+    return _Task(_with_method(overlay, name, dict(arguments.param)), name, plan.definition, plan.read())

@@ -13,10 +13,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from ncem_bench.data.schema import Schema
 from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, atomic_path
 
-_FILE_VERSION = 2
+_FILE_VERSION = 3
 _ROW_ARRAYS = ("parts", "groups", "folds")
 
 TRAINING, VALIDATION, TEST = range(3)
@@ -73,7 +74,7 @@ class Dataset:
     embeddings : ndarray or None
         Their sentence embeddings, side by side.
     reading : dict
-        What it takes to read new rows in the same way.
+        The rest of `schema`, as JSON.
     """
 
     X: np.ndarray | sparse.csr_matrix
@@ -88,6 +89,11 @@ class Dataset:
     texts: dict[str, list[str]] = field(default_factory=dict)
     embeddings: np.ndarray | None = None
     reading: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def schema(self) -> Schema:
+        """What it takes to read new rows in the same way."""
+        return Schema.of(self.columns, self.label_names, self.reading)
 
     @property
     def inputs(self) -> "Features | TextRows":

@@ -154,8 +154,25 @@ def _local_label_file(definition: Mapping[str, Any]) -> str | None:
 def local_files(definition: Mapping[str, Any]) -> list[str]:
     """List the user's files that a definition reads, including an XML file implied by its stem."""
     checked = check_definition(definition)
-    label_file = _local_label_file(checked)
-    return [path for path in path_list(checked) if not is_url(path)] + ([label_file] if label_file else [])
+    others = [_local_label_file(checked), _expanded(checked.get("label_names"))]
+    return [path for path in (*path_list(checked), *others) if isinstance(path, str) and not is_url(path)]
+
+
+def files_read(definition: Mapping[str, Any], mirror: str | None = None) -> list[str]:
+    """All that reading a definition may open, an embedding's folder and a mirror's files included."""
+    plain = _plain(definition)
+    text = plain["text"] if isinstance(plain.get("text"), dict) else {}
+    labels = plain.get("labels")
+    named = [*path_list(plain), _local_label_file(plain), plain.get("label_names"), text.get("embedding")]
+    named += [
+        labels if is_url(labels) else None,
+        *(file.keys.get("archive_member") for file in data_files(plain)),
+    ]
+    named += [each.get("url") for each in (labels, plain.get("fallback")) if isinstance(each, dict)]
+    found = [_expanded(each) for each in named if isinstance(each, str) and each]
+    if (mirror := mirror or os.environ.get("NCEM_MIRROR")) and not is_local(plain):
+        found += [f"{mirror}/{Path(each).name}{ending}" for each in found for ending in ("", ".gz")]
+    return [each for each in found if not is_url(each)]
 
 
 def source_identity(definition: Mapping[str, Any]) -> dict[str, Any]:

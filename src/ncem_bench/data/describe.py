@@ -15,10 +15,10 @@ from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.definitions import check_definition, path_list, without_compression
 from ncem_bench.data.load import Paths, build_dataset, opened_table
 from ncem_bench.data.options import read_options
-from ncem_bench.data.proposals import propose_labels, propose_roles, some
+from ncem_bench.data.proposals import propose_labels, propose_roles, reread_with_tags, some
 from ncem_bench.data.readers.csv_layout import NoHeaderError
 from ncem_bench.data.readers.formats import with_types
-from ncem_bench.data.readers.labels import Labels
+from ncem_bench.data.readers.labels import Labels, tag_column
 
 _FORMAT_NAMES = {"arff": "ARFF", "csv": "CSV", "libsvm": "LIBSVM", "mat": "MATLAB", "rda": "mldr"}
 _FORMAT_NAMES |= {"parquet": "Parquet", "xlsx": "Excel"}
@@ -50,13 +50,24 @@ def _describe(path: Paths, labels: Labels, ignore: Sequence[str], options: dict[
             if found is None:
                 return _text([*sections, [f"Rows: {table.values.shape[0]}", f"Columns: {some(table.names)}"]])
             labels = found
+            if tag_column(found):
+                table = reread_with_tags(path, found, checked)
         checked, faults = propose_roles(table, found, checked)
         # Only what is in the file is described, so no embedding is computed.
         dataset = build_dataset(with_types(table, checked), found, replace(checked, embedding=None))
     sections += [_statistics(dataset), _column_types(dataset), _label_counts(dataset)]
     if faults:
         sections.append(["Left out, here and in the config below:", *(f"  {f}" for f in faults.values())])
-    roles = {"id_column": checked.id_column, "text": checked.text or None, "ignore": checked.ignore or None}
+    if checked.group_column and "group_column" not in options:
+        sections.append(
+            [f"Rows that share '{checked.group_column}' seem to belong together: see `group_column` below."]
+        )
+    roles = {
+        "id_column": checked.id_column,
+        "group_column": checked.group_column,
+        "text": checked.text or None,
+        "ignore": checked.ignore or None,
+    }
     entry = {"path": path, "labels": labels, **roles, **options}
     return _text([*sections, _config(check_definition(entry), guessed, bool(faults))])
 
@@ -68,14 +79,15 @@ def _text(sections: list[list[str]]) -> str:
 def _statistics(dataset: Dataset) -> list[str]:
     X, Y = dataset.X, dataset.Y
     stored = X if isinstance(X, np.ndarray) else X.data
-    per_row = (Y == 1).sum(axis=1)
+    # Each label's share of the rows on which it is known.
+    shares = (Y == 1).sum(axis=0) / np.maximum((~np.isnan(Y)).sum(axis=0), 1)
     figures = {
         "Rows": X.shape[0],
         "Features": f"{X.shape[1]}, from {len(dataset.columns)} columns",
         "Labels": Y.shape[1],
-        "Cardinality": f"{per_row.mean():.3f} labels a row",
+        "Cardinality": f"{shares.sum():.3f} labels a row",
         "Distinct label sets": len({row.tobytes() for row in Y}),
-        "Rows with no label": int((per_row == 0).sum()),
+        "Rows with no label": int((Y == 0).all(axis=1).sum()),
         "Non-zero features": f"{np.count_nonzero(np.nan_to_num(stored)) / max(X.shape[0] * X.shape[1], 1):.1%}",
         "Missing features": f"{np.isnan(stored).sum()} values",
         "Missing labels": f"{np.isnan(Y).sum()} values",

@@ -1,5 +1,6 @@
 """Read a data set from a user's files or from a definition."""
 
+import codecs
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,11 +21,12 @@ from ncem_bench.data.definitions import (
     path_list,
 )
 from ncem_bench.data.embedding import embed_once, revision_of
-from ncem_bench.data.options import OPTION_KEYS, TABULAR, ReadOptions, read_options
-from ncem_bench.data.readers.encode import column_record, encode, feature_fault, feature_names
+from ncem_bench.data.options import OPTION_KEYS, TABULAR, FileForm, ReadOptions, read_options
+from ncem_bench.data.readers.encode import column_record, encode, feature_names
 from ncem_bench.data.readers.formats import frame_table, read_table
+from ncem_bench.data.readers.identifiers import feature_faults
 from ncem_bench.data.readers.label_names import name_labels
-from ncem_bench.data.readers.labels import Labels, read_labels
+from ncem_bench.data.readers.labels import LabelColumns, Labels, read_labels
 from ncem_bench.data.readers.roles import row_roles
 from ncem_bench.data.readers.table import Table, check_for_total
 from ncem_bench.data.repair import repair
@@ -67,7 +69,7 @@ def load_dataset(
         A given split. Their rows follow those of `path`, and `parts` says which are which.
     **options
         `id_column`, `group_column` and `fold_column` name columns that are not features, `text` those of free
-        text, and `label_names` the labels that are given as numbers.
+        text, and `label_names` the labels that are given as numbers, which count from `first_label`.
         For files that are ambiguous: `types`, `format`, `encoding`, `delimiter`, `decimal`, `header`,
         `missing`, `features` and `transposed`. The error that asks for one explains it, as does docs/data.md.
 
@@ -139,12 +141,16 @@ def _local_table(definition: dict[str, Any], options: ReadOptions) -> tuple[Tabl
 
 def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset:
     """Separate a table's labels from its features, and encode both."""
-    label_positions, label_names, Y = read_labels(table, labels, options)
+    found = read_labels(table, labels, options)
+    label_positions, label_names, Y = found.positions, found.names, found.Y
     if table.format in TABULAR:
         check_for_total(table)
-    reading = _reading(table, label_positions, options)
+    reading = _reading(table, labels, found, options)
     if options.label_names is not None:
-        label_names, reading["numbers"], Y = name_labels(table.source, label_names, Y, options.label_names)
+        first = 1 if table.format == "mat" else options.first_label
+        label_names, reading["numbers"], Y = name_labels(
+            table.source, label_names, Y, options.label_names, first
+        )
     ignored = set(table.positions(options.ignore, "`ignore` names"))
     table.positions(options.types, "`types` names")
     if both := ignored.intersection(label_positions):
@@ -159,9 +165,8 @@ def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset
     positions = sorted(set(range(len(table.columns))) - ignored - set(label_positions))
     if not positions and not options.text:
         raise InputError(f"{table.source}: no column is left as a feature. Check `labels` and `ignore`.")
-    faults = [feature_fault(table, p, table.columns[p].name in options.types) for p in positions]
-    if reported := [fault for fault in faults if fault]:
-        raise InputError("\n".join(reported[:_MOST_FAULTS_SHOWN]))
+    if faults := list(feature_faults(table, positions, Y, options).values()):
+        raise InputError("\n".join(fault.message for fault in faults[:_MOST_FAULTS_SHOWN]))
     records = [column_record(table.columns[position]) for position in positions]
     X, roles = encode(table, positions, records), row_roles(table, options)
     texts, embeddings = {name: table.texts(name) for name in options.text}, None
@@ -172,14 +177,27 @@ def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset
     return Dataset(X, Y, *names, **roles, texts=texts, embeddings=embeddings, reading=reading)
 
 
-def _reading(table: Table, label_positions: list[int], options: ReadOptions) -> dict[str, Any]:
-    """What `rows.read_rows` needs to know, beyond the feature columns and the labels."""
+def _reading(table: Table, labels: Labels, found: LabelColumns, options: ReadOptions) -> dict[str, Any]:
+    """The fields of the `Schema`, beyond the feature columns and the labels' names."""
     reading: dict[str, Any] = {"id_column": options.id_column, "text": list(options.text)}
+    if isinstance(labels, Mapping) and labels.keys() & {"column", "matrix"}:
+        reading["labels"] = dict(labels)
     if options.header is False or isinstance(options.header, list):
-        unlabelled = [name for position, name in enumerate(table.names) if position not in label_positions]
+        unlabelled = [name for position, name in enumerate(table.names) if position not in found.positions]
         reading["headerless"] = [
             table.names,
             unlabelled,
             [name for name in unlabelled if name != options.id_column],
         ]
-    return {key: value for key, value in reading.items() if value}
+    return {key: value for key, value in reading.items() if value} | {
+        "form": _file_form(table, options),
+        "indicator_width": found.indicator_width,
+        "negative": found.negative,
+    }
+
+
+def _file_form(table: Table, options: ReadOptions) -> FileForm:
+    given: Any = {key: getattr(options, key) for key in ("missing", "sheet", "features")}
+    if options.encoding and not codecs.lookup(options.encoding).name.startswith("utf"):
+        given["encoding"] = options.encoding
+    return table.form | {key: value for key, value in given.items() if value is not None}  # type: ignore[return-value]

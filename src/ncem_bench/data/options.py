@@ -4,7 +4,7 @@ import codecs
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypedDict
 
 from ncem_bench.errors import InputError, suggest
 
@@ -13,6 +13,19 @@ FORMATS = ("arff", "csv", "libsvm", "mat", "rda", "parquet", "xlsx")
 TABULAR = ("csv", "parquet", "xlsx", "frame")
 ROLE_KEYS = ("id_column", "group_column", "fold_column")
 COLUMN_TYPES = ("numeric", "nominal")
+
+
+class FileForm(TypedDict, total=False):
+    """How the training file was written. It settles what a new file leaves open, and yields to what that file shows."""
+
+    encoding: str  # unless it was a Unicode one
+    delimiter: str
+    decimal: str
+    thousands: bool  # whether the other mark separates thousands
+    missing: Sequence[str]
+    sheet: str
+    features: Sequence[str]
+    transposed: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -35,11 +48,18 @@ class ReadOptions:
     fold_column: str | None = None
     text: Sequence[str] = ()
     label_names: str | Sequence[str] | None = None
+    first_label: int | None = None
     # The rest are set by the code: from `text`, from `labels: {column: NAME}`, and for the rows of a trained model.
     embedding: str | None = None
     tag_column: str | None = None
     labels_optional: bool = False
     headerless: Sequence[Sequence[str]] = ()  # the names that the columns may have if the file gives none
+    trained: FileForm = field(default_factory=FileForm)  # type: ignore[assignment]
+
+    @property
+    def missing_codes(self) -> Sequence[str] | None:
+        """`missing` as it was given for this file, or else for the training file."""
+        return self.trained.get("missing") if self.missing is None else self.missing
 
     @property
     def roles(self) -> dict[str, str]:
@@ -51,7 +71,7 @@ class ReadOptions:
 OPTION_KEYS = tuple(
     option.name
     for option in fields(ReadOptions)
-    if option.name not in ("embedding", "tag_column", "labels_optional", "headerless")
+    if option.name not in ("embedding", "tag_column", "labels_optional", "headerless", "trained")
 )
 
 
@@ -68,6 +88,8 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
         raise InputError("`text` must name at least one column.")
     if isinstance(options.get("label_names"), os.PathLike):
         options["label_names"] = os.fspath(options["label_names"])
+    if "first_label" in options and (options["first_label"] not in (0, 1) or "label_names" not in options):
+        raise InputError("`first_label` must be 0 or 1, and needs `label_names`.")
     for key in options.keys() & {"ignore", "missing", "features", "transposed", "text"}:
         options[key] = name_list(options[key])
     for key in options.keys() & {*ROLE_KEYS, "sheet"}:

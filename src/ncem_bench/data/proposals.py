@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from ncem_bench.data.load import Paths, opened_table
 from ncem_bench.data.options import ReadOptions
-from ncem_bench.data.readers.encode import feature_fault
+from ncem_bench.data.readers.identifiers import Fault, feature_faults
 from ncem_bench.data.readers.labels import LABEL_FORMS, Labels, read_labels
 from ncem_bench.data.readers.printed_lists import printed_items
 from ncem_bench.data.readers.table import Column, Table
@@ -16,6 +17,7 @@ from ncem_bench.data.readers.truth import is_yes_no
 from ncem_bench.errors import listed
 
 _MOST_LISTED = 12
+_ALMOST_ALL = 0.9
 _TAG_NAMES = ("tags", "labels", "topics", "categories", "genres")
 _WORD = r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]|[^\W\d_]{2,}"
 some = partial(listed, most=_MOST_LISTED)
@@ -64,6 +66,12 @@ def propose_labels(table: Table, options: ReadOptions) -> tuple[Labels, list[str
     ]
 
 
+def reread_with_tags(path: Paths, labels: Labels, options: ReadOptions) -> Table:
+    """Until a column is known to hold tags, its empty cells are read as missing and not as "no label"."""
+    with opened_table(path, labels, options) as (table, _):
+        return table
+
+
 def _is_text(column: Column) -> bool:
     """Whether its cells are sentences, with or without spaces, as opposed to names, codes or lists of a few tags."""
     cells = column.categories or ()
@@ -91,36 +99,59 @@ def _tag_proposal(table: Table) -> dict[str, str] | None:
     return {"column": named[0]} if named else None
 
 
-def unusable_columns(table: Table, labels: Labels, options: ReadOptions) -> dict[str, str]:
-    label_positions = set(read_labels(table, labels, options)[0])
-    faults = {
-        name: feature_fault(table, position, name in options.types)
-        for position, name in enumerate(table.names)
-        if position not in label_positions and name not in (*options.ignore, *options.roles)
+def unusable_columns(table: Table, labels: Labels, options: ReadOptions) -> dict[str, Fault]:
+    found = read_labels(table, labels, options)
+    taken = {*options.ignore, *options.roles, *(table.columns[p].name for p in found.positions)}
+    positions = [position for position, name in enumerate(table.names) if name not in taken]
+    return {
+        table.columns[p].name: fault
+        for p, fault in feature_faults(table, positions, found.Y, options).items()
     }
-    return {name: fault for name, fault in faults.items() if fault}
 
 
 def propose_roles(table: Table, labels: Labels, options: ReadOptions) -> tuple[ReadOptions, dict[str, str]]:
-    """Options under which the table can be read, and why each column that they set aside is no feature."""
-    faults, columns = (
-        unusable_columns(table, labels, options),
-        dict(zip(table.names, table.columns, strict=True)),
-    )
+    """Options under which the table can be read, and why each column that they ignore is no feature."""
+    faults = unusable_columns(table, labels, options)
+    columns = dict(zip(table.names, table.columns, strict=True))
     text = [name for name in faults if _is_text(columns[name])]
-    names_rows = [name for name in faults if name not in text and _names_rows(table, columns[name])]
-    id_column = options.id_column or next(iter(names_rows), None)
-    left_out = {name: fault for name, fault in faults.items() if name not in (*text, id_column)}
-    proposed = replace(
-        options, text=[*options.text, *text], id_column=id_column, ignore=[*options.ignore, *left_out]
+    ids = [name for name in faults if name not in text and _names_rows(table, columns[name], faults[name])]
+    options = replace(
+        options, text=[*options.text, *text], id_column=options.id_column or next(iter(ids), None)
     )
-    return proposed, left_out
+    groups = {
+        name: rank
+        for name, fault in faults.items()
+        if name not in text and (rank := _group_rank(table, name, fault))
+    }
+    if groups and options.group_column is None:
+        options = replace(options, group_column=max(groups, key=groups.__getitem__))
+    # With the group known, a column that only seemed to name groups is a feature again.
+    faults = unusable_columns(table, labels, options) if faults else {}
+    return replace(options, ignore=[*options.ignore, *faults]), {
+        name: f.message for name, f in faults.items()
+    }
 
 
-def _names_rows(table: Table, column: Column) -> bool:
+def _distinct_share(table: Table, name: str) -> float:
+    cells = table.dense([table.names.index(name)])[:, 0]
+    return len(np.unique(cells[~np.isnan(cells)])) / len(cells)
+
+
+def _group_rank(table: Table, name: str, fault: Fault) -> tuple[bool, bool, float] | None:
+    """Prefer a column that is named as an id, then one whose values mostly repeat, then the finest."""
+    if (
+        fault.names not in ("groups", "hidden groups")
+        or np.isnan(table.dense([table.names.index(name)])).any()
+    ):
+        return None
+    share = _distinct_share(table, name)
+    return fault.names == "groups", share <= _ALMOST_ALL, share
+
+
+def _names_rows(table: Table, column: Column, fault: Fault) -> bool:
     """Tell ids from dates and from measurements with a typing error, which are all different too."""
     cells = column.categories
     if cells is None:
-        return True
+        return fault.names == "rows" or _distinct_share(table, column.name) > _ALMOST_ALL
     measures = sum(bool(re.fullmatch(r"[-+]?\d*[.,]\d+.*|\d+[-/:]\d+[-/:]\d+.*", cell)) for cell in cells)
-    return len(cells) > 0.9 * table.values.shape[0] and measures < len(cells) / 2
+    return len(cells) > _ALMOST_ALL * table.values.shape[0] and measures < len(cells) / 2

@@ -1,7 +1,7 @@
-"""Read new rows for a trained model, matching their columns to the training data's by name."""
+"""Read new rows by a trained model's schema."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,10 +16,12 @@ from ncem_bench.data.load import Paths, opened_table
 from ncem_bench.data.options import ReadOptions, read_options
 from ncem_bench.data.readers.encode import Record, encode
 from ncem_bench.data.readers.formats import read_in_chunks
-from ncem_bench.data.readers.labels import Labels, label_values, tag_column, tag_values
+from ncem_bench.data.readers.labels import Labels, label_values, tag_column
 from ncem_bench.data.readers.libsvm_file import FEATURE_NAME
 from ncem_bench.data.readers.table import Column, Table, recode, with_columns
+from ncem_bench.data.readers.tags import TagColumn
 from ncem_bench.data.readers.truth import MISSING_WORDS, is_yes_no, truth_value
+from ncem_bench.data.schema import Schema
 from ncem_bench.errors import InputError, listed, suggest
 
 
@@ -28,10 +30,16 @@ class UnseenValueWarning(UserWarning):
 
 
 class NewRows(NamedTuple):
+    """One chunk of a file."""
+
     inputs: Features | TextRows
-    known: np.ndarray | None  # rows x labels of 0, 1 and NaN, or None if the file has no place for labels
-    is_listing: bool  # it lists the labels that apply, so an empty list can also mean that none was filled in
     ids: list[str] | None
+    known: np.ndarray | None = (
+        None  # rows x labels of 0, 1 and NaN, or None if the file has no place for labels
+    )
+    is_listing: bool = False  # it lists the labels that apply, so an empty list may also be one not filled in
+    unseen: Mapping[str, np.ndarray] = {}  # the rows that have each label that the model lacks
+    negatives: Set[int] = frozenset()  # which of 0 and -1 its label columns use for "no"
 
 
 def load_rows(
@@ -50,33 +58,35 @@ def load_rows(
     known : ndarray of shape (rows, labels), or None if the file gives no label
         0, 1, or NaN where the file does not say.
     """
-    chunks = list(read_rows(path, columns, label_names, labels, {}, **options))
+    chunks = list(
+        read_rows(
+            path, Schema(columns, list(label_names), labels if isinstance(labels, dict) else None), **options
+        )
+    )
+    for name in dict.fromkeys(name for chunk in chunks for name in chunk.unseen):
+        _warn(f"{path}: the label '{name}' was not seen in training, and is ignored.")
     blocks: list[Any] = [chunk.inputs for chunk in chunks]
     X = sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
     known = None if chunks[0].known is None else np.vstack([chunk.known for chunk in chunks])  # type: ignore[misc]
     return X, None if known is None or (chunks[0].is_listing and not (known == 1).any()) else known
 
 
-def read_rows(
-    path: Paths,
-    columns: list[Record],
-    label_names: Sequence[str],
-    labels: Labels,
-    reading: Mapping[str, Any],
-    **options: Any,
-) -> Iterator[NewRows]:
-    """As `load_rows`, a chunk at a time. `reading` is that of the training data."""
-    roles = {key: reading[key] for key in ("id_column", "text", "headerless") if key in reading}
-    types = {record["name"]: record["type"] for record in columns}
-    checked = replace(read_options(options), types=types, labels_optional=True, **roles)
-    if not isinstance(labels, dict) or "url" in labels:
-        labels = None  # Label columns are found by name, so the training data's XML file is not needed.
-    places = {
-        name: place for names in (reading.get("numbers", ()), label_names) for place, name in enumerate(names)
-    }
-    done = 0
+def read_rows(path: Paths, schema: Schema, with_labels: bool = True, **options: Any) -> Iterator[NewRows]:
+    """As `load_rows`, a chunk at a time. `options` override the schema's record of the training file's form."""
+    checked = replace(
+        read_options(options),
+        types={record["name"]: record["type"] for record in schema.columns},
+        id_column=schema.id_column,
+        text=schema.text,
+        headerless=schema.headerless,
+        trained=schema.form or {},
+        labels_optional=True,
+    )
+    # Label columns are found by name, so the training data's XML file is not needed.
+    labels = None if "url" in (schema.labels or {}) else schema.labels
+    done, reading = 0, schema.embedding
     for table in _tables(path, labels, checked):
-        X = _features(table, columns, list(places))
+        X = _features(table, schema, checked)
         table.positions(checked.text, "the model was trained with the text of")
         texts = {name: table.texts(name) for name in checked.text}
         _name_empty_rows(table, X, texts, done)
@@ -84,13 +94,8 @@ def read_rows(
             embed(texts, reading["embedding"], reading["revision"]) if "embedding" in reading else None
         )
         ids = table.texts(checked.id_column) if checked.id_column in table.names else None  # type: ignore[arg-type]
-        is_listing = table.format == "libsvm" or tag_column(labels) in table.names
-        yield NewRows(
-            TextRows.of(X, texts, embeddings),
-            _known_labels(table, places, labels, is_listing),
-            is_listing,
-            ids,
-        )
+        rows = NewRows(TextRows.of(X, texts, embeddings), ids)
+        yield _with_labels(rows, table, schema) if with_labels else rows
         done += X.shape[0]
 
 
@@ -104,9 +109,10 @@ def _tables(path: Paths, labels: Labels, options: ReadOptions) -> Iterator[Table
         yield from read_in_chunks(Path(file), labels, options)
 
 
-def _features(table: Table, columns: list[Record], label_names: Sequence[str]) -> Features:
+def _features(table: Table, schema: Schema, options: ReadOptions) -> Features:
+    columns = schema.columns
     table = _with_absent_features(table, columns)
-    positions, recoded = _feature_positions(table, columns, label_names), {}
+    positions, recoded = _feature_positions(table, schema, options), {}
     for position, record in zip(positions, columns, strict=True):
         if fault := table.columns[position].fault:
             raise InputError(fault)
@@ -137,10 +143,10 @@ def _with_absent_features(table: Table, columns: list[Record]) -> Table:
     return replace(table, columns=table.columns + added, values=sparse.hstack([table.values, zeros], "csr"))
 
 
-def _feature_positions(table: Table, columns: list[Record], label_names: Sequence[str]) -> list[int]:
-    wanted = [record["name"] for record in columns]
+def _feature_positions(table: Table, schema: Schema, options: ReadOptions) -> list[int]:
+    wanted = [record["name"] for record in schema.columns]
     position = {name: index for index, name in enumerate(table.names)}
-    spare = position.keys() - {*wanted, *label_names, *table.declared_labels}
+    spare = position.keys() - {*wanted, *schema.label_places, *table.declared_labels}
     if absent := [name for name in wanted if name not in position]:
         others = f" (and {len(absent) - 1} more)" if len(absent) > 1 else ""
         hint = suggest(absent[0], spare) if spare else ""
@@ -154,8 +160,13 @@ def _feature_positions(table: Table, columns: list[Record], label_names: Sequenc
             f"{table.source} has {len(spare)} more features than the model was trained with. "
             "If its instances are columns, list the matrix under `transposed`."
         )
-    if table.format == "libsvm" and "f0" in spare and "f1" in wanted:
-        _warn(f"{table.source} has a feature 0, which training did not. Do both count from the same index?")
+    if table.format == "libsvm" and "f0" in spare - {*options.ignore} and "f1" in wanted:
+        doubt = (
+            f"{table.source} has a feature 0, which training did not, so its indices may all be one too low."
+        )
+        if schema.form is not None:
+            raise InputError(f"{doubt} Count from 1, or add --read ignore=f0 if both count alike.")
+        _warn(doubt)
     return [position[name] for name in wanted]
 
 
@@ -191,28 +202,28 @@ def _meaning(word: str, yes_no: bool) -> object:
         return word.strip().casefold()
 
 
-def _known_labels(
-    table: Table, places: dict[str, int], labels: Labels, is_listing: bool
-) -> np.ndarray | None:
-    """`places` gives each label's column, under its name and under any number that it had in training."""
-    tags = tag_column(labels)
-    if isinstance(labels, dict) and tags in table.names:
-        names, given = tag_values(table, table.names.index(tags), labels.get("separator", "|"), list(places))
+def _with_labels(rows: NewRows, table: Table, schema: Schema) -> NewRows:
+    places, tags, negatives = schema.label_places, tag_column(schema.labels), set[int]()
+    is_listing = table.format == "libsvm" or tags in table.names
+    if schema.labels and tags in table.names:
+        column = TagColumn(table, table.names.index(tags), schema.labels.get("separator", "|"))
+        width = schema.indicator_width
+        names, given = column.infer(places)[:2] if width is None else column.read(places, width)
     else:
-        wanted = {*places, *(table.declared_labels if table.format == "libsvm" else ())}
+        wanted = {*places, *(table.declared_labels if is_listing else ())}
         positions = [p for p, name in enumerate(table.names) if name in wanted]
-        names, given = [table.columns[p].name for p in positions], label_values(table, positions)
+        names, (given, negatives) = [table.columns[p].name for p in positions], label_values(table, positions)
     if not names and not is_listing:
-        return None
-    known = np.full((len(given), max(places.values()) + 1), np.nan)
+        return rows
+    known, unseen = np.full((len(given), len(schema.label_names)), np.nan), {}
     if is_listing:
         known[~np.isnan(given).any(axis=1)] = 0
     for name, values in zip(names, given.T, strict=True):
         if name in places:
             known[:, places[name]] = np.fmax(known[:, places[name]], values)
         elif (values == 1).any():
-            _warn(f"{table.source}: the label '{name}' was not seen in training, and is ignored.")
-    return known
+            unseen[name] = np.flatnonzero(values == 1)
+    return rows._replace(known=known, is_listing=is_listing, unseen=unseen, negatives=negatives)
 
 
 def _warn(message: str) -> None:

@@ -22,7 +22,10 @@ def assign_folds(
     if groups is not None:
         groups = np.unique(groups, return_inverse=True)[1]
         if (n_groups := groups.max() + 1) < n_folds:
-            raise InputError(f"{n_groups} groups cannot make {n_folds} folds. Lower `folds` in the config.")
+            raise InputError(
+                f"{n_groups} groups cannot make {n_folds} folds. Lower `folds` in the config. Copies of a row "
+                "count as one group, unless the data set has `duplicates: keep`."
+            )
         if method == "random":
             return _deal_groups(groups, n_folds, seed)
         present = np.zeros((n_groups, Y.shape[1]), bool)
@@ -117,3 +120,38 @@ def open_folds(path: StrPath) -> np.ndarray:
 def outer_splits(folds: np.ndarray) -> list[Split]:
     """The training and test rows of each fold."""
     return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(folds.max() + 1)]
+
+
+def joined_groups(groups: np.ndarray | None, copies: np.ndarray) -> np.ndarray | None:
+    """The groups that every split must keep whole: rows are linked by `group_column` and by being copies.
+
+    `copies` is from `copies.copy_groups`. Without any, `groups` comes back as it is, and so do the folds.
+    """
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    rows = np.arange(len(copies))
+    if (copies == rows).all():
+        return groups
+    own = rows if groups is None else groups
+    links = coo_matrix((np.ones(len(rows)), (own, own[copies])), shape=(own.max() + 1,) * 2)
+    return connected_components(links, directed=False)[1].astype(np.int64)[own]
+
+
+def rows_left_out(copies: np.ndarray, test: np.ndarray, validation: np.ndarray | None = None) -> np.ndarray:
+    """Mark the rows that a given split or `fold_column` must not learn from. All arrays have a value for each row.
+
+    They are the training rows that copy a test or validation row, and the validation rows that copy a test row.
+    """
+    left_out = ~test & np.isin(copies, copies[test])
+    sides = {"training": ~test}
+    if validation is not None:
+        sides = {"training": ~test & ~validation, "validation": validation}
+        left_out |= sides["training"] & np.isin(copies, copies[validation])
+    for name, side in sides.items():
+        if left_out[side].all():
+            raise InputError(
+                f"Every {name} row is a copy of a row on another side of the split, so none is left. Check the "
+                "files, or set `duplicates: keep` to score the copies all the same."
+            )
+    return left_out

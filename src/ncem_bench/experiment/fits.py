@@ -92,11 +92,14 @@ class DataPlan:
     def load(self) -> "Dataset":
         """For use outside the workflow's jobs. Nothing is left on disk."""
         from ncem_bench.data.dataset import open_dataset
+
+        return open_dataset(self.prepared) if Path(self.prepared).exists() else self.read()
+
+    def read(self) -> "Dataset":
+        """From the files themselves. Data that an older release prepared have only part of the schema."""
         from ncem_bench.data.download.fetch import obtain
         from ncem_bench.data.load import read_definition
 
-        if Path(self.prepared).exists():
-            return open_dataset(self.prepared)
         with tempfile.TemporaryDirectory(prefix="ncem-") as scratch:
             return read_definition(obtain(self.definition, scratch, self.mirror, DOWNLOADS))
 

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from ncem_bench.saving.foreign import Trust, dump_foreign, load_foreign, require_trust
 from ncem_bench.saving.shapes import check_shapes
-from ncem_bench.saving.states import CLASSES, class_named, restore, split_format_1, state_of
+from ncem_bench.saving.states import CLASSES, class_named, restore, split_format_1, state_of, with_schema
 
 
 class Encoder:
@@ -91,6 +91,8 @@ class Decoder:
                 params, state = self._decode_each(node.get("params", {})), self._decode_each(state)
                 if self.version == 1:
                     params, state = split_format_1(name, state)
+                if self.version < 3 and name == "TableModel":
+                    state = with_schema(state)
                 if name == "TorchClassifier":
                     require_trust(_import_paths(params), self.trust)
                 self.objects.append(restored := restore(name, params, state))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ncem_bench.data.copies import SeenRows
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config import Config
@@ -54,7 +55,6 @@ def ship(
     name: str,
     preprocessing: dict[str, Any],
     data: Dataset,
-    labels: Any,
     rows: FoldRows,
     seed: int,
     output: Path,
@@ -68,9 +68,9 @@ def ship(
         data.Y, data.Y[rows.trained], held, {"probabilistic": hasattr(fit.pipeline, "predict_proba")}
     )
     model = TableModel(
-        *(name, fit.pipeline, data.columns, data.feature_names, data.label_names),
-        *(labels if isinstance(labels, dict) else None, data.reading, scoring.decide_for, scored.cuts),
+        *(name, fit.pipeline, data.schema, data.feature_names, scoring.decide_for, scored.cuts),
         tuple(filter(is_built_in, scoring.metrics)),
+        SeenRows.of(data, rows.train),
     )
     _save_and_check(model, data.inputs[rows.train[:_ROWS_CHECKED]], output)
     shown = dict.fromkeys([*scoring.metrics, *{scoring.decide_for} - {"each"}])

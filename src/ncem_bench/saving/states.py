@@ -8,6 +8,8 @@ from importlib import import_module
 from inspect import signature
 from typing import Any, NamedTuple
 
+from ncem_bench.data.schema import Schema
+
 
 class Saved(NamedTuple):
     module: str
@@ -62,9 +64,14 @@ CLASSES = {
     "SecondStage": Saved("ncem_bench.models.baselines.second_stage", _plain("centre rates networks")),
     "TableModel": Saved(
         "ncem_bench.saving.table_model",
-        _plain("method pipeline columns feature_names label_names labels reading decide_for metrics")
-        | {"cuts": "thresholds"},
+        _plain("method pipeline schema feature_names decide_for metrics seen") | {"cuts": "thresholds"},
     ),
+    "Schema": Saved(
+        "ncem_bench.data.schema",
+        _plain("columns label_names labels numbers id_column text embedding headerless")
+        | _plain("form indicator_width negative"),
+    ),
+    "SeenRows": Saved("ncem_bench.data.copies", _plain("distinctive common matched unmatched")),
     "BlendedPipelines": Saved("ncem_bench.saving.whole_fit", _plain("members blend")),
     "Blend": Saved("ncem_bench.model_selection.blending", _plain("calibrations weights")),
     "Calibration": Saved("ncem_bench.model_selection.blending", _plain("probabilistic knots logits")),
@@ -106,6 +113,14 @@ def restore(name: str, params: dict[str, Any], state: dict[str, Any]) -> Any:
         if key in state:
             setattr(model, attribute, state[key])
     return model
+
+
+def with_schema(state: dict[str, Any]) -> dict[str, Any]:
+    """Before format 3, a TableModel held what it knew of the schema as four attributes."""
+    reading = (state.get("reading") or {}) | {
+        "labels": state["labels"] if isinstance(state["labels"], dict) else None
+    }
+    return state | {"schema": Schema.of(state["columns"], state["label_names"], reading)}
 
 
 def split_format_1(name: str, attributes: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,14 +1,16 @@
 """A fitted method together with what it takes to read new rows the way its training rows were read."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from ncem_bench.data.copies import SeenRows
 from ncem_bench.data.load import Paths
 from ncem_bench.data.rows import NewRows, read_rows
+from ncem_bench.data.schema import Schema
 from ncem_bench.experiment.fold import takes_known_labels
 
 
@@ -18,22 +20,24 @@ class TableModel:
 
     method: str
     pipeline: Any  # a Pipeline of preprocessing and the method, or a blend of such
-    columns: list[dict[str, Any]]
+    schema: Schema
     feature_names: list[str]
-    label_names: list[str]
-    labels: Any  # the `labels` argument that the training file was read with
-    # A file of format 1 has none of these.
-    reading: dict[str, Any] | None = None
+    # A file of format 1 has none of these, and one of format 2 lacks `seen`.
     decide_for: str = "micro_f1"
     thresholds: dict[str, Any] | None = None  # by the name of each metric of labels
     metrics: tuple[str, ...] = ()
+    seen: SeenRows | None = None
 
-    def read(self, path: Paths, labels_only: bool = False, **options: Any) -> Iterator[NewRows]:
+    def read(
+        self, path: Paths, with_labels: bool = True, with_embedding: bool = True, **options: Any
+    ) -> Iterator[NewRows]:
         """Yield the rows of new files a chunk at a time. `options` are those of `load_dataset`."""
-        reading = {
-            key: value for key, value in (self.reading or {}).items() if key != "embedding" or not labels_only
-        }
-        return read_rows(path, self.columns, self.label_names, self.labels, reading, **options)
+        schema = self.schema if with_embedding else replace(self.schema, embedding={})
+        return read_rows(path, schema, with_labels, **options)
+
+    @property
+    def label_names(self) -> list[str]:
+        return self.schema.label_names
 
     @property
     def threshold(self) -> Any:

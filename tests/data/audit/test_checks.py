@@ -106,8 +106,10 @@ def test_the_command_writes_its_findings_and_exits_with_0(small, write, tmp_path
     assert table.loc["row_number", "detail"] in capsys.readouterr().out
 
 
-def test_a_row_number_stays_a_feature(small):
-    assert load_dataset(small / "row_number.csv", ["sea", "sky"]).feature_names == ["UDI", "width"]
+def test_a_row_number_is_a_feature_only_on_request(small, refused):
+    path, labels = small / "row_number.csv", ["sea", "sky"]
+    refused(["'UDI' counts the rows"], path, labels)
+    assert load_dataset(path, labels, types={"UDI": "numeric"}).feature_names == ["UDI", "width"]
 
 
 def test_the_command_takes_a_built_in_name_and_a_tiny_file(small, capsys):

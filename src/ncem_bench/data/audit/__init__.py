@@ -10,10 +10,14 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from ncem_bench.data.audit import columns, leaks, rows
 from ncem_bench.data.audit.shifts import Shift, find_shifts
+from ncem_bench.data.copies import copy_groups, first_equal_rows
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.text import WORD
 
 Severity = Literal["fault", "warning", "note"]
+
+# The checks that only warn, yet can make a score too good. The console and the score tables must show them.
+INFLATING_CHECKS = frozenset({"leaking_feature", "row_number", "train_test_overlap", "shared_ids"})
 
 _FATES = {
     "spilled": "The labels pushed over the edge are in the {end} features, where they give away the answer. ",
@@ -32,15 +36,16 @@ class Finding(NamedTuple):
 
 def audit(data: Dataset, splits: Iterable[tuple[np.ndarray, np.ndarray]] = ()) -> list[Finding]:
     """Return what the checks find, gravest first. `splits` gives the training and test rows of each fold."""
+    first_equal, copies, splits = first_equal_rows(data.inputs), copy_groups(data), list(splits)
     texts, data = data.texts, _with_words(data)
     shifts, Y = find_shifts(data.X, data.Y == 1)
-    first_equal = rows.first_equal_rows(data.X)
     checks: list[tuple[str, Severity, Iterator[str]]] = [
         ("shifted_labels", "fault", map(_describe_shift, shifts)),
         ("leaking_feature", "warning", leaks.leaking_features(data)),
         ("row_number", "warning", columns.row_numbers(data)),
-        ("duplicate_rows", "warning", rows.duplicates(first_equal, data.Y)),
-        ("train_test_overlap", "warning", rows.overlap(first_equal, splits)),
+        ("duplicate_rows", "warning", rows.duplicates(first_equal, copies, data.Y)),
+        ("train_test_overlap", "warning", rows.overlap(copies, splits)),
+        ("shared_ids", "warning", rows.shared_ids(data, splits)),
         ("garbled_text", "warning", columns.garbled_text(data, texts)),
         ("sorted_rows", "note", rows.sortedness(Y, data.label_names)),
         ("rare_labels", "note", columns.rare_labels(data)),

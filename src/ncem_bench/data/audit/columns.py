@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ncem_bench.data.audit.rows import first_equal_rows
+from ncem_bench.data.copies import first_equal_rows
 from ncem_bench.data.dataset import Dataset, dense_columns
+from ncem_bench.data.readers.identifiers import counts_rows
 from ncem_bench.errors import listed
 
 # With fewer positive rows than folds, some test folds have none.
 RARE_BELOW = 10
-_FEWEST_ROWS_TO_COUNT = 8
 # What UTF-8 looks like when it is read as Windows-1252, and the mark of a character that was lost.
 _TRAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
 _GARBLED = re.compile(f"[\xc2-\xc5\xce-\xd1\xd7-\xd9]{_TRAIL}|[\xe0-\xf4]{_TRAIL}{{2}}|\ufffd")
@@ -20,30 +20,13 @@ _GARBLED = re.compile(f"[\xc2-\xc5\xce-\xd1\xd7-\xd9]{_TRAIL}|[\xe0-\xf4]{_TRAIL
 def row_numbers(data: Dataset) -> Iterator[str]:
     n_rows = data.X.shape[0]
     filled = np.asarray((data.X != 0).sum(0)).ravel()
-    for column in np.flatnonzero(filled >= 0.9 * n_rows - 1) if n_rows >= _FEWEST_ROWS_TO_COUNT else []:
-        if _counts_rows(dense_columns(data.X, [column])[:, 0]):
+    for column in np.flatnonzero(filled >= 0.9 * n_rows - 1):
+        if counts_rows(dense_columns(data.X, [column])[:, 0]):
             name = data.feature_names[column]
             yield (
                 f"The column '{name}' counts the rows. It is used as a feature, so wherever the order of the rows "
                 f"follows their labels it gives those away. List '{name}' under `ignore`."
             )
-
-
-def _counts_rows(values: np.ndarray) -> bool:
-    """A count may start anywhere, restart where files were joined, skip deleted rows, or have been shuffled."""
-    steps = np.diff(values)
-    if np.isnan(values).any():
-        return False
-    if (
-        (values == values.round()).all()
-        and len(steps) >= 2 * _FEWEST_ROWS_TO_COUNT
-        and abs(np.sign(steps).mean()) == 1
-    ):
-        return True
-    return any(
-        (usual := np.median(each)) != 0 and np.isclose(each, usual, rtol=1e-6, atol=0).mean() >= 0.95
-        for each in (steps, np.diff(np.sort(values)))
-    )
 
 
 def garbled_text(data: Dataset, texts: dict[str, list[str]]) -> Iterator[str]:

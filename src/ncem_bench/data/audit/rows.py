@@ -1,13 +1,13 @@
 """Checks of a data set's rows: equal ones, their spread over folds, and their order."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import stats
 from scipy.special import xlogy
 
-from ncem_bench.data.dataset import Features
+from ncem_bench.data.dataset import Dataset
+from ncem_bench.data.split import Split
 from ncem_bench.errors import listed
 
 _MOST_STRETCHES, _FEWEST_ROWS = 10, 10
@@ -16,27 +16,7 @@ _CHANCE_OF_FALSE_ALARM = 1e-4
 _LEAST_SORTEDNESS = 0.1
 
 
-def first_equal_rows(matrix: Features) -> np.ndarray:
-    """Give each row the number of the first row that equals it. Missing values count as equal."""
-    if isinstance(matrix, np.ndarray):
-        contents = (_bytes(row) for row in matrix)
-    else:
-        matrix = sparse.csr_matrix(matrix, copy=True)
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-        spans = map(slice, matrix.indptr[:-1], matrix.indptr[1:])
-        contents = (matrix.indices[span].tobytes() + _bytes(matrix.data[span]) for span in spans)
-    first: dict[bytes, int] = {}
-    return np.array(
-        [first.setdefault(hashlib.sha256(each).digest(), row) for row, each in enumerate(contents)]
-    )
-
-
-def _bytes(values: np.ndarray) -> bytes:
-    return np.where(np.isnan(values), np.inf, values + 0.0).tobytes()
-
-
-def duplicates(first_equal: np.ndarray, Y: np.ndarray) -> Iterator[str]:
+def duplicates(first_equal: np.ndarray, copies: np.ndarray, Y: np.ndarray) -> Iterator[str]:
     repeated = np.bincount(first_equal)[first_equal] > 1
     if repeated.any():
         says_yes, says_no = np.zeros((2, len(groups := np.unique(first_equal[repeated])), Y.shape[1]), bool)
@@ -46,21 +26,35 @@ def duplicates(first_equal: np.ndarray, Y: np.ndarray) -> Iterator[str]:
         first, second = np.flatnonzero(first_equal == groups[0])[:2] + 1
         yield (
             f"{repeated.sum()} rows have the same features as another row, and "
-            f"{(says_yes & says_no).any(1)[group].sum()} of them disagree with such a twin on their labels. "
-            f"Rows {first} and {second} (counted from one) are an example."
+            f"{(says_yes & says_no).any(1)[group].sum()} of them disagree with such a row on their labels. "
+            f"Rows {first} and {second} (counted from one) are an example. Chance explains "
+            f"{(repeated & (np.bincount(copies)[copies] < 2)).sum()} of them, and the others are copies."
         )
 
 
-def overlap(first_equal: np.ndarray, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[str]:
-    seen = np.concatenate(
-        [np.zeros(0, bool), *(np.isin(first_equal[test], first_equal[train]) for train, test in splits)]
-    )
-    if seen.any():
+def overlap(copies: np.ndarray, splits: Sequence[Split]) -> Iterator[str]:
+    if share := _share_in_training(copies, splits):
         yield (
-            f"{seen.sum()} of {len(seen)} test rows ({seen.mean():.1%}) have the same features as one of their "
-            "fold's training rows, which favours methods that memorise. Remove the copies, or keep them together "
-            "with `group_column`."
+            f"{share} are copies of one of their fold's training rows, which favours methods that memorise. "
+            "`duplicates: auto` keeps them apart."
         )
+
+
+def shared_ids(data: Dataset, splits: Sequence[Split]) -> Iterator[str]:
+    """The files of a given split may each count their ids from 1, so they are not checked."""
+    if data.ids is not None and data.parts is None:
+        first: dict[object, int] = {}
+        numbers = np.array([first.setdefault(name or row, row) for row, name in enumerate(data.ids)])
+        if share := _share_in_training(numbers, splits):
+            yield (
+                f"{share} have the id of one of their fold's training rows. If such rows belong together, as a "
+                "patient's do, make that column the `group_column`."
+            )
+
+
+def _share_in_training(keys: np.ndarray, splits: Sequence[Split]) -> str | None:
+    seen = np.concatenate([np.zeros(0, bool), *(np.isin(keys[test], keys[train]) for train, test in splits)])
+    return f"{seen.sum()} of {len(seen)} test rows ({seen.mean():.1%})" if seen.any() else None
 
 
 def sortedness(Y: np.ndarray, names: list[str]) -> Iterator[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ncem_bench.data.options import ReadOptions
 from ncem_bench.data.readers.csv_layout import Row
-from ncem_bench.data.readers.csv_numbers import is_number, possible_marks, to_float
+from ncem_bench.data.readers.csv_numbers import OTHER_MARK, is_number, numbers_among, possible_marks, to_float
 from ncem_bench.data.readers.table import Column, Table, recode
 from ncem_bench.data.readers.truth import MISSING_WORDS, is_yes_no
 from ncem_bench.errors import InputError
@@ -88,11 +88,17 @@ def table_of(
     used = [c for c in texts.values() if not options.labels_optional or c.name in options.types]
     certain, values = certain_marks(used, options) or set(marks or ()), cells.values
     table = Table(source, kind, list(map(Column, names)), values, [(source, cells.lines)])
+    in_use, thousands = set(certain), False
     for position, column in texts.items():
-        if mark := _decimal_mark(column, certain, delimiter):
+        if mark := _trained_mark(column, certain, delimiter, options) or _decimal_mark(
+            column, certain, delimiter
+        ):
             lookup = {cell: to_float(cell, mark) for cell in column.present}
-            if marks is not None and column.name in options.types and column.uses(mark):
-                marks.add(mark)
+            if column.name not in options.ignore and (column.uses(".") or column.uses(",")):
+                in_use.add(mark)
+                thousands |= column.uses(OTHER_MARK[mark])
+                if marks is not None and column.name in options.types:
+                    marks.add(mark)
         else:
             categories = tuple(sorted(column.present))
             lookup = {category: code for code, category in enumerate(categories)}
@@ -102,6 +108,11 @@ def table_of(
                 fault = f"{place}: '{found[0][:40]}' in column '{column.name}' {found[1]}"
             table.columns[position] = Column(column.name, categories, fault)
         values[:, position] = recode(values[:, position], [lookup.get(cell, np.nan) for cell in column.cells])
+    table.form["delimiter"] = delimiter
+    if mark := options.decimal or (min(in_use) if len(in_use) == 1 else None):
+        # Without semicolons, 1.234 is likelier to be an ordinary decimal than a thousand.
+        thousands |= bool(options.decimal) and (mark == "." or delimiter == ";")
+        table.form.update({"decimal": mark, "thousands": thousands})
     if marks and len(marks) > 1 and options.labels_optional:
         raise InputError(
             f"{table.place(0)} on: numbers have both decimal points and commas. Use one, or set `decimal`."
@@ -113,7 +124,8 @@ def table_of(
 
 def missing_words(options: ReadOptions) -> Collection[str]:
     """In lower case."""
-    return MISSING_WORDS if options.missing is None else {"", *(word.casefold() for word in options.missing)}
+    codes = options.missing_codes
+    return MISSING_WORDS if codes is None else {"", *(word.casefold() for word in codes)}
 
 
 def words_of(name: str, cells: Sequence[str], options: ReadOptions) -> Words:
@@ -121,12 +133,28 @@ def words_of(name: str, cells: Sequence[str], options: ReadOptions) -> Words:
         return Words(name, cells, set(cells) - {""}, "")
     is_tags = name == options.tag_column
     is_nominal = options.types.get(name) == "nominal"
-    missing = {"", "?"} if is_nominal and options.missing is None else set(missing_words(options))
+    missing = {"", "?"} if is_nominal and options.missing_codes is None else set(missing_words(options))
     if is_tags:
         missing = missing - {""}  # An empty list of labels is known to be empty.
+    elif options.labels_optional and options.types.get(name) == "numeric":
+        missing |= MISSING_WORDS  # In a column that is known to be numeric, NA can mean nothing else.
     present = {cell for cell in set(cells) if cell.casefold() not in missing}
-    marks = "" if is_tags or is_nominal else possible_marks(present, options.decimal or ".,")
+    allowed = options.decimal or ".,"
+    marks = "" if is_tags or is_nominal else possible_marks(present, allowed)
+    # Among numbers, `formats.with_types` finds the codes once the decimal mark is known.
+    if not marks and not is_tags and (codes := numbers_among(missing)):
+        present = {cell for cell in present if codes.isdisjoint(numbers_among([cell]))}
+        marks = "" if is_nominal else possible_marks(present, allowed)
     return Words(name, cells, present, marks)
+
+
+def _trained_mark(column: Words, certain: set[str], delimiter: str, options: ReadOptions) -> str | None:
+    """The training file's mark, for a column such as 1,234 in a file of the same form that shows no other."""
+    form = options.trained
+    mark = form.get("decimal")
+    if mark is None or len(column.marks) < 2 or delimiter != form.get("delimiter") or certain - {mark}:
+        return None
+    return mark if form["thousands"] or not column.uses(OTHER_MARK[mark]) else None
 
 
 def _decimal_mark(column: Words, certain: set[str], delimiter: str) -> str | None:

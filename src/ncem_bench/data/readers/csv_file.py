@@ -20,7 +20,7 @@ from ncem_bench.data.readers.cells import (
     words_of,
 )
 from ncem_bench.data.readers.csv_layout import Layout, find_layout, rows_of, split_rows
-from ncem_bench.data.readers.csv_numbers import is_number, to_float
+from ncem_bench.data.readers.csv_numbers import to_float
 from ncem_bench.data.readers.table import Table, recode
 
 # Stands in for the decimal mark while none is known, so that only whole numbers are parsed.
@@ -113,10 +113,6 @@ def _parse(layout: Layout, line: int, block: str, numeric: _Numeric) -> Cells | 
         block = block[:end]
     parsed = bulk.parse_block(block, width, positions, spellings, layout.delimiter, numeric.mark, '"')
     if parsed is None or any(any(parsed.words([p])[0]) for p in range(size, width)):
-        return None
-    # With a space beside it, a number that stands for a missing value would be taken at face value.
-    codes = [to_float(w, "," if numeric.mark == "," else ".") for w in numeric.missing if is_number(w)]
-    if codes and np.isin(parsed.values[:, positions], codes).any():
         return None
     cells = Cells(parsed.lines + line, parsed.values[:, :size], {})
     blank = np.flatnonzero(np.isnan(parsed.values[:, positions[:1]]).all(1))

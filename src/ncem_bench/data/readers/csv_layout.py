@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from ncem_bench.data import limits
@@ -15,6 +15,8 @@ from ncem_bench.errors import InputError
 
 # In order of preference: a comma that fits as well as a semicolon is a decimal comma.
 _DELIMITERS = "\t;,|"
+# For a file that holds nothing but a model's column of text, in which a comma is part of the text.
+_NO_DELIMITER = "\x1f"
 _SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_CHARACTERS, _FEWEST_ROWS = 200, 40_000, 2**18, 16
 
 Row = tuple[int, list[str]]
@@ -47,11 +49,13 @@ class Layout:
         waiting: list[int] = []
         # Exports that were pasted together repeat the header.
         repeated = self.names if self.header_line and not all(map(is_number, self.names)) else None
+        # With one column, a blank line is how a spreadsheet writes an empty cell, and "" is how pandas does.
+        one_column = keep_empty and size == 1
         for line, cells in rows:
-            if line <= self.header_line or cells[:size] == repeated:
+            if line <= self.header_line or (cells[:size] == repeated and not one_column):
                 continue
-            if not any(cells):
-                waiting += [line] * keep_empty
+            if not any(cells) and not (one_column and self.delimiter and cells == [""]):
+                waiting += [line] * (one_column or (keep_empty and bool(cells)))
                 continue
             # One cell too many is harmless only if it is the rule: otherwise a value was split in two, and an
             # empty last cell would hide the shift.
@@ -70,7 +74,7 @@ class Layout:
 
 
 def split_rows(source: str, lines: Iterator[str], options: ReadOptions) -> tuple[str, Iterator[Row]]:
-    """Return the delimiter, and each row that is not a blank line with the line on which it starts."""
+    """Return the delimiter, and each row with the line on which it starts. A blank line has no cells."""
     sample: list[str] = []
     size = 0
     while (size < _SAMPLE_CHARACTERS or len(sample) < _FEWEST_ROWS) and (line := next(lines, "")):
@@ -79,7 +83,10 @@ def split_rows(source: str, lines: Iterator[str], options: ReadOptions) -> tuple
     delimiter = options.delimiter
     if sample and (hint := re.fullmatch(r'"?sep=(.)"?[,;\t]*\n', sample[0])):  # Excel's own way to name it.
         delimiter, sample[0] = delimiter or hint[1], "\n"
-    delimiter = delimiter or max(_DELIMITERS, key=lambda candidate: _fit(source, sample, candidate))
+    if options.labels_optional and next(filter(str.strip, sample), "").strip('" \n') in options.text:
+        delimiter = delimiter or _NO_DELIMITER
+    candidates = options.trained.get("delimiter", "") + _DELIMITERS
+    delimiter = delimiter or max(candidates, key=lambda candidate: _fit(source, sample, candidate))
     return delimiter, rows_of(source, chain(sample, lines), delimiter)
 
 
@@ -97,6 +104,8 @@ def find_layout(
             break
     if not filled:
         raise InputError(f"{source} is empty.")
+    if options.header is None and (line := _line_of_trained_names(filled, options)):
+        options = replace(options, header=line)
     line, names, reference = _header(source, filled, options)
     limits.check_columns(source, len(names))
     layout = Layout(source, delimiter, names, line, reference, [row for row in filled if row[0] > line])
@@ -106,6 +115,14 @@ def find_layout(
     if not sample:
         raise InputError(f"{source} has a header but no rows.")
     return layout, chain(start, rows)
+
+
+def _line_of_trained_names(rows: list[Row], options: ReadOptions) -> int | None:
+    """For new rows, the header is the first line that has all of the names that the model needs."""
+    needed = {*options.types, *options.text}
+    if not options.labels_optional or (options.headerless and all(map(is_number, needed))):
+        return None
+    return next((line for line, cells in rows if needed <= set(cells)), None)
 
 
 def _header(source: str, rows: list[Row], options: ReadOptions) -> tuple[int, list[str], str]:
@@ -140,8 +157,7 @@ def rows_of(
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
-            if len(cells) > 1 or latest.strip():
-                yield line, cells
+            yield line, cells if len(cells) > 1 or latest.strip() else []
             line = reader.line_num + first_line
     except csv.Error as error:
         if strict:

@@ -10,23 +10,17 @@ A binary column becomes one feature, with each category's entry in `values`. A o
 feature per category, all NaN where the cell is missing.
 """
 
-import re
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ncem_bench.data import limits
-from ncem_bench.data.options import TABULAR
-from ncem_bench.data.readers.table import Column, Table, columns_at, recode, spelling_fault, with_columns
+from ncem_bench.data.readers.table import Column, Table, columns_at, recode, with_columns
 from ncem_bench.data.readers.truth import is_yes_no, truth_value
 from ncem_bench.errors import InputError
 
 Record = dict[str, Any]
-
-_IDENTIFIER_NAME = re.compile(r"(?i:|.*[\s_.-])(?i:id)|.*[a-z]I[Dd]|(?i:index|row|uuid|unnamed.*|#)")
-_FEW_ROWS = 10
-_MANY_CATEGORIES = 20
 
 
 def column_record(column: Column) -> Record:
@@ -51,45 +45,6 @@ def feature_names(records: list[Record]) -> list[str]:
             shown = record["categories"][1:] if record["encoding"] == "binary" else record["categories"]
             names.extend(f"{record['name']}={category}" for category in shown)
     return names
-
-
-def feature_fault(table: Table, position: int, trust_type: bool) -> str | None:
-    """Say why a column should not be a feature, if so. `trust_type` waives what is only a suspicion."""
-    column = table.columns[position]
-    if column.fault or trust_type:
-        return column.fault
-    fault = _identifier_fault(table, position)
-    if not fault and table.format in TABULAR and column.categories and not is_yes_no(column.categories):
-        return spelling_fault(table, column.name, column.categories)
-    return fault
-
-
-def _identifier_fault(table: Table, position: int) -> str | None:
-    column = table.columns[position]
-    named_so = _IDENTIFIER_NAME.fullmatch(column.name) is not None
-    if len(column.categories or ()) <= 2 and not named_so:
-        return None
-    cells = table.dense([position])[:, 0]
-    cells = cells[~np.isnan(cells)]
-    distinct = len(np.unique(cells))
-    unique = distinct == len(cells) > 2
-    if column.categories is None:
-        # A row number leaks the labels wherever the file is sorted by them.
-        suspect, kind = unique and bool((cells == np.round(cells)).all()), "numeric"
-    else:
-        sentences = any(category.count(" ") >= 3 for category in column.categories)
-        mostly_unique = distinct > max(_MANY_CATEGORIES, len(cells) / 2)
-        suspect, kind = (
-            mostly_unique or (unique and (named_so or sentences or distinct >= _FEW_ROWS)),
-            "nominal",
-        )
-    if not suspect:
-        return None
-    return (
-        f"{table.source}: column '{column.name}' looks like an identifier or free text ({distinct} different "
-        f"values in {len(cells)} rows). List it under `ignore`, `id_column` or `text`, or call it `{kind}` "
-        "under `types` to keep it."
-    )
 
 
 def encode(table: Table, positions: list[int], records: list[Record]) -> np.ndarray | sparse.csr_matrix:

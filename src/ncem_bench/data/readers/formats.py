@@ -14,6 +14,7 @@ from ncem_bench.data.options import TABULAR, ReadOptions, name_list
 from ncem_bench.data.readers.arff_file import read_arff
 from ncem_bench.data.readers.bulk import Text
 from ncem_bench.data.readers.csv_file import read_csv, read_csv_in_chunks
+from ncem_bench.data.readers.csv_numbers import numbers_among
 from ncem_bench.data.readers.frame_file import read_excel, read_frame, read_parquet
 from ncem_bench.data.readers.labels import Labels, tag_column
 from ncem_bench.data.readers.libsvm_file import looks_like_libsvm, read_libsvm
@@ -81,7 +82,9 @@ def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table
             tables.append(read_mat(source, read_bytes(path), _label_matrices(labels), options))
             continue
         check_size(path)
-        text = partial(stream_text, path, options.encoding or encoding_of(path))
+        text = partial(
+            stream_text, path, options.encoding or encoding_of(path, trained=options.trained.get("encoding"))
+        )
         kind = kind or _sniff(source, next(text(), ""))
         _check_options_apply(source, kind, options)
         if kind == "libsvm":
@@ -121,7 +124,8 @@ def read_in_chunks(path: Path, labels: Labels, options: ReadOptions) -> Iterator
     if kind == "parquet":
         tables = read_parquet(path, options, cells)
     else:
-        text = partial(stream_text, path, options.encoding or encoding_of(path, 4 * CHUNK_BYTES))
+        encoding = options.encoding or encoding_of(path, 4 * CHUNK_BYTES, options.trained.get("encoding"))
+        text = partial(stream_text, path, encoding)
         tables = read_csv_in_chunks(source, text, options, cells)
     yield from (with_types(table, options) for table in tables)
 
@@ -150,7 +154,8 @@ def _check_options_apply(source: str, kind: str, options: ReadOptions) -> None:
 
 
 def with_types(table: Table, options: ReadOptions) -> Table:
-    """Give columns the type that the user asked for, where the file declares another."""
+    """Give columns the type that the user asked for, where the file declares another, and apply `missing`."""
+    table = _without_missing_codes(table, options)
     types = {**options.types, **dict.fromkeys(options.roles, "nominal")}
     columns, replacements = list(table.columns), {}
     for position, column in enumerate(table.columns):
@@ -166,6 +171,22 @@ def with_types(table: Table, options: ReadOptions) -> Table:
             columns[position] = Column(column.name)
             replacements[position] = _as_numbers(table, position)
     return replace(table, columns=columns, values=with_columns(table.values, replacements))
+
+
+def _without_missing_codes(table: Table, options: ReadOptions) -> Table:
+    """Codes that are numbers match as numbers, in every format, and also as a float32 column rounds them."""
+    codes = numbers_among(options.missing_codes or ())
+    if not codes:
+        return table
+    with np.errstate(over="ignore"):
+        wanted = [*codes, *np.array(list(codes), np.float32).tolist()]
+    numeric = np.array([column.categories is None for column in table.columns])
+    values = table.values.copy()
+    cells, is_numeric = (
+        (values, numeric) if isinstance(values, np.ndarray) else (values.data, numeric[values.indices])
+    )
+    cells[np.isin(cells, wanted) & is_numeric] = np.nan
+    return replace(table, values=values)
 
 
 def _as_numbers(table: Table, position: int) -> np.ndarray:

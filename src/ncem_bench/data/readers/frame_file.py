@@ -10,7 +10,7 @@ import numpy as np
 
 from ncem_bench.data import limits
 from ncem_bench.data.definitions import require_file
-from ncem_bench.data.options import ReadOptions
+from ncem_bench.data.options import FileForm, ReadOptions
 from ncem_bench.data.readers.cells import cells_of, table_of
 from ncem_bench.data.readers.csv_layout import find_layout
 from ncem_bench.data.readers.source import tidy_text
@@ -49,14 +49,10 @@ def read_frame(
         options.tag_column,
         *(name for name, kind in options.types.items() if kind == "nominal"),
     }
-    worded = [
-        p
-        for p, dtype in enumerate(frame.dtypes)
-        if dtype.kind not in "iuf" or names[p] in as_text or options.missing
-    ]
+    worded = [p for p, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf" or names[p] in as_text]
     plain = sorted(set(range(len(names))) - set(worded))
     lines = list(range(first_row + 1, first_row + len(frame) + 1))
-    values, columns = np.empty(frame.shape), list(map(Column, names))
+    values, columns, form = np.empty(frame.shape), list(map(Column, names)), FileForm()
     values[:, plain] = frame.iloc[:, plain].to_numpy(float, na_value=np.nan)
     if worded:
         cells = frame.iloc[:, worded].astype(object)
@@ -65,10 +61,10 @@ def read_frame(
         read = table_of(
             source, kind, named, cells_of(list(zip(lines, rows, strict=True)), len(named)), options
         )
-        values[:, worded] = read.values
+        values[:, worded], form = read.values, read.form
         for position, column in zip(worded, read.columns, strict=True):
             columns[position] = column
-    return Table(source, kind, columns, values, [(source, lines)])
+    return Table(source, kind, columns, values, [(source, lines)], form=form)
 
 
 def read_parquet(path: Path, options: ReadOptions, cells_at_once: int | None = None) -> Iterator[Table]:
@@ -107,7 +103,7 @@ def read_excel(path: Path, options: ReadOptions) -> Table:
             limits.check_file_size(str(path), sum(entry.file_size for entry in archive.infolist()))
         with path.open("rb") as stream:
             sheet = _chosen_sheet(
-                path, openpyxl.load_workbook(stream, read_only=True, data_only=True), options.sheet
+                path, openpyxl.load_workbook(stream, read_only=True, data_only=True), options
             )
             rows = [[_as_cell(unescape(v) if isinstance(v, str) else v) for v in row] for row in sheet.values]
     except InputError:
@@ -122,10 +118,12 @@ def read_excel(path: Path, options: ReadOptions) -> Table:
     return table_of(str(path), "xlsx", layout.names, cells, options)
 
 
-def _chosen_sheet(path: Path, book: Any, name: str | None) -> Any:
+def _chosen_sheet(path: Path, book: Any, options: ReadOptions) -> Any:
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # Some programs state them wrongly, and rows would be lost.
     filled = {sheet.title: sheet for sheet in book.worksheets if any(any(row) for row in sheet.values)}
+    trained = options.trained.get("sheet")
+    name = options.sheet or (trained if trained in filled else None)
     if name is not None and name not in filled:
         raise InputError(f"{path} has no filled sheet '{name}'. {suggest(name, filled)}")
     if name is None and len(filled) > 1:

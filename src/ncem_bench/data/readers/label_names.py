@@ -14,9 +14,12 @@ from ncem_bench.errors import InputError
 
 
 def name_labels(
-    source: str, numbers: list[str], Y: np.ndarray, given: str | Sequence[str]
+    source: str, numbers: list[str], Y: np.ndarray, given: str | Sequence[str], first: int | None
 ) -> tuple[list[str], list[str], np.ndarray]:
-    """Return the names, what the file calls each, and Y with a column for each name in their order."""
+    """Return the names, what the file calls each, and Y with a column for each name in their order.
+
+    `first` is the number of the first name, if it is known.
+    """
     place, names = (
         (given, read_text(Path(given).expanduser()).strip().split("\n"))
         if isinstance(given, str)
@@ -32,7 +35,14 @@ def name_labels(
             f"{source}: `label_names` is for labels given as numbers, but one is called '{odd[0]}'."
         )
     places = np.array([int(label.removeprefix("y")) for label in numbers])
-    first = int(places.min() > 0 and places.max() == len(names))
+    if first is None and places.min() > 0 and places.max() < len(names):
+        raise InputError(
+            f"{source} has the labels {places.min()} to {places.max()}, and {place} has {len(names)} names, so "
+            f"'{names[0]}' may be label 0 or label 1. Set `first_label` to 0 or 1."
+        )
+    first = int(places.min() > 0 and places.max() == len(names)) if first is None else int(first)
+    if places.min() < first:
+        raise InputError(f"{source} has the label 0, but `first_label` is 1. Correct it.")
     if places.max() - first >= len(names):
         raise InputError(
             f"{source} has the label {places.max()}, but {place} has only {len(names)} names. Add to it."

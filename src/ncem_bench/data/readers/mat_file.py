@@ -3,6 +3,7 @@
 import io
 import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import io as matlab
 from scipy import sparse
 
 from ncem_bench.data import limits
-from ncem_bench.data.options import ReadOptions
+from ncem_bench.data.options import FileForm, ReadOptions
 from ncem_bench.data.readers.table import Column, Table, join
 from ncem_bench.errors import InputError, suggest
 
@@ -30,6 +31,11 @@ def read_mat(source: str, data: bytes, label_matrices: Sequence[str] | None, opt
     listing = _guarded(source, lambda: matlab.whosmat(io.BytesIO(data)))
     shapes = {n: shape for n, shape, kind in listing if len(shape) == 2 and kind.startswith(_NUMERIC_CLASSES)}
     cells = [name for name, _, kind in listing if kind == "cell"]
+    if options.features is None and {*(trained := options.trained.get("features", [""]))} <= {
+        *shapes,
+        *cells,
+    }:
+        options = replace(options, features=trained)
     wanted = options.features or [name for name in cells if name.lower() in _USUAL_NAMES["features"]]
     joined = {
         name: _joined_views(source, data, name, shapes, options)
@@ -106,7 +112,11 @@ def _orientation(source: str, pair: Sequence[str], shapes: _Shapes, options: Rea
     """Return the axis along which the instances lie, in the feature matrix and in any label matrix."""
     transposed = options.transposed
     if len(pair) == 1:
-        return [int(pair[0] in (transposed or ()))]
+        # New rows without labels: the model's number of features shows the way round, unless both sides have it.
+        fits = [axis for axis in (0, 1) if shapes[pair[0]][1 - axis] == len(options.types)]
+        if transposed is None and len(fits) == 1:
+            return fits
+        return [int(pair[0] in (options.trained.get("transposed", ()) if transposed is None else transposed))]
     x, y = shapes[pair[0]], shapes[pair[1]]
     fitting = [(i, j) for i in (0, 1) for j in (0, 1) if x[i] == y[j] > 0]
     if transposed is not None:
@@ -114,6 +124,9 @@ def _orientation(source: str, pair: Sequence[str], shapes: _Shapes, options: Rea
     # With as many features as labels both sides match, and the longer is taken for the instances.
     instances = max((x[i] for i, _ in fitting), default=0)
     fitting = [(i, j) for i, j in fitting if x[i] == instances]
+    if len(fitting) > 1 and "transposed" in options.trained:
+        trained = tuple(name in options.trained["transposed"] for name in pair)
+        fitting = [axes for axes in fitting if axes == trained] or fitting
     if len(fitting) == 1:
         return fitting[0]
     described = f"{source}: '{pair[0]}' is {x[0]} x {x[1]} and '{pair[1]}' is {y[0]} x {y[1]}"
@@ -152,4 +165,7 @@ def _read_pair(
         values = np.hstack([X, Y if isinstance(Y, np.ndarray) else Y.toarray()])
     features, labels = [f"x{n + 1}" for n in range(X.shape[1])], [f"y{n + 1}" for n in range(Y.shape[1])]
     origins: list[tuple[str, Sequence[int]]] = [(f"{source} ({', '.join(pair)})", range(1, X.shape[0] + 1))]
-    return Table(origins[0][0], "mat", [Column(name) for name in features + labels], values, origins, labels)
+    form = FileForm(transposed=[name for name, axis in zip(pair, axes, strict=True) if axis])
+    return Table(
+        origins[0][0], "mat", list(map(Column, features + labels)), values, origins, labels, form=form
+    )

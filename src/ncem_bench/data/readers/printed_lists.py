@@ -53,5 +53,11 @@ def are_indicators(lists: list[list[str]]) -> bool:
     return words <= set(_INDICATORS) and (repeats or pairs)
 
 
+def are_numbers(items: list[str]) -> bool:
+    """True and false count too."""
+    return all(map(_NUMBER.fullmatch, items))
+
+
 def indicator_row(items: list[str]) -> np.ndarray:
-    return np.array([_INDICATORS[item.lower()] for item in items], dtype=float)
+    """NaN stands for an item that is neither 0 nor 1."""
+    return np.array([_INDICATORS.get(item.lower(), np.nan) for item in items], dtype=float)

@@ -126,8 +126,11 @@ def tidy_text(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r", "\n"))
 
 
-def encoding_of(path: Path, most_bytes: int = limits.MAX_FILE_BYTES) -> str:
-    """Judged on about `most_bytes` of the file. Plain ASCII says nothing of it, and is passed over."""
+def encoding_of(path: Path, most_bytes: int = limits.MAX_FILE_BYTES, trained: str | None = None) -> str:
+    """Judged on about `most_bytes` of the file. Plain ASCII says nothing of it, and is passed over.
+
+    `trained` is the training file's encoding, which holds for a file that is not Unicode.
+    """
     sample = bytearray()
     with closing(stream_bytes(path)) as chunks:
         for chunk in chunks:
@@ -138,10 +141,13 @@ def encoding_of(path: Path, most_bytes: int = limits.MAX_FILE_BYTES) -> str:
                 break
     # The library judges by how much a text looks like prose, which a table does not. So no reading is rejected for
     # its looks, and valid UTF-8 wins.
-    readings = from_bytes(sample, threshold=99, cp_isolation=_ENCODINGS)
+    trained = None if b"\0" in sample else trained
+    readings = from_bytes(sample, threshold=99, cp_isolation=["utf_8"] if trained else _ENCODINGS)
     best = max(
         readings, key=lambda one: "utf_8" in one.could_be_from_charset and "\0" not in str(one), default=None
     )
+    if trained and (best is None or not sample):
+        return trained
     if best is None:
         raise _not_text(path)
     return best.encoding

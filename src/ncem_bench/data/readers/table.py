@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ncem_bench.data import limits
-from ncem_bench.data.options import TABULAR
+from ncem_bench.data.options import TABULAR, FileForm
 from ncem_bench.errors import InputError, suggest
 
 
@@ -41,6 +41,8 @@ class Table:
     # How many rows each file gave, and for a given split the part that each row is in.
     file_rows: Sequence[int] = ()
     parts: np.ndarray | None = None
+    # What reading found out about the way in which the file is written.
+    form: FileForm = field(default_factory=FileForm)  # type: ignore[assignment]
 
     @property
     def names(self) -> list[str]:
@@ -152,7 +154,8 @@ def join(tables: list[Table]) -> Table:
         values = np.vstack(blocks)
     origins = [origin for table in tables for origin in table.origins]
     agreed = all(set(table.declared_labels) == set(first.declared_labels) for table in tables)
-    return Table(source, first.format, columns, values, origins, first.declared_labels * agreed, first.doubt)
+    labels = first.declared_labels * agreed
+    return Table(source, first.format, columns, values, origins, labels, first.doubt, form=first.form)
 
 
 def _in_order_of(first: Table, table: Table) -> Table:

@@ -94,7 +94,11 @@ def format_comparison(cells: pd.DataFrame) -> str:
 def _how_runs_differ(ours: Results, theirs: Results, dataset: str, method: str, same_folds: bool) -> str:
     def data(results: Results) -> dict[str, object]:
         definition = results.provenance.get("dataset_definitions", {}).get(dataset) or {}
-        return {**definition, "checksum": results.provenance.get("checksums", {}).get(dataset)}
+        return {
+            "duplicates": "keep",
+            **definition,
+            "checksum": results.provenance.get("checksums", {}).get(dataset),
+        }
 
     differences = [
         *changed_split(ours, theirs),

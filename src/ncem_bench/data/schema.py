@@ -1,0 +1,43 @@
+"""How a table's cells became features and labels. A model stores it, and reads every later file by it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from ncem_bench.data.options import FileForm
+
+
+@dataclass
+class Schema:
+    """All that reading the training data decided.
+
+    A field that is added needs a plain default, which files stored before it then get, and an entry in
+    `saving/states.py`.
+    """
+
+    columns: list[dict[str, Any]]  # the feature columns: see `readers.encode`
+    label_names: list[str]
+    labels: Mapping[str, Any] | None = None  # {column, separator} or {matrix}; label columns go by name
+    numbers: Sequence[str] = ()  # what the file calls each label, if `label_names` renamed them
+    id_column: str | None = None
+    text: Sequence[str] = ()
+    embedding: dict[str, Any] = field(default_factory=dict)  # what `embedding.embed` needs, if there is one
+    headerless: Sequence[Sequence[str]] = ()  # the names that the columns may have if a file gives none
+    # The next three are None in files of versions 1 and 2. Each new file is then judged by its own cells.
+    form: FileForm | None = None
+    indicator_width: int | None = None  # the length of cells such as [1, 0, 0], or 0 if cells name their tags
+    negative: int | None = None  # how label columns write "no": 0 or -1
+
+    @classmethod
+    def of(cls, columns: list[dict[str, Any]], label_names: list[str], reading: Mapping[str, Any]) -> Self:
+        """`reading` has the other fields as a `Dataset` stores them: flat, with the embedding's keys among them."""
+        own = {each.name for each in fields(cls)} - {"embedding"}
+        embedding = {key: value for key, value in reading.items() if key not in own}
+        return cls(
+            columns, label_names, embedding=embedding, **{key: reading[key] for key in own & {*reading}}
+        )
+
+    @property
+    def label_places(self) -> dict[str, int]:
+        """Each label's column in Y, under its name and under any number that it had in the training file."""
+        return {name: place for names in (self.numbers, self.label_names) for place, name in enumerate(names)}

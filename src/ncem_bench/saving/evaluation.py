@@ -1,0 +1,123 @@
+"""A saved model's scores on a labelled file."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ncem_bench.data.copies import fingerprints
+from ncem_bench.data.label_counts import LabelCounts
+from ncem_bench.data.rows import NewRows
+from ncem_bench.errors import InputError, listed
+from ncem_bench.metrics import by_label
+from ncem_bench.metrics.registry import METRICS, metric_named
+from ncem_bench.saving.table_model import TableModel
+
+
+class Evaluation(NamedTuple):
+    overall: dict[str, float]
+    counts: dict[str, int]  # of the rows that were scored, and of the seen ones
+    by_label: dict[str, float]
+    notes: list[str]
+
+
+def evaluate(
+    model: TableModel,
+    chunks: Iterable[NewRows],
+    source: str,
+    include_seen: bool,
+    advance: Callable[[int], object],
+) -> Evaluation:
+    """`source` names the files in messages, and `advance` is told the size of each chunk that is done."""
+    unlabelled = InputError(f"{source} gives no labels, so there is nothing to score against.")
+    labels, blocks, done = LabelCounts(model.schema), [], 0
+    unseen: dict[str, list[int]] = {}
+    for rows in chunks:
+        if rows.known is None:
+            raise unlabelled
+        labels.add(rows)
+        blocks.append((rows.known, model.decision_function(rows.inputs), fingerprints(rows.inputs)))
+        for name, places in rows.unseen.items():
+            unseen.setdefault(name, []).extend(done + places)
+        done += len(rows.known)
+        advance(len(rows.known))
+    if not labels.has_labels:
+        raise unlabelled
+    labels.check_placeholders(source)
+    if not labels.is_listing and not labels.negatives and labels.given < labels.cells:
+        raise InputError(
+            f"{source}: every label is 1 or missing, so no wrong yes could be counted. An empty cell means unknown: "
+            "if it means no, fill such cells with 0."
+        )
+    Y, scores, prints = map(np.concatenate, zip(*blocks, strict=True))
+    scored, counts, notes = _rows_to_score(model, prints, ~np.isnan(Y).all(1), source, include_seen)
+    lacking = {
+        name: has[scored] for name in unseen if (has := np.isin(range(done), unseen[name]))[scored].any()
+    }
+    Y, scores = Y[scored], scores[scored]
+    if missing := int(np.isnan(Y).sum()):
+        notes.append(f"The file does not give {missing} of the {Y.size} label values, and they are left out.")
+    if lacking:
+        notes.append(
+            f"The model lacks {len(lacking)} of the labels, which count as missed: {listed([*lacking])}."
+        )
+    overall, each = _measure(model, Y, scores, lacking)
+    return Evaluation(overall, counts, each, notes)
+
+
+def _rows_to_score(
+    model: TableModel, prints: np.ndarray, labelled: np.ndarray, source: str, include_seen: bool
+) -> tuple[np.ndarray, dict[str, int], list[str]]:
+    if model.seen is None:
+        note = (
+            "This older model file has no record of its training rows, so any that the file repeats are scored too, "
+            "and too well. Train the model again to have them left out."
+        )
+        return np.ones(len(prints), bool), {"rows": len(prints)}, [note]
+    seen, by_chance = model.seen.find(prints)
+    scored = ~seen | include_seen
+    if not labelled[scored].any():
+        raise InputError(
+            f"The model was trained on every labelled row of {source}, so they would overstate its quality. Give new "
+            "rows, or train with --keep-split to spare a test file. --include-seen scores them all the same."
+        )
+    notes = []
+    if seen.any():
+        fate = "They are scored too, so the figures are too good" if include_seen else "They are left out"
+        notes.append(f"The model was trained on {seen.sum()} of the file's {len(seen)} rows. {fate}.")
+    if by_chance.any():
+        notes.append(
+            f"{by_chance.sum()} rows equal a training row in a way that chance explains, and are scored."
+        )
+    name = "seen_rows_included" if include_seen else "seen_rows_left_out"
+    return scored, {"rows": int(scored.sum()), name: int(seen.sum())}, notes
+
+
+def _measure(
+    model: TableModel, Y: np.ndarray, scores: np.ndarray, lacking: dict[str, np.ndarray]
+) -> tuple[dict[str, float], dict[str, float]]:
+    """A label that the model lacks gets the lowest score, and is never predicted."""
+    probabilistic, n_labels = hasattr(model.pipeline, "predict_proba"), Y.shape[1]
+    added = ((0, 0), (0, len(lacking)))
+    per_label = np.column_stack([Y, *lacking.values()])
+    per_label[np.isnan(Y).all(1)] = np.nan
+    # Its absence from the other rows is no success of the model's, so only averages over labels count those cells.
+    pooled = np.where((np.arange(per_label.shape[1]) >= n_labels) & (per_label == 0), np.nan, per_label)
+    ranked = np.pad(scores, added, constant_values=0 if probabilistic else scores.min() - 1)
+
+    def decisions(metric: str) -> np.ndarray:
+        return np.pad(scores >= (model.thresholds or {}).get(metric, model.threshold), added)
+
+    overall = {}
+    for name in dict.fromkeys([*METRICS, *model.metrics]):
+        metric = metric_named(name)
+        # A model file holds no training labels.
+        if not metric.needs_training_labels and (probabilistic or metric.takes != "probabilities"):
+            truth = per_label if name.startswith("macro_") else pooled
+            overall[name] = metric.function(truth, decisions(name) if metric.takes == "labels" else ranked)
+    figures = by_label.by_label(per_label, ranked, decisions("macro_f1"))
+    return overall, {
+        f"{column}[{label}]": value
+        for label, values in zip([*model.label_names, *lacking], figures, strict=True)
+        for column, value in zip(by_label.COLUMNS, values, strict=True)
+    }
