@@ -28,6 +28,14 @@ def test_files_are_numbered_in_turn_and_matched_by_name(write, holds):
     assert data.parts.tolist() == [0, 0, 1, 2]
 
 
+def test_a_test_file_has_the_training_files_decimal_mark(write):
+    train = write("train.tsv", "x\tsea\n1.234,5\t1\n2,5\t0\n")
+    for cell, value in (("2.000", 2000), ("2,125", 2.125), ("2.5", 2.5)):
+        assert (
+            load_dataset(train, ["sea"], test_path=write("test.tsv", f"x\tsea\n{cell}\t1\n")).X[2, 0] == value
+        )
+
+
 @pytest.mark.parametrize("heads", [("", ""), ("2 4 3\n", "1 2 2\n"), ("", "1 2 2\n")])
 def test_libsvm_files_of_different_widths_line_up(write, holds, heads):
     train, test = write("a.svm", f"{heads[0]}0,2 0:1 3:5\n1 1:2\n"), write("b.svm", f"{heads[1]}1 1:7\n")

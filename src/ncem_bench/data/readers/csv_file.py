@@ -41,7 +41,8 @@ def read_csv(source: str, text: bulk.Text, options: ReadOptions) -> Table:
     rows = [cells for _, cells in layout.data_rows(layout.sample)]
     sample = [words_of(*each, options) for each in zip(layout.names, zip(*rows, strict=True), strict=True)]
     certain = certain_marks(sample, options)
-    mark = options.decimal or min(certain, default=_NO_MARK if layout.delimiter == ";" else ".")
+    usual = _NO_MARK if layout.delimiter == ";" or options.trained.get("decimal") == "," else "."
+    mark = options.decimal or min(certain, default=usual)
     # A column with no name may be empty throughout, and only its words can show that.
     plain = {p for p, each in enumerate(sample) if _is_plain(each, mark) and (each.name or each.present)}
     cells = _read_cells(layout, text, options, _Numeric(plain, mark, missing_words(options)))

@@ -67,6 +67,9 @@ def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table
     libsvm_texts: dict[str, Text] = {}
     for path in paths:
         source, kind = str(path), _format_of(path, options)
+        if tables and not options.labels_optional:
+            # A test file is read as the training file was, where its own cells leave doubt.
+            options = replace(options, trained=tables[0].form)
         if kind in ("rda", "parquet", "xlsx"):
             _check_options_apply(source, kind, options)
             tables += (

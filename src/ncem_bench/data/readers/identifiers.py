@@ -32,7 +32,7 @@ def feature_faults(
     table: Table, positions: list[int], Y: np.ndarray, options: ReadOptions
 ) -> dict[int, Fault]:
     """By position. Naming a column under `types` waives all that is only a suspicion."""
-    faults = {p: Fault(fault) for p in positions if (fault := table.columns[p].fault)}
+    faults = {p: Fault(message) for p in positions if (message := table.columns[p].fault)}
     unchecked = [p for p in positions if p not in faults and table.columns[p].name not in options.types]
     suspects = _suspects(table, unchecked)
     for start in range(0, len(suspects), _COLUMNS_AT_ONCE):

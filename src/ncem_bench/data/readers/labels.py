@@ -143,7 +143,7 @@ def label_values(table: Table, positions: list[int]) -> tuple[np.ndarray, set[in
             f"{table.place(row)}: label '{table.columns[positions[index]].name}' is -1, while other labels "
             "are 0, so either may mean unknown. Write 0 for no, and mark unknown labels as missing."
         )
-    return np.maximum(Y, 0) + 0.0, {value for value in (-1, 0) if (value == Y).any()}
+    return np.maximum(Y, 0) + 0.0, {value for value in (-1, 0) if value in Y}
 
 
 def _signed_truth(word: str) -> float:

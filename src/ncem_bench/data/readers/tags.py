@@ -55,7 +55,8 @@ class TagColumn:
 
     def read(self, trained: Collection[str], indicator_width: int) -> tuple[list[str], np.ndarray]:
         """Read new rows in the training file's form. No cell's meaning depends on any other cell."""
-        tags, known = {}, set(trained)
+        known = set(trained)
+        tags: dict[int, list[str]] = {}
         for code, cell in self.cells.items():
             items = self._split(code)
             printed = None if set(items) <= known else self._printed(code)
