@@ -15,7 +15,6 @@ from ncem_bench.cli import main
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.plan.experiment import Plan
-from ncem_bench.experiment.plan.folds import FoldRows, folds_of
 
 LABELS = ["y0", "y1", "=it's y2"]
 
@@ -77,14 +76,15 @@ def imported(config):
     """Import fold 0 from a table of its test and validation rows, once `change` has been made to it."""
     (planned,) = Plan(load_config(config)).fits.values()
     data = planned.data.load()
-    rows = FoldRows.of(folds := folds_of(data, planned.data.split), 0, data)
+    splits = planned.data.splits(data)
+    rows = splits.rows(0)
     numbers = np.concatenate([rows.test, rows.inner_splits(rows.search_seed(0), 10)[0][1]])
 
     def read(change, **options):
         change(pd.DataFrame({"row": numbers, **dict.fromkeys(LABELS, numbers / 100)})).to_csv(
             "0.csv", **options
         )
-        return fit_fold(data, folds, planned.task["method"] | {"scores": "0.csv", "id_column": "id"})
+        return fit_fold(data, splits.folds, planned.task["method"] | {"scores": "0.csv", "id_column": "id"})
 
     return read
 

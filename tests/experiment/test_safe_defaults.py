@@ -8,11 +8,15 @@ import pytest
 from project import Project
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, hamming_loss
+from sklearn.metrics import f1_score, hamming_loss, roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
 from ncem_bench import load_model, load_predictions
 from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.scoring.freshness import are_current
+from ncem_bench.experiment.scoring.reporting import rebuild
+from ncem_bench.own_code import fresh_imports
 
 READERS = """
 import importlib, os, pathlib
@@ -81,10 +85,6 @@ def predictions(project, method="noisy", fold=0):
     ],
 )
 def test_a_metric_is_computed_again_when_what_it_reads_changes(project, metric):
-    from ncem_bench.experiment.plan.experiment import Plan
-    from ncem_bench.experiment.scoring.freshness import are_current
-    from ncem_bench.own_code import fresh_imports
-
     def workflow_would_keep_the_tables():
         with project.entered(), fresh_imports():
             (plan := Plan(load_config(project.config))).leave_out_side_claims()
@@ -289,3 +289,33 @@ def test_an_export_writes_over_nothing_that_it_reads(project):
     project.config["dataset_definitions"]["table"]["labels"] = "table/labels.xml"
     assert "labels.xml" in project.ncem("export", "my config.yaml", "-o", ".", "--format", "arff", code=2)
     assert [path.read_text() for path in (project.folder / "table").iterdir()] == [xml]
+
+
+@pytest.mark.parametrize("split", ["dealt", "given", "column"])
+def test_copies_of_noise_are_not_remembered_across_a_split(project, split):
+    rng = np.random.default_rng(0)
+    once = pd.DataFrame(np.c_[rng.normal(size=(200, 4)), rng.integers(2, size=(200, 3))]).add_prefix("c")
+    table = pd.concat([once, once[:120], once[:120]]).sample(frac=1, random_state=0)
+    definition = project.config["dataset_definitions"]["table"]
+    if split == "given":
+        table[300:].to_csv(project.folder / "test.csv", index=False)
+        table, definition["test_path"] = table[:300], "test.csv"
+    elif split == "column":
+        table.insert(0, "side", np.arange(440) % 3)
+        definition["fold_column"] = "side"
+    table.to_csv(project.folder / "my data.csv", index=False)
+    nearest = {"estimator": "sklearn.neighbors.KNeighborsClassifier", "params": {"n_neighbors": 1}}
+    project.config |= {
+        "method_definitions": {"noisy": nearest},
+        "metrics": ["macro_auc"],
+        "validation_rows": 300,
+    }
+    assert project.run().folds.macro_auc.mean() < 0.6
+    found = predictions(project)
+    rows = pd.concat([table, pd.read_csv(project.folder / "test.csv")]) if split == "given" else table
+    assert roc_auc_score(rows.iloc[found.validation_rows, -3:], found.validation_scores) < 0.65
+    rebuild(project.folder / "results/mine", "tables")
+    assert "copy" in (project.folder / "results/mine/tables/macro_auc.md").read_text()
+    assert "1 agree, 0 disagree" in project.ncem("verify", "results/mine")
+    definition["duplicates"] = "keep"
+    assert project.run().folds.macro_auc.mean() > 0.8 and "may be inflated" in project.output

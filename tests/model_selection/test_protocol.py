@@ -14,7 +14,7 @@ from toy import make_problem
 import ncem_bench as nb
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.experiment.config.loading import load_config
-from ncem_bench.experiment.plan.folds import FoldRows, folds_of
+from ncem_bench.experiment.plan.folds import Splits
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.methods import resolve_method
 from ncem_bench.experiment.scoring.rows import thresholds_of
@@ -35,8 +35,8 @@ def method_for(method, **config):
 
 
 def fit(data, method):
-    folds = folds_of(data, {"folds": 3, "split": "random", "seed": 0})
-    return FoldRows.of(folds, 0, data), fit_fold(data, folds, method)
+    splits = Splits.of(data, {"folds": 3, "split": "random", "seed": 0}, np.arange(len(data.Y)))
+    return splits.rows(0), fit_fold(data, splits.folds, method)
 
 
 class OwnLoop(BaseEstimator):

@@ -1,12 +1,14 @@
 """Check a data file or a built-in set for faults that would make results wrong."""
 
 import argparse
+import sys
 import textwrap
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ncem_bench.cli.arguments import add_file_arguments, check_output, reader_arguments
+from ncem_bench.cli.output import OUTPUT_HELP, say, table_suffix, table_writer
 from ncem_bench.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -17,48 +19,53 @@ EXAMPLES = """
   ncem audit rcv1subset2
   ncem audit survey.csv --labels sea,sky --output audit.csv
 
-The exit code is 0 whatever is found. Overlap between training and test rows is counted on the default folds.
+The exit code is 0 whatever is found. Overlap between training and test rows is counted on the default folds,
+which keep copies together unless the data set has `duplicates: keep`.
 """
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="CSV", help="also write the findings to this file"
-    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=OUTPUT_HELP)
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    from ncem_bench.data.audit import audit
-    from ncem_bench.data.definitions import is_url
-    from ncem_bench.data.split import outer_splits
-    from ncem_bench.experiment.api import load_dataset
-    from ncem_bench.experiment.config.loading import default_config
-    from ncem_bench.experiment.plan.folds import folds_of
-    from ncem_bench.experiment.scoring.gather import write_audit
+    import pandas as pd
 
-    if arguments.output:
-        check_output(arguments.output, [*arguments.files, *(arguments.labels or [])])
+    from ncem_bench.data.audit import audit
+    from ncem_bench.data.definitions import files_read, is_url
+    from ncem_bench.data.split import joined_groups
+    from ncem_bench.experiment.config.loading import default_config
+    from ncem_bench.experiment.plan.data import DataPlan
+    from ncem_bench.experiment.plan.folds import Splits, copies_of
+
     config, name = default_config(), " + ".join(arguments.files)
     built_in, reading = config["dataset_definitions"], reader_arguments(arguments)
-    findings: list[Finding] = []
-    if name in built_in and not Path(name).is_file():
-        data = load_dataset(name, **{key: value for key, value in reading.items() if value})
+    if is_built_in := name in built_in and not Path(name).is_file():
+        definition = built_in[name] | {key: value for key, value in reading.items() if value}
     elif len(arguments.files) == 1 and not (Path(name).exists() or Path(name).suffix or is_url(name)):
         raise InputError(f"'{name}' is neither a file nor a built-in data set. {suggest(name, built_in)}")
     else:
+        definition = {"path": arguments.files, **reading}
+    if output := arguments.output:
+        table_suffix(output)
+        check_output(output, files_read(definition))
+    reading.pop("duplicates", None)
+    if is_built_in:
+        data, findings = DataPlan.of(name, config | {"dataset_definitions": {name: definition}}).load(), []
+    else:
         data, findings = _read_files(arguments.files, **reading)
-    units = len(data.Y) if data.groups is None else data.groups.max() + 1
-    findings = (
-        audit(data, outer_splits(folds_of(data, config | {"folds": min(config["folds"], units)}))) + findings
-    )
-    print(f"{name}: {data.X.shape[0]} rows, {data.X.shape[1]} features, {data.Y.shape[1]} labels.")
-    for finding in findings:
-        print(f"\n{finding.severity}: {finding.check}\n{textwrap.indent(finding.detail, '  ')}")
-    if not findings:
-        print("The checks found nothing.")
-    if arguments.output:
-        write_audit(arguments.output, {name: findings})
+    copies = copies_of(data, definition)
+    groups = joined_groups(data.groups, copies)
+    n_folds = min(config["folds"], len(data.Y) if groups is None else groups.max() + 1)
+    findings = audit(data, Splits.of(data, config | {"folds": n_folds}, copies).outer()) + findings
+    lines = [f"\n{each.severity}: {each.check}\n{textwrap.indent(each.detail, '  ')}" for each in findings]
+    size = f"{name}: {data.X.shape[0]} rows, {data.X.shape[1]} features, {data.Y.shape[1]} labels."
+    say(output, size, *(lines or ["The checks found nothing."]))
+    if output:
+        with table_writer(output) as write:
+            rows = [(name, *finding) for finding in findings]
+            write(pd.DataFrame(rows, columns=["dataset", "check", "severity", "detail"], dtype=str))
 
 
 def _read_files(files: list[str], labels: Any, **given: Any) -> tuple["Dataset", list["Finding"]]:
@@ -66,12 +73,14 @@ def _read_files(files: list[str], labels: Any, **given: Any) -> tuple["Dataset",
     from ncem_bench.data.audit import Finding
     from ncem_bench.data.load import build_dataset, opened_table
     from ncem_bench.data.options import read_options
-    from ncem_bench.data.proposals import propose_labels, propose_roles, unusable_columns
+    from ncem_bench.data.proposals import propose_labels, propose_roles, reread_with_tags, unusable_columns
+    from ncem_bench.data.readers.labels import tag_column
 
     options = read_options(given)
     with opened_table(files, labels, options) as (table, labels):
         if labels is None and not table.declared_labels and (labels := propose_labels(table, options)[0]):
-            print(f"Taking the labels to be {labels}. If they are not, give --labels.")
+            print(f"Taking the labels to be {labels}. If they are not, give --labels.", file=sys.stderr)
+            table = reread_with_tags(files, labels, options) if tag_column(labels) else table
         options = replace(options, text=propose_roles(table, labels, options)[0].text, embedding=None)
         faults = unusable_columns(table, labels, options)
         numeric = {column.name for column in table.columns if column.categories is None} & set(faults)
@@ -81,4 +90,4 @@ def _read_files(files: list[str], labels: Any, **given: Any) -> tuple["Dataset",
             types={**options.types, **dict.fromkeys(numeric, "numeric")},
         )
         data = build_dataset(table, labels, options)
-    return data, [Finding("unusable_column", "warning", fault) for fault in faults.values()]
+    return data, [Finding("unusable_column", "warning", fault.message) for fault in faults.values()]

@@ -73,9 +73,10 @@ def execute(arguments: argparse.Namespace) -> None:
     import numpy as np
 
     from ncem_bench.data.audit import audit
+    from ncem_bench.data.split import joined_groups
     from ncem_bench.experiment.fitting.view import View
     from ncem_bench.experiment.plan.data import preprocessing_of
-    from ncem_bench.experiment.plan.folds import FoldRows, derive_seed, folds_of
+    from ncem_bench.experiment.plan.folds import FoldRows, Splits, copies_of, derive_seed
     from ncem_bench.saving.shipping import ship
 
     if bool(arguments.files) == bool(arguments.config):
@@ -87,14 +88,15 @@ def execute(arguments: argparse.Namespace) -> None:
         if finding.severity != "note":
             print(f"{finding.severity.capitalize()}: {finding.detail}", file=sys.stderr)
     seed = config["seed"] if arguments.seed is None else arguments.seed
+    copies = copies_of(data, definition)
     if arguments.keep_split:
         if data.parts is None:
             raise InputError("--keep-split needs a data set with a `test_path`.")
-        rows = replace(FoldRows.of(folds_of(data, {}), 0, data), test=np.arange(0))
+        rows = replace(Splits.of(data, {}, copies).rows(0), test=np.arange(0))
         seed = rows.search_seed(seed)
     else:
         rows, seed = (
-            FoldRows(0, np.arange(len(data.Y)), np.arange(0), data.groups),
+            FoldRows(0, np.arange(len(data.Y)), np.arange(0), joined_groups(data.groups, copies)),
             derive_seed(seed, "train"),
         )
         if data.parts is not None:
@@ -106,7 +108,7 @@ def execute(arguments: argparse.Namespace) -> None:
     flags = {"top_features": arguments.top_features, "binarize": arguments.binarize}
     preprocessing = preprocessing_of(definition | {key: value for key, value in flags.items() if value})
     view = View(data.inputs, data.Y[rows.train], rows, preprocessing, seed, data.label_names)
-    print(ship(config, name, data, definition.get("labels"), view, arguments.output))
+    print(ship(config, name, data, view, arguments.output))
 
 
 def _with_method(overlay: dict[str, Any], name: str, params: dict[str, Any]) -> dict[str, Any]:
@@ -127,19 +129,20 @@ def _with_method(overlay: dict[str, Any], name: str, params: dict[str, Any]) -> 
 
 
 def _from_files(arguments: argparse.Namespace) -> _Task:
+    from ncem_bench.data.definitions import files_read
     from ncem_bench.data.load import load_dataset
 
     reading = reader_arguments(arguments)
     name = arguments.method or ("br-logistic" if "text" in reading else "ncem-exact")
-    check_output(arguments.output, [*arguments.files, *(arguments.labels or [])])
+    check_output(arguments.output, files_read({"path": arguments.files, **reading}))
     config = _with_method({}, name, dict(arguments.param))
     return _Task(config, name, reading, load_dataset(arguments.files, **reading))
 
 
 def _from_config(arguments: argparse.Namespace) -> _Task:
-    from ncem_bench.data.definitions import local_files
     from ncem_bench.experiment.config.loading import load_config, read_overlay
     from ncem_bench.experiment.plan.data import DataPlan
+    from ncem_bench.experiment.plan.inputs import files_of_experiment
     from ncem_bench.saving.shipping import leader
 
     if any(reader_arguments(arguments).values()):
@@ -153,9 +156,10 @@ def _from_config(arguments: argparse.Namespace) -> _Task:
             f"Name a data set of {arguments.config} as --dataset. {suggest(dataset, config['datasets'])}"
         )
     plan = DataPlan.of(dataset, config)
-    check_output(arguments.output, [arguments.config, *local_files(plan.definition)])
+    check_output(arguments.output, files_of_experiment(arguments.config, config, [plan]))
     name = arguments.method or (config["methods"][0] if len(config["methods"]) == 1 else "best")
     if name == "best" and name not in config["methods"]:
         name = leader(config, dataset)
         print(f"The leader on {dataset} is {name}.")
-    return _Task(_with_method(overlay, name, dict(arguments.param)), name, plan.definition, plan.load())
+    config = _with_method(overlay, name, dict(arguments.param))
+    return _Task(config, name, plan.definition, plan.load())

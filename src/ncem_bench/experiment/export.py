@@ -1,6 +1,7 @@
 """Write an experiment's splits and each fold's data, so that another tool can run on exactly those."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,14 @@ from ncem_bench.data.arff_writer import arff_lines, label_xml
 from ncem_bench.data.dataset import Dataset, Features, dense_columns
 from ncem_bench.data.text import make_preprocessor
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.config.loading import load_config, read_overlay
 from ncem_bench.experiment.plan.data import DataPlan, folder_name, plan_data
-from ncem_bench.experiment.plan.folds import FoldRows, folds_of
-from ncem_bench.files import atomic_path, write_text
+from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.plan.inputs import files_of_experiment
+from ncem_bench.files import atomic_path, key_of, read_json, refuse_overwriting, write_json, write_text
 from ncem_bench.report.files import as_text, write_table
+
+_KEY_FILE = ".exported.json"
 
 
 @dataclass(frozen=True)
@@ -32,24 +36,54 @@ class _Rows:
     ids: dict[str, list[str]]  # empty, or the id column
 
 
-def export(config: Config, output: Path, file_format: str, raw: bool = False) -> Iterator[Path]:
+def export(experiment: str, output: Path, file_format: str, raw: bool = False) -> Iterator[Path]:
     """Yield each data set's folder once it is written."""
-    for dataset, repeats in plan_data(config).items():
-        folder, data, splits = output / folder_name(dataset), repeats[0].load(), list[pd.DataFrame]()
-        for plan in repeats:
-            folds = folds_of(data, plan.split)
-            for rows in (FoldRows.of(folds, fold, data) for fold in plan.folds):
-                splits += _split_tables(plan, data, rows, config["validation_rows"])
-                place = folder / f"repeat-{plan.repeat}" / f"fold-{rows.fold}"
-                for name, chosen in _files(plan, data, rows, raw):
-                    with atomic_path(place / f"{name}.{file_format}") as partial:
-                        WRITERS[file_format](partial, chosen)
-                    write_text(place / f"{name}.rows", "".join(f"{row}\n" for row in chosen.numbers))
-        write_table(folder / "splits.csv", pd.concat(splits))
+    config = load_config(read_overlay(experiment))
+    plans = plan_data(config)
+    earlier = {name: _exported_files(output / folder_name(name)) for name in plans}
+    inputs = files_of_experiment(experiment, config, (repeats[0] for repeats in plans.values()))
+    at_risk = [path for paths in earlier.values() for path in paths]
+    # Only ARFF comes with a labels.xml, so with other formats a file of that name may be the user's.
+    refuse_overwriting([path for path in at_risk if path.suffix != ".xml" or file_format == "arff"], inputs)
+    for name, repeats in plans.items():
+        folder, data, tables = output / folder_name(name), repeats[0].load(), list[pd.DataFrame]()
+        splits = [plan.splits(data) for plan in repeats]
+        folds = [[each.rows(fold) for fold in plan.folds] for plan, each in zip(repeats, splits, strict=True)]
+        contents = [[rows.fold, rows.train.tolist(), rows.test.tolist()] for each in folds for rows in each]
+        key = key_of([repeats[0].id, repeats[0].preprocessing, raw, contents])
+        if not (folder / _KEY_FILE).exists() or read_json(folder / _KEY_FILE) != key:
+            _remove(folder, earlier[name], label_xml(data.label_names))
+        write_json(folder / _KEY_FILE, key)
+        for plan, rows in ((plan, rows) for plan, each in zip(repeats, folds, strict=True) for rows in each):
+            tables += _split_tables(plan, data, rows, config["validation_rows"])
+            place = folder / f"repeat-{plan.repeat}" / f"fold-{rows.fold}"
+            for stem, chosen in _files(plan, data, rows, raw):
+                with atomic_path(place / f"{stem}.{file_format}") as partial:
+                    WRITERS[file_format](partial, chosen)
+                write_text(place / f"{stem}.rows", "".join(f"{row}\n" for row in chosen.numbers))
+        write_table(folder / "splits.csv", pd.concat(tables))
         write_text(folder / "labels.txt", "".join(f"{label}\n" for label in data.label_names))
         if file_format == "arff":
             write_text(folder / "labels.xml", label_xml(data.label_names))
         yield folder
+
+
+def _exported_files(folder: Path) -> list[Path]:
+    """The files in a data set's folder that have the names that an export gives."""
+    names = [f"{stem}.{suffix}" for stem in ("train", "validation", "test") for suffix in (*WRITERS, "rows")]
+    of_folds = [path for path in folder.glob("repeat-*/fold-*/*") if path.name in names]
+    return [*of_folds, *(folder / name for name in ("splits.csv", "labels.txt", "labels.xml"))]
+
+
+def _remove(folder: Path, files: list[Path], our_xml: str) -> None:
+    """Delete an earlier export of other rows, in whatever formats, so that no tool runs on a mixture of the two."""
+    has_arff = any(path.suffix == ".arff" for path in files)
+    for path in files:
+        if path.suffix != ".xml" or (has_arff and path.exists() and path.read_bytes() == our_xml.encode()):
+            path.unlink(missing_ok=True)
+    for place in (*folder.glob("repeat-*/fold-*"), *folder.glob("repeat-*")):
+        with suppress(OSError):  # It holds files of the user's.
+            place.rmdir()
 
 
 def _ids(plan: DataPlan, data: Dataset, rows: np.ndarray) -> dict[str, list[str]]:
@@ -61,8 +95,8 @@ def _split_tables(plan: DataPlan, data: Dataset, rows: FoldRows, enough_rows: in
     for inner_fold, (_, validation) in enumerate(
         rows.inner_splits(rows.search_seed(plan.split["seed"]), enough_rows)
     ):
-        part = np.full(len(every_row), "train", object)
-        part[validation], part[rows.test] = "validation", "test"
+        part = np.full(len(every_row), "left_out", object)
+        part[rows.train], part[validation], part[rows.test] = "train", "validation", "test"
         places = {
             "row": every_row,
             "repeat": plan.repeat,

@@ -63,6 +63,8 @@ def read_provenance(folder: Path) -> Provenance:
             metric_named(metric, provenance.get("metric_definitions"))
         except InputError as error:
             raise InputError(f"{path} names an {error}") from None
+    for definition in provenance.get("dataset_definitions", {}).values() if provenance["format"] < 3 else ():
+        (definition or {}).setdefault("duplicates", "keep")  # Copies of a row were split as any other rows.
     provenance = _from_format_1(provenance) if provenance["format"] == 1 else provenance
     provenance |= {"format": FORMAT, "config": provenance.get("config", {})}
     provenance["config"].setdefault("tune_for", "average_precision")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ncem_bench.data.copies import SeenRows
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config
@@ -76,7 +77,7 @@ def _fit_with_sources(config: Config, name: str, view: View) -> Record:
     return fit(resolve_method(config, name), view, sources).or_raise()
 
 
-def ship(config: Config, name: str, data: Dataset, labels: Any, view: View, output: Path) -> str:
+def ship(config: Config, name: str, data: Dataset, view: View, output: Path) -> str:
     """Train and save, and return what there is to say about the model."""
     record = _fit_with_sources(config, name, view)
     measures = Measures(config["decide_for"], tuple(config["metrics"]), config.get("metric_definitions", {}))
@@ -87,9 +88,9 @@ def ship(config: Config, name: str, data: Dataset, labels: Any, view: View, outp
             f"'{name}' gives no probabilities, so `decide_for: half` cannot cut its scores. Choose a metric."
         )
     model = TableModel(
-        *(name, record.model, data.columns, data.feature_names, data.label_names),
-        *(labels if isinstance(labels, dict) else None, data.reading, measures.first_rule, scored.thresholds),
+        *(name, record.model, data.schema, data.feature_names, measures.first_rule, scored.thresholds),
         tuple(filter(is_built_in, measures.metrics)),
+        SeenRows.of(data, view.rows.train),
     )
     _save_and_check(model, data.inputs[view.rows.train[:_ROWS_CHECKED]], output)
     shown = dict.fromkeys([*measures.metrics, *{measures.decide_for} & set(measures.columns)])
@@ -97,12 +98,9 @@ def ship(config: Config, name: str, data: Dataset, labels: Any, view: View, outp
     threshold = (
         "a threshold for each label" if np.ndim(model.threshold) else f"the threshold {model.threshold:.3f}"
     )
-    is_blend = "blend" in config["method_definitions"][name]
-    chosen = (
-        {member: round(weight, 3) for member, weight in record.params["weights"].items()}
-        if is_blend
-        else record.chosen
-    )
+    chosen = record.chosen
+    if "blend" in config["method_definitions"][name]:
+        chosen = {member: round(weight, 3) for member, weight in record.params["weights"].items()}
     return "\n".join(
         [
             f"Chose {chosen or 'the defaults'} and {threshold}.",

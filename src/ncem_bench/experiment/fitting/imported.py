@@ -1,6 +1,8 @@
 """Read another tool's predictions for one fold, in place of a fit."""
 
+from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,8 @@ def read_scores(method: dict[str, Any], view: View) -> Record:
     splits = view.rows.inner_splits(view.seed, method["options"]["validation_rows"])
     validation = np.sort(np.concatenate([rows for _, rows in splits]))
     places, scores = _places(path, table, values[:, 0], test, validation), values[:, 1:]
+    if view.ids and id_column in table.names:
+        _check_ids(table, table.texts(id_column), places, view.ids)
     record = Record(
         scores=scores[[places[row] for row in test]],
         probabilistic=bool(scores.min() >= 0 and scores.max() <= 1),
@@ -35,6 +39,22 @@ def read_scores(method: dict[str, Any], view: View) -> Record:
     if "threshold" in method:
         return replace(record, threshold_rule="given", threshold=method["threshold"])
     return replace(record, threshold_rule="half")
+
+
+def _check_ids(table: Table, theirs: list[str], places: dict[float, int], ours: list[str]) -> None:
+    for row, place in places.items():
+        if not _is_same_id(theirs[place], ours[int(row)]):
+            raise InputError(
+                f"{table.place(place)}: row {row:.0f} has the id '{theirs[place][:40]}', but in the data it has "
+                f"'{ours[int(row)][:40]}'. The rows have moved since these scores were made. Export and score them again."
+            )
+
+
+def _is_same_id(theirs: str, ours: str) -> bool:
+    """An export guards text against spreadsheets with an apostrophe, and other tools write 007 back as 7."""
+    with suppress(InvalidOperation):
+        return theirs == ours or Decimal(theirs.removeprefix("'")) == Decimal(ours)
+    return theirs.removeprefix("'") == ours
 
 
 def _columns(table: Table, labels: list[str], id_column: str | None) -> np.ndarray:

@@ -19,6 +19,7 @@ class View:
     preprocessing: dict[str, Any]
     seed: int  # of the search
     label_names: list[str]
+    ids: list[str] | None = None
     known: Any = (
         None  # half of each test row's labels, with the others masked. Only the fitted model gets them
     )
@@ -31,7 +32,9 @@ class View:
         # float32 is the estimators' own type, which spares them a copy of what may be the largest array.
         Y = data.Y[rows.train].astype(np.float32)
         known = np.ma.masked_array(data.Y[rows.test] * revealed, ~revealed, np.float32)
-        return cls(data.inputs, Y, rows, preprocessing, rows.search_seed(seed), data.label_names, known)
+        return cls(
+            data.inputs, Y, rows, preprocessing, rows.search_seed(seed), data.label_names, data.ids, known
+        )
 
     def labels_of(self, rows: np.ndarray) -> np.ndarray:
         return self.Y[self.places_of(rows)]

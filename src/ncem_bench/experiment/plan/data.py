@@ -6,16 +6,17 @@ import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from ncem_bench.data.dataset import Dataset, open_dataset
 from ncem_bench.data.definitions import check_definition, is_local, source_identity
+from ncem_bench.data.split import open_folds
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.plan.folds import derive_seed
+from ncem_bench.experiment.plan.folds import Splits, copies_of, derive_seed
 from ncem_bench.experiment.plan.sources import our_source
 from ncem_bench.files import key_of, read_json
-
-if TYPE_CHECKING:
-    from ncem_bench.data.dataset import Dataset
 
 DOWNLOADS = Path("data/raw")
 
@@ -45,6 +46,7 @@ class Facts(NamedTuple):
     sizes: dict[str, Any]  # for datasets.csv
     findings: list[list[str]]  # of the audit: check, severity and detail
     test_sets: list[str]  # a hash of each fold's test rows
+    duplicates: str  # what was done about copies of a row
     embedding: dict[str, Any] | None
 
 
@@ -96,10 +98,8 @@ class DataPlan:
     def preprocessing(self) -> dict[str, Any]:
         return preprocessing_of(self.definition)
 
-    def load(self) -> "Dataset":
+    def load(self) -> Dataset:
         """The prepared data, or else the data as read from their source. Nothing is left on disk."""
-        from ncem_bench.data.dataset import open_dataset
-
         if self.is_read:
             return open_dataset(self.prepared)
         from ncem_bench.data.download.fetch import obtain
@@ -107,6 +107,12 @@ class DataPlan:
 
         with tempfile.TemporaryDirectory(prefix="ncem-") as scratch:
             return read_definition(obtain(self.definition, scratch, self.mirror, DOWNLOADS))
+
+    def splits(self, data: Dataset) -> Splits:
+        """As they were prepared, or else made now."""
+        if self.facts():
+            return Splits(data, open_folds(self.split_file), np.load(self.copies_file))
+        return Splits.of(data, self.split, copies_of(data, self.definition))
 
     @property
     def receipt(self) -> Path | None:
@@ -120,7 +126,8 @@ class DataPlan:
     @property
     def split_settings(self) -> dict[str, Any]:
         """The user's own folds are the same whatever the seed."""
-        return self.split if "folds" in self.split else {"split": self.split["split"]}
+        settings = self.split if "folds" in self.split else {"split": self.split["split"]}
+        return settings if self.definition.get("duplicates") == "keep" else settings | {"duplicates": "auto"}
 
     @property
     def split_file(self) -> Path:
@@ -131,6 +138,10 @@ class DataPlan:
         """Its folder is named after our code, so another release reads the data again. Equal rows retrain nothing."""
         folder = self.prepared.with_name(f"facts-{our_source('data', 'experiment/plan')}")
         return folder / f"{key_of([self.split_settings, self.preprocessing])}.json"
+
+    @property
+    def copies_file(self) -> Path:
+        return self.facts_file.with_suffix(".copies.npy")
 
     @property
     def failure_file(self) -> Path:

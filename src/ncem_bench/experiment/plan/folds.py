@@ -6,8 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 
+from ncem_bench.data.copies import copy_groups
 from ncem_bench.data.dataset import TEST, Dataset
-from ncem_bench.data.split import NEVER_TESTED, Split, assign_folds, validation_splits
+from ncem_bench.data.split import (
+    NEVER_TESTED,
+    Split,
+    assign_folds,
+    joined_groups,
+    rows_left_out,
+    validation_splits,
+)
 
 
 def derive_seed(seed: int, *names: str | int) -> int:
@@ -15,14 +23,9 @@ def derive_seed(seed: int, *names: str | int) -> int:
     return int.from_bytes(hashlib.sha256(repr((seed, *names)).encode()).digest()[:4]) >> 1
 
 
-def folds_of(data: Dataset, split: dict[str, Any]) -> np.ndarray:
-    """The fold in which each row is a test row."""
-    if data.parts is not None:
-        return (data.parts != TEST) * NEVER_TESTED
-    if data.folds is not None:
-        return data.folds
-    seed = derive_seed(split["seed"], "split")
-    return assign_folds(data.Y, split["folds"], split["split"], seed, data.groups)
+def copies_of(data: Dataset, definition: dict[str, Any]) -> np.ndarray:
+    """For each row, the first row that it copies. With `duplicates: keep` that is always itself."""
+    return np.arange(len(data.Y)) if definition.get("duplicates") == "keep" else copy_groups(data)
 
 
 @dataclass(frozen=True)
@@ -30,18 +33,10 @@ class FoldRows:
     """`groups` and `validation` have a value for each of the rows `train`."""
 
     fold: int
-    train: np.ndarray  # all but the test rows
+    train: np.ndarray  # all but the test rows, and any copies of those
     test: np.ndarray
     groups: np.ndarray | None = None
     validation: np.ndarray | None = None  # marks the rows of a validation file
-
-    @classmethod
-    def of(cls, folds: np.ndarray, fold: int, data: Dataset) -> Self:
-        train = np.flatnonzero(folds != fold)
-        groups, validation = (
-            None if each is None else each[train] for each in (data.groups, data.given_validation)
-        )
-        return cls(fold, train, np.flatnonzero(folds == fold), groups, validation)
 
     @property
     def trained(self) -> np.ndarray:
@@ -60,3 +55,45 @@ class FoldRows:
             len(self.train), draw_seed(search_seed), enough_rows, self.groups, self.validation
         )
         return [(self.train[train], self.train[validation]) for train, validation in splits]
+
+
+@dataclass(frozen=True)
+class Splits:
+    """A data set's folds in one repeat. Copies of a row are never on both sides of one."""
+
+    data: Dataset
+    folds: np.ndarray  # the fold in which each row is a test row
+    copies: np.ndarray
+
+    @classmethod
+    def of(cls, data: Dataset, split: dict[str, Any], copies: np.ndarray) -> Self:
+        if data.parts is not None:
+            return cls(data, (data.parts != TEST) * NEVER_TESTED, copies)
+        if data.folds is not None:
+            return cls(data, data.folds, copies)
+        seed, groups = derive_seed(split["seed"], "split"), joined_groups(data.groups, copies)
+        return cls(data, assign_folds(data.Y, split["folds"], split["split"], seed, groups), copies)
+
+    def rows(self, fold: int) -> FoldRows:
+        is_test, given = self.folds == fold, self.data.given_validation
+        train = np.flatnonzero(~is_test & ~rows_left_out(self.copies, is_test, given))
+        # Rows are joined among the training rows alone, so that a test row links none of them.
+        first, inverse = np.unique(self.copies[train], return_index=True, return_inverse=True)[1:]
+        groups = joined_groups(None if self.data.groups is None else self.data.groups[train], first[inverse])
+        return FoldRows(fold, train, np.flatnonzero(is_test), groups, None if given is None else given[train])
+
+    def outer(self) -> list[Split]:
+        """The training and test rows of each fold."""
+        return [(rows.train, rows.test) for rows in map(self.rows, range(self.folds.max() + 1))]
+
+    def describe_copies(self) -> str:
+        """What was done about them, for the tables."""
+        if not (repeated := int((self.copies != np.arange(len(self.copies))).sum())):
+            return ""
+        if self.data.parts is None and self.data.folds is None:
+            return f"Copies of a row stay in one fold: {repeated} of {len(self.copies)} rows copy another."
+        left_out = sum(len(self.folds) - len(train) - len(test) for train, test in self.outer())
+        return (
+            f"Rows that copy a test or validation row were left out of training: {left_out}"
+            f"{' over all folds' * (self.data.parts is None)}. Other copies are validated together."
+        )

@@ -20,7 +20,6 @@ from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.experiment.plan.fits import Row
-from ncem_bench.experiment.plan.folds import FoldRows, folds_of
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.methods import abilities_of, resolve_method
 from ncem_bench.experiment.scoring.rows import Scored
@@ -70,7 +69,7 @@ def verify(folder: Path, sample: int | None, seed: int, mirror: str | None) -> I
     read = cache(lambda dataset: DataPlan.of(dataset, experiment).load())
     for row in _in_turns(rows, seed)[: sample or len(results.methods)]:
         data, plan = read(row["dataset"]), DataPlan.of(row["dataset"], experiment, row["repeat"])
-        fold_rows = FoldRows.of(folds_of(data, plan.split), row["fold"], data)
+        fold_rows = plan.splits(data).rows(row["fold"])
         fold = _Fold(data, View.of(data, fold_rows, plan.preprocessing, plan.split["seed"]))
         yield Check(row["dataset"], row["method"], row["fold"], *_check(results, row, fold))
 

@@ -13,10 +13,10 @@ from ncem_bench.data.dataset import Dataset, open_dataset, save_dataset, stored_
 from ncem_bench.data.definitions import source_identity
 from ncem_bench.data.revisions import preprocessing_revision
 from ncem_bench.data.sizes import features_kept
-from ncem_bench.data.split import outer_splits, save_folds
+from ncem_bench.data.split import save_folds
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.plan.data import DOWNLOADS, DataPlan, Facts
-from ncem_bench.experiment.plan.folds import folds_of
+from ncem_bench.experiment.plan.folds import Splits, copies_of
 from ncem_bench.experiment.running.console import show_findings
 from ncem_bench.files import key_of, read_json, write_json
 from ncem_bench.own_code import describe_error
@@ -41,9 +41,12 @@ def prepare(repeats: list[DataPlan], log: str = "") -> None:
         return  # The download has failed, and has said why.
     with _noting_failure(first, log):
         data = open_dataset(first.prepared) if first.is_read else _read(first)
+        copies = copies_of(data, first.definition)
         for plan in (plan for plan in repeats if not plan.facts()):
-            save_folds(plan.split_file, folds := folds_of(data, plan.split))
-            facts = _facts(plan, data, folds)
+            splits = Splits.of(data, plan.split, copies)
+            save_folds(plan.split_file, splits.folds)
+            np.save(plan.copies_file, copies)
+            facts = _facts(plan, splits)
             write_json(plan.facts_file, facts._asdict())
             show_findings(plan.name, facts.findings)
 
@@ -75,8 +78,8 @@ def forget_prepared(plan: DataPlan) -> None:
         shutil.rmtree(folder)
 
 
-def _facts(plan: DataPlan, data: Dataset, folds: np.ndarray) -> Facts:
-    checksum = stored_digest(plan.prepared)
+def _facts(plan: DataPlan, splits: Splits) -> Facts:
+    data, checksum = splits.data, stored_digest(plan.prepared)
     revision = 1 if plan.preprocessing.get("binarize") else preprocessing_revision(data.X)
     sizes = {
         "instances": data.X.shape[0],
@@ -86,12 +89,15 @@ def _facts(plan: DataPlan, data: Dataset, folds: np.ndarray) -> Facts:
         "raw_features": data.X.shape[1],
         **({"text_columns": len(data.texts)} if data.texts else {}),
     }
+    duplicates = splits.describe_copies()
+    split = splits.folds.tobytes() + (splits.copies.tobytes() if duplicates else b"")
     return Facts(
         checksum,
-        hashlib.sha256(checksum.encode() + folds.tobytes() + b"+" * (revision - 1)).hexdigest(),
+        hashlib.sha256(checksum.encode() + split + b"+" * (revision - 1)).hexdigest(),
         sizes,
-        [] if plan.repeat else _findings(data, folds),
-        [key_of(test.tolist()) for _, test in outer_splits(folds)],
+        [] if plan.repeat else _findings(splits),
+        [key_of(test.tolist()) for _, test in splits.outer()],
+        duplicates,
         {key: data.reading[key] for key in ("embedding", "revision")}
         if "embedding" in data.reading
         else None,
@@ -106,11 +112,11 @@ def _cardinality(Y: np.ndarray) -> float:
     )
 
 
-def _findings(data: Dataset, folds: np.ndarray) -> list[Any]:
+def _findings(splits: Splits) -> list[Any]:
     from ncem_bench.data.audit import audit
 
     try:
-        return audit(data, outer_splits(folds))
+        return audit(splits.data, splits.outer())
     except Exception as error:
         logger.exception("The audit failed.")
         return [("audit_failed", "warning", f"The data set is unchecked, because of {describe_error(error)}")]

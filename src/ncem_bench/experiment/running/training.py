@@ -9,14 +9,13 @@ from functools import partial
 from typing import Any
 
 from ncem_bench.data.dataset import open_dataset
-from ncem_bench.data.split import open_folds
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.fitting import machine
 from ncem_bench.experiment.fitting.fit import fit
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.fits import FitPlan
-from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.plan.inputs import files_named_in
 from ncem_bench.experiment.plan.score_files import score_file
 from ncem_bench.experiment.plan.sources import changed_file, content_hash, hashes_of
 from ncem_bench.experiment.running.console import say
@@ -70,12 +69,14 @@ class Trainer:
 
     def __init__(self, planned: FitPlan, log: str = "", clock: Clock = lambda running: None) -> None:
         self._planned, self._method, self._clock = planned, planned.task["method"], clock
-        self._data, self._folds = open_dataset(planned.data.prepared), open_folds(planned.data.split_file)
+        self._splits = planned.data.splits(open_dataset(planned.data.prepared))
         paths, self._opened = list(estimator_paths(self._method)), OpenedFiles()
         has_own_objective = isinstance(self._method["options"].get("tune_for"), dict)
         self._runs_other_code = has_own_objective or any(not path.startswith("ncem_bench.") for path in paths)
-        texts = _texts_in([self._method["params"], self._method["search"]]) if self._runs_other_code else ()
-        self._named = {text: state for text in texts if (state := file_state(text))}
+        named = (
+            files_named_in([self._method["params"], self._method["search"]]) if self._runs_other_code else ()
+        )
+        self._named = {path: file_state(path) for path in named}
         with self._opened:
             for path in paths:
                 import_object(path)
@@ -97,13 +98,11 @@ class Trainer:
 
     def __call__(self, fold: int) -> None:
         """Store the fold's record, or raise its error."""
-        planned, data, method = self._planned, self._data, self._method
+        planned, data, method = self._planned, self._splits.data, self._method
         if "scores" in method:
             path = score_file(method["scores"], planned.data, fold)
             method = method | {"scores": str(path), "id_column": planned.data.definition.get("id_column")}
-        view = View.of(
-            data, FoldRows.of(self._folds, fold, data), planned.data.preprocessing, planned.task["seed"]
-        )
+        view = View.of(data, self._splits.rows(fold), planned.data.preprocessing, planned.task["seed"])
         sources = get_sources(planned, fold)
         with machine.one_thread(), _not_timing_compilation(self._clock), self._opened:
             record = fit(method, view, sources).or_raise()
@@ -132,13 +131,6 @@ class Trainer:
             for path, then in found.items()
             if path not in code.hashes and not (is_vouched_for and path.endswith(".py"))
         }
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _texts_in(item)
 
 
 @contextmanager

@@ -1,17 +1,16 @@
 """Score every fit on one data set, and say what became of each."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from ncem_bench.data.dataset import Dataset, open_dataset
-from ncem_bench.data.split import open_folds
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.fits import FitPlan, Reused, Row
-from ncem_bench.experiment.plan.folds import FoldRows
+from ncem_bench.experiment.plan.folds import Splits
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.sources import hashes_of
 from ncem_bench.experiment.scoring.rows import Scored, conditional_row, fold_row
@@ -47,7 +46,7 @@ def score_dataset(
 class _Scorer:
     def __init__(self, tables: dict[str, list[FitPlan]], measures: Measures, stop_at_error: bool) -> None:
         self._plan, self._measures, self._stop_at_error = tables["folds"][0].data, measures, stop_at_error
-        self._open_folds = cache(open_folds)
+        self._splits: dict[int, Splits] = {}  # by repeat
         rows = {name: list[Row]() for name in (*tables, "conditional", "bootstrap", "labels", "status")}
         self.found: DatasetScores = {**rows, "fits": {}, "environments": {}}
 
@@ -121,7 +120,9 @@ class _Scorer:
 
     def _add_scores(self, table: str, fit: FitPlan, fold: int, record: Record, opened: OpenedFiles) -> Scored:
         data, measures = self._data, self._measures
-        rows = FoldRows.of(self._open_folds(fit.data.split_file), fold, data)
+        if fit.data.repeat not in self._splits:
+            self._splits[fit.data.repeat] = fit.data.splits(data)
+        rows = self._splits[fit.data.repeat].rows(fold)
         scored = Scored.of(record, data.Y, data.Y[rows.trained], measures)
         place = {"dataset": fit.data.name, "method": fit.method, "fold": fold, "repeat": fit.data.repeat}
         with opened:

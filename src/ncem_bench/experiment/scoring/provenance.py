@@ -70,6 +70,7 @@ def _design(repeats: list[DataPlan]) -> dict[str, Any]:
         "split": first.split["split"],
         "folds": first.n_folds,
         "grouped": "group_column" in first.definition,
+        "duplicates": facts[0].duplicates if facts else "",
         "test_sets": [found.test_sets[fold] for found in facts for fold in first.folds],
     }
 

@@ -47,7 +47,11 @@ def lacking_folds(fit: FitPlan) -> list[int]:
 
 def why_stale(fit: FitPlan, fold: int, record: Record) -> str:
     """The one check of validity, for stored fits and reused rows. The fit's key covers all else that can change."""
-    if (facts := fit.data.facts()) and record.inputs not in (None, facts.digest):
+    facts = fit.data.facts()
+    # Rows of format 1 have no digest, and were split with no regard to copies.
+    if facts and (
+        record.inputs != facts.digest if record.inputs else facts.duplicates and not fit.data.repeat
+    ):
         return "were made from other rows or folds, or from rows that were prepared differently"
     if path := changed_file(record.read):
         return f"were made with another {path}"
