@@ -1,8 +1,11 @@
 """The tables that set an experiment beside the paper."""
 
+import pytest
 from report.synthetic import PAPER_DATASETS, PAPER_METHODS, edit_table, tables_of, texts, write_experiment
 
-from ncem_bench.replication.verdicts import published
+from ncem_bench.experiment.reporting import load_report
+from ncem_bench.metrics.registry import METRICS
+from ncem_bench.replication.verdicts import PAPER_METRICS, published
 
 
 def test_the_papers_own_means_replicate_it(tmp_path):
@@ -24,6 +27,7 @@ def test_the_papers_own_means_replicate_it(tmp_path):
     ]
     assert texts(tables["replication_ranks"].rows[0][:2]) == ["ECC", "6.00 (6.00)"]
     assert texts(tables["wins_ncem"].rows[0][:2]) == ["ECC", "15 / 0 / 0 (14 / 1 / 0)"]
+    assert texts(tables["claims"].rows[0][:3]) == ["NCEM beats NNet", "Held", "56 / 4 / 0"]
     assert {row[5] for row in tables["best_published"].rows} == {"0 of 60"}
 
 
@@ -42,4 +46,22 @@ def test_the_letter_variants_get_no_verdict(tmp_path):
 
 def test_the_papers_table_numbers_are_named_only_by_its_replication(tmp_path):
     assert "Table IV" in tables_of(write_experiment(tmp_path / "a", ["scene"], ["ecc"]))["coverage"].heading
-    assert tables_of(write_experiment(tmp_path / "b", ["mine"], ["ecc"]))["coverage"].heading == "Coverage"
+    assert tables_of(write_experiment(tmp_path / "b", ["mine"], ["ecc"]))["coverage"].heading == "Coverage ↓"
+
+
+@pytest.mark.parametrize(
+    ("gains", "verdict"),
+    [((1, 1, 0), "held"), ((1, 0, 0), "held only in part"), ((1, -1, 0), "did not hold")],
+)
+def test_the_main_claim_is_judged_on_this_run(tmp_path, gains, verdict):
+    def set_scores(table):
+        gain = table["dataset"].map(dict(zip(PAPER_DATASETS, gains, strict=False))) * (
+            table["method"] == "ncem"
+        )
+        return table.assign(**{name: 0.5 + METRICS[name].gain(gain / 10) for name in PAPER_METRICS})
+
+    write_experiment(tmp_path, PAPER_DATASETS[:3], ["nnet", "ncem"], metrics=["coverage"])
+    edit_table(tmp_path / "folds.csv", set_scores)
+    said = load_report(tmp_path).verdict
+    assert f"NNet, {verdict} in our version, on 3 data sets" in said
+    assert f"better in {4 * gains.count(1)} of 12 comparisons and worse in {4 * gains.count(-1)}." in said

@@ -135,3 +135,89 @@ def tables_of(folder):
 
 def texts(row):
     return list(map(str, row))
+
+
+SIXTEEN_METHODS = [
+    *("Blend", "ExactNCEM", "MLP", "Kernel ridge", "Forest", "BOOMER", "C-GMVAE", "BR logistic", "ML-kNN"),
+    *("RAkEL", "ECC", "LEAD", "LIFT", "CRBM", "NNet", "NCEM"),
+]
+LONG_TITLES = {
+    "ours": r"Label-aware $\beta$-mixture of experts with asymmetric loss (ours)",
+    "rival": "Gradient-boosted classifier chains with isotonic calibration",
+    "flaky": "WideResidualMultiHeadAttentionNetworkXXL",
+    "plain": "BR",
+}
+
+
+def write_leaderboard(folder):
+    """Sixteen methods on seventeen data sets, with no control."""
+    datasets = [
+        *PAPER_DATASETS[:5],
+        "rcv1subset1-repaired",
+        *(f"collection-{name}" for name in "abcdefghijk"),
+    ]
+    write_experiment(folder, datasets, SIXTEEN_METHODS, metrics=["average_precision"], folds=3)
+    findings = [
+        {"dataset": name, "check": check, "severity": "warning", "detail": "A long account of it. " * 9}
+        for name in datasets[::2]
+        for check in ("train_test_overlap", "duplicate_rows")
+    ]
+    write_table(folder / "audit.csv", pd.DataFrame(findings))
+    return folder
+
+
+def add_variants(folder, variants):
+    """Give an experiment ablations and sweeps. Each variant is the `varies` entry of its definition."""
+    provenance = read_json(folder / "provenance.json")
+    rows = []
+    for varies in variants:
+        name = f"{varies['method']}/{varies['variant']}"
+        provenance["method_definitions"][name] = {
+            "varies": varies,
+            "params": {varies.get("param", "head"): varies.get("value")},
+        }
+        provenance.setdefault("variants", []).append(name)
+        for dataset, fold in product(provenance["datasets"], range(provenance["folds"])):
+            rows.append(_fold_row(dataset, name, fold) | {key: varies[key] for key in ("method", "variant")})
+    write_table(folder / "variants.csv", pd.DataFrame(rows))
+    write_json(folder / "provenance.json", provenance)
+
+
+def sweep(method, param, values, **more):
+    return [
+        {"method": method, "variant": f"{param}={value}", "param": param, "value": value, **more}
+        for value in values
+    ]
+
+
+def lose(folder, *fits):
+    """Take these (data set, method, fold) out of folds.csv, as a failure does."""
+    key = ["dataset", "method", "fold"]
+    edit_table(folder / "folds.csv", lambda table: table.set_index(key).drop(list(fits)).reset_index())
+    write_table(folder / "status.csv", pd.DataFrame(fits, columns=key).assign(status="failed"))
+
+
+def write_study(folder):
+    """A user's study, with a control, an ablation, a sweep of two methods, a failed fit and long titles."""
+    datasets = ["hospital-discharge-summaries-2019-to-2023", "tickets", "survey"]
+    settings = {
+        "name": "study",
+        "metrics": ["average_precision", "hamming_loss"],
+        "folds": 3,
+        "control": "ours",
+    }
+    settings |= {"command": "ncem run study.yaml --cores 2", "overlay": {"name": "study", "control": "ours"}}
+    write_experiment(folder, datasets, list(LONG_TITLES), **settings)
+    edit_provenance(
+        folder,
+        lambda old: [
+            old["method_definitions"][name].update(title=title) for name, title in LONG_TITLES.items()
+        ],
+    )
+    ablation = [
+        {"method": "ours", "variant": name} for name in ("without the label-aware gating network", "no head")
+    ]
+    sweeps = [*sweep("ours", "module__gamma_neg", [0, 2, 4, 8]), *sweep("rival", "gamma_neg", [0, 2, 4, 8])]
+    add_variants(folder, [*ablation, *sweeps])
+    lose(folder, ("tickets", "flaky", 1))
+    return folder

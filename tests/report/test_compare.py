@@ -153,7 +153,7 @@ def test_undefined_metrics_are_left_out_and_never_averaged_over_fewer_folds(tmp_
     ],
 )
 def test_replication_verdicts(tmp_path, dataset, metric, score, verdict):
-    write_experiment(tmp_path, [dataset], ["ncem"])
+    write_experiment(tmp_path, [dataset], ["ncem"], metrics=[metric])
     edit_table(tmp_path / "folds.csv", lambda table: table.assign(**{metric: score}))
     assert row_where(compared(tmp_path)["replication"], metric=metric).verdict == verdict
 

@@ -1,24 +1,16 @@
 """Tables of a run that lacks some fits, or whose fits were not all made alike."""
 
-import pandas as pd
 import pytest
-from report.synthetic import edit_provenance, edit_table, write_experiment
+from report.synthetic import edit_provenance, edit_table, lose, write_experiment
 
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.reporting import load_report, rebuild
-from ncem_bench.report.files import read_table, write_table
+from ncem_bench.report.files import read_table
 
 DATASETS = [f"d{index}" for index in range(6)]
 
 
-def lose(folder, *fits):
-    """Take these (data set, method, fold) out of folds.csv, as a failure does."""
-    key = ["dataset", "method", "fold"]
-    edit_table(folder / "folds.csv", lambda table: table.set_index(key).drop(list(fits)).reset_index())
-    write_table(folder / "status.csv", pd.DataFrame(fits, columns=key).assign(status="failed"))
-
-
-def test_a_method_that_lacks_a_fold_is_unranked_and_the_others_rank_as_without_it(tmp_path):
+def test_a_method_that_lacks_a_fold_is_unranked_and_the_others_rank_as_without_it(tmp_path, drawn):
     broken = write_experiment(tmp_path / "broken", DATASETS, ["m1", "m2", "m3", "m4"], metrics=["coverage"])
     without = write_experiment(tmp_path / "without", DATASETS, ["m1", "m3", "m4"], metrics=["coverage"])
     lose(broken, ("d1", "m2", 4))

@@ -1,16 +1,14 @@
-"""Names in any script, maths in titles, and the warnings that travel with tables."""
+"""Names in any script, and maths in titles."""
 
 import shutil
 import subprocess
+from xml.etree import ElementTree
 
-import pandas as pd
 import pytest
-from report.synthetic import edit_provenance, tables_of, write_experiment
+from report.synthetic import edit_provenance, write_experiment
 
-from ncem_bench.experiment.config import load_config
 from ncem_bench.experiment.reporting import rebuild
 from ncem_bench.report.figures import fonts
-from ncem_bench.report.files import write_table
 from ncem_bench.report.maths import maths_in
 
 TITLES = {"m1": r"$\beta$-VAE ($k_{2} < 5$)", "m2": "αΩς-Δίκτυο 海洋 Ёж", "m3": r"$5 or $6, $\input{x}$"}
@@ -30,7 +28,7 @@ def test_only_harmless_maths_is_maths():
     assert maths_in([*TITLES.values(), "$a % b$", "$^^5c$"]) == {r"$\beta$", "$k_{2} < 5$"}
 
 
-def test_maths_is_set_and_all_else_stays_text(folder):
+def test_maths_is_set_and_all_else_stays_text(folder, drawn):
     rebuild(folder, "tables", "page")
     latex, page = (folder / "tables" / "ranks.tex").read_text(), (folder / "report.html").read_text()
     assert TITLES["m1"] in latex and r"$\alpha$$\Omega$$\varsigma$" in latex
@@ -59,21 +57,5 @@ def test_figures_have_no_empty_boxes(folder, monkeypatch, other_fonts):
     monkeypatch.setattr(fonts, "_OTHER_FONTS", other_fonts)
     rebuild(folder, "figures")
     assert len(list((folder / "figures").glob("*.pdf"))) == 1
-
-
-def test_corrupt_sets_and_faults_are_named_on_the_page_and_under_every_table(tmp_path):
-    built_in = load_config({})["dataset_definitions"]
-    definitions = {
-        "a": built_in["rcv1subset2"],
-        "b": built_in["rcv1subset3-repaired"],
-        "c": {"path": "c.csv"},
-    }
-    write_experiment(tmp_path, list(definitions), metrics=["coverage"], dataset_definitions=definitions)
-    finding = {"dataset": "c", "check": "shifted_labels", "severity": "fault", "detail": "Rows <1> to 9."}
-    write_table(tmp_path / "audit.csv", pd.DataFrame([finding]))
-    for table in tables_of(tmp_path).values():
-        assert table.notes[0].startswith("a is corrupt") and "a fault in c" in table.notes[0]
-        assert "rcv1subset2-repaired" in table.notes[0] and "rcv1subset3" not in table.notes[0]
-    rebuild(tmp_path, "page")
-    top = (tmp_path / "report.html").read_text().partition("<nav")[0]
-    assert "Rows &lt;1&gt; to 9." in top and "rcv1subset2-repaired" in top
+    svg = ElementTree.parse(folder / "figures/.quality_against_time.svg")
+    assert "海洋" in "".join(svg.getroot().itertext()), "a browser has fonts of its own"

@@ -5,7 +5,6 @@ import pytest
 from report.synthetic import edit_table, write_experiment
 
 from ncem_bench.experiment.reporting import rebuild
-from ncem_bench.report.figures import rendering
 from ncem_bench.report.writing import remove_derived_files
 
 FIVE_SETS = list("abcde")
@@ -13,19 +12,6 @@ FIVE_SETS = list("abcde")
 
 def files(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-@pytest.fixture
-def drawn(monkeypatch):
-    """The names of the charts that were rendered. Their bytes do not matter here, so none is made."""
-    names = []
-
-    def render(chart, *_):
-        names.append(chart.name)
-        return dict.fromkeys(["png", "pdf", "svg"], chart.name.encode())
-
-    monkeypatch.setattr(rendering, "render", render)
-    return names
 
 
 def test_only_a_figure_whose_data_changed_is_drawn_again(tmp_path, drawn):

@@ -1,5 +1,6 @@
 """The worked study in examples/, run as its page says."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -78,7 +79,9 @@ def test_variants_are_searched_and_enter_no_ranking(study):
 def test_the_report_is_about_the_control_and_its_latex_compiles(study):
     results = study.folder / "results" / "study"
     page, table = (results / "report.html").read_text(), (results / "tables" / "micro_f1.md").read_text()
-    assert "paper" not in page.lower() and "<h2>How <math>" in page and "Better / tied / worse" in table
+    page = re.sub(r'"data:[^"]*"', "", page)
+    assert "paper" not in page.lower() and "Better / tied / worse" in table
+    assert "<math>" in re.findall(r'<p class="answer">.*', page)[0]
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
     parts = [rf"\input{{tables/{path.name}}}" for path in results.glob("tables/*.tex")]

@@ -5,90 +5,116 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ncem_bench.replication import heat_map, letter, pretraining, tables, tie_rules
-from ncem_bench.replication.verdicts import is_about_the_paper, is_whole_benchmark, published, replicate
+from ncem_bench.replication import claims, heat_map, pretraining, tables, tie_rules
+from ncem_bench.replication.verdicts import (
+    PAPER_ALPHA,
+    is_about_the_paper,
+    is_whole_benchmark,
+    published,
+    replicate,
+)
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.contents import Report, Section
 from ncem_bench.report.markup import Table
 from ncem_bench.report.results import Results
-from ncem_bench.report.tables.significance import best_overall, tables_of_one_method
+from ncem_bench.report.tables.significance import against_the_rest
 
-_PAPER_ALPHA = 0.05
-_FEATURED = ("ncem", "crbm")
-_COUNTERPARTS = {
+_PAPER = "Neural Conditional Energy Models for Multi-Label Classification"
+_FEATURED = ("crbm", "ncem")
+_NUMBERS = {
     "wins_crbm": "I",
     "datasets": "II",
     "ranking_loss": "III",
     "coverage": "IV",
     "average_precision": "V",
     "micro_f1": "VI",
-    "micro_f1_at_half": "VI",
+    "micro_f1_at_half": "VI (b)",
     "wins_ncem": "VII",
 }
+_DEPARTURES = (
+    "The authors' code was not available, so the methods follow the paper's text. Our version of NCEM, CRBM and "
+    "NNet departs from it in four main ways. It tries fewer hyper-parameters. It stops at an epoch chosen on "
+    "validation rows, where the paper trains for 100. It predicts with a running average of the weights. And the "
+    "energy models average probabilities along the Gibbs chain, where the paper counts sampled label sets.",
+    "ECC and LEAD use logistic regression with a searched penalty, and LIFT the squared hinge. The paper gives no "
+    "threshold for micro-F1, so we tune one on validation rows for every method. `docs/departures.md` lists every "
+    "departure with its reason and its switch, and `ncem run faithful` tests the paper's own recipe.",
+)
 _FOOTER = (
-    "Figures and table numbers said to be the paper's are from How Jing and Shou-De Lin, Neural Conditional "
-    "Energy Models for Multi-Label Classification. Every other number is computed from the per-fold CSV files "
-    "of this experiment."
+    f"Figures and table numbers said to be the paper's are from How Jing and Shou-De Lin, {_PAPER}, 2014. Every "
+    "other number is computed from the per-fold CSV files of this experiment."
 )
 
 
 def add_replication(report: Report) -> Report:
-    """The paper's table numbers are named only if the experiment repeats some of its cells."""
-    comparison, results = report.comparison, report.comparison.results
+    """An experiment that repeats some of the paper's cells gets the form of a replication paper."""
+    results = report.comparison.results
     cells = report.csv_files["replication"] = replicate(results)
-    side_claims, wins = report.section("side_claims"), report.section("wins")
-    side_claims.tables = letter.without_verdicts(results, side_claims.tables)
-    side_claims.tables += tie_rules.tables(results)
-    side_claims.charts += pretraining.charts(results)
+    report.section("variants").tables += tie_rules.tables(results)
+    report.section("variants").charts += pretraining.charts(results)
     if not is_about_the_paper(results):
         return report
-    section = Section(
-        "replication",
-        "Replication",
-        "This run against the figures printed in the paper.",
-        [*tables.tables(results, cells)] if len(cells) else [],
-        [*heat_map.charts(results, cells)],
-        _count_verdicts(cells),
-    )
-    report.sections.insert(report.sections.index(report.section("conditional")), section)
-    if best_overall(comparison) in _FEATURED:
-        wins.tables = [table for table in wins.tables if not table.name.startswith("wins_best")]
-    wins.tables += _featured_wins(comparison)
-    if section.tables:
-        report.footer = _FOOTER
-    for each in report.sections if len(cells) else []:
-        each.tables = list(map(_with_counterpart, each.tables))
+    report.section("leaderboard").tables += tables.against_best_published(results)
+    if len(cells) or all(results.definition(method).get("paper_method") for method in results.methods):
+        report.section("significance").tables += _featured_wins(report.comparison)
+    if len(cells):
+        _make_a_replication(report, cells)
     return report
 
 
-def _with_counterpart(table: Table) -> Table:
-    number = _COUNTERPARTS.get(table.name)
-    return replace(table, aside=f"the paper's Table {number}") if number else table
+def _make_a_replication(report: Report, cells: pd.DataFrame) -> None:
+    results = report.comparison.results
+    found = claims.claims(results)
+    reached = (cells["verdict"] != "worse").sum()
+    count = f"We match or beat {reached} of the {len(cells)} published figures that this run repeats."
+    main = claims.main_verdict(results, found)
+    report.title, report.footer = f"Replicating {_PAPER} (Jing and Lin, 2014)", _FOOTER
+    report.verdict = main or count
+    report.abstract = (
+        f"{count * bool(main)} These counts are for our version of the methods, with stated departures from the "
+        "paper. `ncem run faithful` tests the paper's own recipe."
+    ).strip()
 
-
-def _count_verdicts(cells: pd.DataFrame) -> str:
-    better, matches, worse = (
-        int((cells["verdict"] == word).sum()) for word in ("better", "matches", "worse")
-    )
-    sentence = (
-        f"Of the {len(cells)} published figures that this run repeats, {matches} match, "
-        f"{better} came out better and {worse} worse."
-    )
-    return sentence if len(cells) else ""
+    numbered = {
+        table.name: table for section in report.sections for table in section.tables if table.name in _NUMBERS
+    }
+    for section in report.sections:
+        section.tables = [table for table in section.tables if table.name not in numbered]
+    report.sections[:0] = [
+        Section(
+            "replication",
+            "Claims",
+            "Which of the paper's claims and figures came out again?",
+            [*claims.tables(results, found), *tables.tables(results, cells)],
+            [*heat_map.charts(results, cells)],
+        ),
+        Section(
+            "paper_tables",
+            "Tables I to VII",
+            "The paper's tables under its own numbers, with our figures.",
+            [replace(numbered[name], number=number) for name, number in _NUMBERS.items() if name in numbered],
+        ),
+        Section(
+            "departures",
+            "Departures",
+            "Where does our version differ from the paper?",
+            paragraphs=[*_DEPARTURES],
+        ),
+    ]
 
 
 def _featured_wins(comparison: Comparison) -> Iterator[Table]:
+    """The paper's Tables I and VII, by its own test."""
+    results = comparison.results
     note = "The paper's counts are in brackets. It does not state its threshold rule for micro-F1."
-    for method in (name for name in _FEATURED if name in comparison.results.methods):
-        in_paper = _published_records(comparison.results, method)
-        for table in tables_of_one_method(comparison, method, f"wins_{method}", in_paper):
-            yield (
-                replace(table, notes=[*table.notes, note]) if in_paper and not table.supplementary else table
-            )
+    for method in (name for name in _FEATURED if name in results.methods and len(results.methods) > 1):
+        in_paper = _published_records(results, method)
+        table = against_the_rest(comparison, method, f"wins_{method}", corrected=False, details=in_paper)
+        yield replace(table, notes=[*table.notes, note * bool(in_paper)])
 
 
 def _published_records(results: Results, method: str) -> dict[tuple[str, str], str]:
-    if not is_whole_benchmark(results) or results.alpha != _PAPER_ALPHA:
+    if not is_whole_benchmark(results) or results.alpha != PAPER_ALPHA:
         return {}
     return {
         (row.metric, row.opponent): f"({row.wins} / {row.ties} / {row.losses})"

@@ -8,9 +8,10 @@ import pandas as pd
 
 from ncem_bench.metrics.registry import METRICS
 from ncem_bench.replication.verdicts import PAPER_METRICS, SMALLEST_TOLERANCE, comparable_datasets
-from ncem_bench.report.figures.style import INK, Chart, Figure, label, name_rows, panels
+from ncem_bench.report.figures.style import INK, Axes, Chart, Grid, draw_legend, label, name_rows
 from ncem_bench.report.markup import number
 from ncem_bench.report.results import Results
+from ncem_bench.report.tables.notes import with_arrow
 
 _LEVELS = {
     "much worse": "#b84e00",
@@ -20,59 +21,49 @@ _LEVELS = {
     "much better": "#00659e",
 }
 _MUCH = 3
+_THRESHOLDS = "Micro-F1 is taken at 0.5 for LEAD and LIFT."
 
 
 def charts(results: Results, cells: pd.DataFrame) -> Iterator[Chart]:
     if not cells.empty:
         caption = (
             f"A cell matches within the larger of the published standard deviation and {SMALLEST_TOLERANCE}; "
-            f"'much' is more than {_MUCH} times that. Micro-F1 is taken at 0.5 for LEAD and LIFT."
+            f"'much' is more than {_MUCH} times that."
         )
-        methods = [results.title(method) for method in results.methods if method in set(cells["method"])]
-        titled = cells.assign(method=cells["method"].map(results.title))
-        draw = partial(_draw, titled, comparable_datasets(results), methods)
-        yield Chart("replication", "Our mean minus the published mean", caption, draw)
+        methods = [method for method in results.methods if method in set(cells["method"])]
+        datasets = comparable_datasets(results)
+        # Colours come from the verdict, so that the figure and replication.csv cannot disagree at a boundary.
+        side = cells["verdict"].map({"worse": -1, "matches": 0, "better": 1})
+        cells = cells.assign(level=side * (1 + (cells["difference"].abs() > _MUCH * cells["tolerance"])))
+        by_metric = {
+            with_arrow(METRICS[metric]): [
+                cells[cells["metric"] == metric]
+                .pivot(index="dataset", columns="method", values=key)
+                .loc[datasets, methods]
+                for key in ("level", "difference")
+            ]
+            for metric in PAPER_METRICS
+        }
+        grid = Grid(len(by_metric), 2, 0.6 + 0.19 * len(datasets), width=3.8, legend_height=0.4)
+        draw = partial(_draw, [label(results.title(method), 3.8) for method in methods], by_metric)
+        yield Chart("replication", "Our mean minus the published mean", caption, grid, draw, _THRESHOLDS)
 
 
-def _draw(cells: pd.DataFrame, datasets: list[str], methods: list[str], figure: Figure) -> None:
-    from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import BoundaryNorm, ListedColormap
+def _draw(names: list[str], by_metric: dict[str, list[pd.DataFrame]], panels: list[Axes]) -> None:
+    from matplotlib.colors import ListedColormap
+    from matplotlib.patches import Patch
 
-    # Colours come from the verdict, so that the figure and replication.csv cannot disagree at a boundary.
-    side = cells["verdict"].map({"worse": -1, "matches": 0, "better": 1})
-    cells = cells.assign(level=side * (1 + (cells["difference"].abs() > _MUCH * cells["tolerance"])))
     colours = ListedColormap(list(_LEVELS.values()))
-    scale = BoundaryNorm(np.arange(-2.5, 3), colours.N)
-
-    grid = panels(figure, len(PAPER_METRICS), columns=2, height=0.6 + 0.22 * len(datasets), margin=1.1)
-    for index, (axes, metric) in enumerate(zip(grid, PAPER_METRICS, strict=True)):
-        table = cells[cells["metric"] == metric].pivot(index="dataset", columns="method")
-        levels, differences = (
-            table[key].loc[datasets, methods].to_numpy(float) for key in ("level", "difference")
-        )
-        edges = np.arange(len(methods) + 1) - 0.5, np.arange(len(datasets) + 1) - 0.5
-        axes.pcolormesh(*edges, levels, cmap=colours, norm=scale, edgecolors="white", linewidth=1)
+    for axes, (title, (levels, differences)) in zip(panels[:-1], by_metric.items(), strict=True):
+        edges = np.arange(len(names) + 1) - 0.5, np.arange(len(levels) + 1) - 0.5
+        axes.pcolormesh(*edges, levels, cmap=colours, vmin=-2.5, vmax=2.5, edgecolors="white", linewidth=1)
         for (row, column), difference in np.ndenumerate(differences):
-            colour = "white" if abs(levels[row, column]) == 2 else INK
+            colour = "white" if abs(levels.iat[row, column]) == 2 else INK
             text = number(difference, sign="+")
             axes.text(column, row, text, ha="center", va="center", size=7.5, color=colour, in_layout=False)
-        name_rows(axes, datasets, labelled=index % 2 == 0)
-        axes.set_xticks(range(len(methods)), list(map(label, methods)))
+        name_rows(axes, list(levels.index))
+        axes.set_xticks(range(len(names)), names)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
-        better = "higher" if METRICS[metric].higher_is_better else "lower"
-        at_half = cells.loc[
-            (cells["metric"] == metric) & (cells["threshold_rule"] == "half"), "method"
-        ].unique()
-        rule = f"; {', '.join(at_half)} at 0.5" if len(at_half) else ""
-        axes.set_title(f"{METRICS[metric].title} ({better} is better{rule})")
-    key = figure.colorbar(
-        ScalarMappable(scale, colours),
-        ax=grid,
-        location="bottom",
-        shrink=0.6,
-        aspect=40,
-        pad=0.25 / figure.get_figheight(),
-    )
-    key.set_ticks(range(-2, 3), labels=list(_LEVELS))
-    key.ax.tick_params(which="both", length=0)
+        axes.set_title(title)
+    draw_legend(panels[-1], [Patch(color=colour) for colour in _LEVELS.values()], list(_LEVELS), columns=3)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ncem_bench.report.figures.style import BLUE, ORANGE, Chart, Figure, name_rows, panels
+from ncem_bench.report.figures.style import BLUE, ORANGE, Axes, Chart, Grid, draw_legend, label, name_rows
 from ncem_bench.report.results import Results
 from ncem_bench.report.tables.side_claims import datasets_of
 from ncem_bench.report.within_datasets import mean_and_std
@@ -27,16 +27,17 @@ def charts(results: Results) -> Iterator[Chart]:
             [mean_and_std(results.per_fold("ranking_loss", dataset, method)) for dataset in datasets]
             for method in (results.variants[_NO_PRETRAINING], _NO_PRETRAINING)
         ]
-        yield Chart("pretraining", title, caption, partial(_draw, datasets, bars))
+        grid = Grid(1, 1, 0.6 + 0.26 * len(datasets), legend_height=0.25)
+        yield Chart("pretraining", title, caption, grid, partial(_draw, list(map(label, datasets)), bars))
 
 
-def _draw(datasets: list[str], bars: list[list[tuple[float, float]]], figure: Figure) -> None:
-    (axes,) = panels(figure, 1, 1, height=0.36 * len(datasets), margin=1.5)
+def _draw(datasets: list[str], bars: list[list[tuple[float, float]]], panels: list[Axes]) -> None:
+    axes, legend = panels
     for points, offset, style in zip(bars, (-0.19, 0.19), (_WITH, _WITHOUT), strict=True):
         means, stds = np.transpose(points)
         rows = np.arange(len(datasets)) + offset
-        axes.barh(rows, means, height=0.36, xerr=np.nan_to_num(stds), error_kw={"linewidth": 1}, **style)
+        axes.barh(rows, means, height=0.36, xerr=np.nan_to_num(stds), error_kw={"linewidth": 0.7}, **style)
     name_rows(axes, datasets)
-    axes.set_xlabel("Ranking loss (lower is better)")
+    axes.set_xlabel("Ranking loss ↓")
     axes.grid(axis="x")
-    figure.legend(loc="outside lower center", ncols=2)
+    draw_legend(legend, *axes.get_legend_handles_labels(), columns=2)

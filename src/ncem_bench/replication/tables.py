@@ -15,25 +15,23 @@ from ncem_bench.replication.verdicts import (
 )
 from ncem_bench.report.markup import Cell, Row, Table, counted, marked, number
 from ncem_bench.report.results import Results
+from ncem_bench.report.tables.notes import dataset_cells, dataset_notes, with_arrow
 from ncem_bench.stats.significance import TIE_TOLERANCE, rank
 
 _TOLERANCE = f"A cell matches within the larger of the published standard deviation and {SMALLEST_TOLERANCE}."
 _THRESHOLDS = "Micro-F1 is taken at 0.5 for LEAD and LIFT, and at the tuned threshold for the other methods."
 _HELD_OUT = (
-    "Held out: the data sets that were not used in development. They are further samples of rcv1 and "
+    "Held out: the data sets that were not used to develop NCEM-bench's methods. They are further samples of rcv1 and "
     "corel16k, whose first samples were used."
 )
 
 
 def tables(results: Results, cells: pd.DataFrame) -> Iterator[Table]:
-    if not cells.empty:
-        yield _counts(results, cells)
-        if cells["method"].nunique() > 1:
-            yield _ranks(results, cells)
-        for metric in PAPER_METRICS:
-            yield _cells(results, cells, metric)
-    if comparable_datasets(results):
-        yield _against_best_published(results)
+    yield _counts(results, cells)
+    if cells["method"].nunique() > 1:
+        yield _ranks(results, cells)
+    for metric in PAPER_METRICS:
+        yield _cells(results, cells, metric)
 
 
 def _split_note(results: Results) -> str:
@@ -103,25 +101,30 @@ def _ranks(results: Results, cells: pd.DataFrame) -> Table:
 
 def _cells(results: Results, cells: pd.DataFrame, metric: str) -> Table:
     methods = _methods(results, cells)
+    names = dataset_cells(results)
     by_cell = {(row.dataset, row.method): row for row in cells[cells["metric"] == metric].itertuples()}
     rows: list[Row] = []
     for dataset in comparable_datasets(results):
         found = [by_cell[dataset, method] for method in methods]
         rows.append(
-            [dataset, *(marked(number(c.mean), c.verdict, f"({c.published_mean:.3f})") for c in found)]
+            [names[dataset], *(marked(number(c.mean), c.verdict, f"({c.published_mean:.3f})") for c in found)]
         )
     notes = [
-        f"The published mean is in brackets. ▲: ours is better; ▼: ours is worse. {_TOLERANCE}",
+        f"The published mean is in brackets. △ ours is better, ▽ ours is worse. {_TOLERANCE}",
         _THRESHOLDS if metric == "micro_f1" else "",
+        *dataset_notes(results),
         _split_note(results),
     ]
-    title = f"{METRICS[metric].title}, ours and the paper's"
+    title = f"{with_arrow(METRICS[metric])}, ours and the paper's"
     header = ["Data set", *map(results.title, methods)]
-    return Table(f"replication_{metric}", title, header, rows, notes, supplementary=True)
+    return Table(
+        f"replication_{metric}", title, header, rows, notes, supplementary=True, column_noun="Method"
+    )
 
 
-def _against_best_published(results: Results) -> Table:
-    datasets = comparable_datasets(results)
+def against_best_published(results: Results) -> Iterator[Table]:
+    if not (datasets := comparable_datasets(results)) or not results.complete_methods:
+        return
     held_out = [dataset for dataset in datasets if dataset not in DEVELOPMENT_SETS]
     printed = dict(iter(published("scores").groupby(["metric", "dataset"])["mean"]))
 
@@ -150,4 +153,4 @@ def _against_best_published(results: Results) -> Table:
         _split_note(results),
     ]
     title = "Cells that beat the best published mean"
-    return Table("best_published", title, ["Method", *groups], rows, notes, supplementary=True)
+    yield Table("best_published", title, ["Method", *groups], rows, notes, supplementary=True)

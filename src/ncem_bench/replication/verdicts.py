@@ -13,6 +13,7 @@ from ncem_bench.report.within_datasets import mean_and_std
 from ncem_bench.stats.significance import TIE_TOLERANCE
 
 PAPER_FOLDS = 10
+PAPER_ALPHA = 0.05
 PAPER_METRICS = ("ranking_loss", "coverage", "average_precision", "micro_f1")
 SMALLEST_TOLERANCE = 0.003
 DEVELOPMENT_SETS = frozenset(
@@ -50,7 +51,7 @@ def comparable_datasets(results: Results) -> list[str]:
     """Return the data sets that were run as in the paper: its definition, ten folds, thresholds for micro-F1."""
     if results.partial or results.provenance["folds"] != PAPER_FOLDS or results.repeats > 1:
         return []
-    if results.provenance["decide_for"] not in ("micro_f1", "each"):
+    if results.provenance["decide_for"] not in ("micro_f1", "each", "listed"):
         return []
     return list(results.dataset_table.loc[results.dataset_table["paper_dataset"].eq(True), "dataset"])
 

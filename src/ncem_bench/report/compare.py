@@ -48,6 +48,16 @@ class Comparison:
         counts = [row[column + test] for column in ("wins", "ties", "losses")]
         return " / ".join(map(str, counts)) if sum(counts) else ""
 
+    def outcome(self, metric: str, dataset: str, method: str, opponent: str) -> str:
+        """`win`, `tie`, `loss` or `untested` by the corrected test, or nothing for a method against itself."""
+        return self._outcomes.get((metric, dataset, method, opponent), "")
+
+    @cached_property
+    def _outcomes(self) -> dict[Any, str]:
+        return self.ttests.set_index(["metric", "dataset", "method", "opponent"])[
+            "outcome_corrected"
+        ].to_dict()
+
     @cached_property
     def _wins_by_pair(self) -> dict[Any, Any]:
         return self.wins.set_index(["metric", "method", "opponent"]).to_dict("index")

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from ncem_bench.report.compare import Comparison
-from ncem_bench.report.figures import conditional as conditional_figures
-from ncem_bench.report.figures import critical_difference, sweeps
-from ncem_bench.report.figures import scores as score_figures
+from ncem_bench.report.figures import cost, critical_difference, sweeps
 from ncem_bench.report.figures.style import Chart
+from ncem_bench.report.known_faults import corruption_notice
 from ncem_bench.report.markup import Table
+from ncem_bench.report.setup import machine_table
 from ncem_bench.report.tables import (
     conditional,
+    data,
     leaderboard,
     scores,
     settings,
@@ -23,41 +24,46 @@ from ncem_bench.report.tables import (
 
 @dataclass
 class Section:
-    """A section of the page. Its `highlight` is repeated in the summary at the top."""
+    """A section of the page, which answers one question. Its supplementary tables share one fold.
+
+    `paragraphs` follow the introduction. They hold no user's text, and what stands in backticks is set as code.
+    """
 
     topic: str
     heading: str
     introduction: str
     tables: list[Table] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
-    highlight: str = ""
+    paragraphs: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Report:
+    """`title`, `verdict` and `abstract` are for a report that answers more than which method leads.
+
+    The verdict then comes first on the page, and the abstract is written as a section's paragraphs are.
+    """
+
     comparison: Comparison
     csv_files: dict[str, pd.DataFrame]
     sections: list[Section]
+    title: str = ""
+    verdict: str = ""
+    abstract: str = ""
     footer: str = "Every number here is computed from the per-fold CSV files of this experiment."
 
     def section(self, topic: str) -> Section:
         return next(section for section in self.sections if section.topic == topic)
 
+    def for_file(self, table: Table) -> Table:
+        """The table with the warnings that must travel with it. The page gives those once, at its top."""
+        results = self.comparison.results
+        notes = dict.fromkeys(filter(None, [results.caution, *table.notes, results.mixed_versions]))
+        return replace(table, maths=results.maths, notes=list(notes))
+
     @property
     def tables(self) -> list[Table]:
-        """Every table, with the warnings that must travel with it."""
-        results = self.comparison.results
-        return [
-            replace(
-                table,
-                maths=results.maths,
-                notes=list(
-                    dict.fromkeys(filter(None, [results.caution, *table.notes, results.mixed_versions]))
-                ),
-            )
-            for section in self.sections
-            for table in section.tables
-        ]
+        return [self.for_file(table) for section in self.sections for table in section.tables]
 
     @property
     def charts(self) -> list[Chart]:
@@ -66,67 +72,57 @@ class Report:
 
 def build_report(comparison: Comparison) -> Report:
     """Every table and chart that the results have data for, in the page's order."""
+    results = comparison.results
     sections = [
         Section(
             "leaderboard",
             "Leaderboard",
-            "How good each method is, and what it costs.",
-            [*leaderboard.tables(comparison)],
-            [*score_figures.time_charts(comparison)],
-        ),
-        Section(
-            "ranks",
-            "Ranks",
-            "Methods are ranked on each data set by their mean, and the ranks are averaged.",
-            [*scores.rank_tables(comparison)],
-            [*critical_difference.charts(comparison)],
+            "How good is each method, and what does it cost?",
+            [*leaderboard.tables(results), scores.rank_table(results)],
+            [*cost.charts(results)],
         ),
         Section(
             "scores",
             "Scores",
-            "Every method is scored on the same test folds.",
+            "How does each method do on each data set? All are scored on the same test rows.",
             [*scores.mean_tables(comparison)],
         ),
         Section(
-            "wins",
-            "Wins and losses",
-            "Paired tests within each data set, counted over the data sets.",
-            [*significance.win_tables(comparison), *significance.bayes_tables(comparison)],
-        ),
-        Section(
-            "across",
-            "Across data sets",
-            "Tests that take each data set as one observation.",
-            [*significance.across_tables(comparison)],
+            "significance",
+            "Significance",
+            "Which differences hold up over the data sets?",
+            [
+                *significance.win_tables(comparison),
+                *significance.bayes_tables(comparison),
+                *significance.across_tables(comparison),
+            ],
+            [*critical_difference.charts(comparison)],
         ),
         Section(
             "variants",
             "Ablations and sweeps",
-            "What each part or parameter of a method contributes. Variants enter no ranking.",
-            [*variants.tables(comparison.results)],
-            [*sweeps.charts(comparison.results)],
+            "What does each component or parameter of a method contribute? Variants enter no ranking.",
+            [*variants.tables(results), *side_claims.tables(results)],
+            [*sweeps.charts(results)],
         ),
         Section(
             "conditional",
             "Known labels",
             "Can a model infer some labels of a row from the others?",
-            [*conditional.tables(comparison)],
-            [*conditional_figures.charts(comparison)],
+            [*conditional.tables(results)],
         ),
         Section(
-            "side_claims",
-            "Further variants",
-            "Variants that change one thing about a method. They enter no ranking.",
-            [*side_claims.tables(comparison)],
+            "datasets",
+            "Data",
+            "What did the methods see, and is it sound? "
+            + corruption_notice(results.provenance.get("dataset_definitions", {})),
+            [*data.tables(results)],
         ),
         Section(
-            "settings",
-            "Hyper-parameters",
-            "What each search chose, on validation rows inside the training fold.",
-            [*settings.tables(comparison), *settings.blend_tables(comparison)],
-        ),
-        Section(
-            "datasets", "Data", "The data sets as the methods saw them.", [*scores.dataset_tables(comparison)]
+            "setup",
+            "How it was run",
+            "With which command, config and hyper-parameters, and on what machine?",
+            [*settings.tables(results), *settings.blend_tables(results), machine_table(results)],
         ),
     ]
     return Report(comparison, comparison.tables, sections)

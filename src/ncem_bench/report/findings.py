@@ -1,27 +1,44 @@
-"""The summary at the top of the page: who ranks first on each metric, or where the control stands."""
+"""The answer at the top of the page: who leads, whether the lead is significant, and what is wrong with the data."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, replace
 
+from ncem_bench.errors import listed
 from ncem_bench.report.compare import Comparison
-from ncem_bench.report.markup import counted
-from ncem_bench.report.paired import ONE_FOLD, UNTESTED
+from ncem_bench.report.known_faults import INFLATING_CHECKS
+from ncem_bench.report.markup import counted, number
+from ncem_bench.report.paired import UNTESTED
+from ncem_bench.report.results import Results
+from ncem_bench.report.tables import notes
 from ncem_bench.report.tables.significance import distinct_units
 from ncem_bench.stats.significance import TIE_TOLERANCE
 
 # Only tests that allow for every pair count here, since the leader was picked after seeing the scores.
-_TESTS = (("Nemenyi", "nemenyi", "outcome"), ("Wilcoxon, Holm", "wilcoxon", "outcome_holm"))
+_TESTS = (
+    ("Nemenyi's test", "nemenyi", "outcome"),
+    ("Wilcoxon's test with Holm's adjustment", "wilcoxon", "outcome_holm"),
+)
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`evidence` pairs the name of a test with what it shows."""
+    """One metric's leader. `doubt` names the methods that it is not shown to beat.
+
+    `record` is the wins, ties and losses of the control, or else of the leader, against `rival`, the best other method.
+    """
 
     metric: str
-    leader: str
+    leaders: list[str]
     standing: str
     verdict: str
     significant: bool = False
-    evidence: list[tuple[str, str]] = field(default_factory=list)
+    doubt: str = ""
+    tests: tuple[str, ...] = ()  # those across data sets that are behind the verdict
+    tested: bool = False
+    place: str = ""  # the control's
+    record: str = ""
+    rival: str = ""
 
 
 def findings(comparison: Comparison) -> list[Finding]:
@@ -29,73 +46,168 @@ def findings(comparison: Comparison) -> list[Finding]:
     return [_find(comparison, metric) for metric in comparison.results.metrics if comparison.leaders(metric)]
 
 
-def _find(comparison: Comparison, metric: str) -> Finding:
-    results, title = comparison.results, comparison.results.metric(metric).title
-    ranking, leaders = comparison.ranking(metric), comparison.leaders(metric)
-    names = ", ".join(map(results.title, leaders))
-    if len(ranking) == 1:
-        return Finding(title, names, "The only method with this metric.", "Nothing to compare")
-    if results.control in ranking and leaders != [results.control]:
-        return _control_behind(comparison, metric, str(results.control))
-    standing = f"Average rank {ranking.iloc[0]:.2f} among {counted(len(ranking), 'method')}"
-    if len(leaders) > 1:
-        return Finding(title, names, f"{standing}.", "Shared first place")
+def headline(results: Results, found: list[Finding]) -> str:
+    """Who ranks first and how surely, in a few sentences. They begin with the control if it leads anywhere."""
+    if len(results.methods) == 1:
+        return f"{results.title(results.methods[0])} is the only method, so there is nothing to rank."
+    if not found:
+        return "No method has the scores that a ranking needs."
+    firsts = Counter(name for finding in found for name in finding.leaders).most_common()
+    control = results.title(results.control) if results.control else None
+    subject = control if control in dict(firsts) else firsts[0][0]
+    led = [finding for finding in found if subject in finding.leaders]
+    others = listed([f"{name} on {count}" for name, count in firsts if name != subject], _MOST_NAMED)
+    sentences = [
+        f"{subject} ranks first on {_share(len(led), len(found), led[0].metric)}{f'; {others}' * bool(others)}."
+    ]
+    name, sure = subject if others else "It", sum(finding.significant for finding in led)
+    if all(len(finding.leaders) > 1 for finding in led):
+        sentences.append("The first place is shared.")
+    elif not any(finding.tested for finding in led):
+        sentences.append("The lead could not be tested.")
+    elif sure:
+        where = f" on {'each' if sure == len(led) else sure} of these" * (len(led) > 1)
+        sentences.append(f"{name} is significantly ahead of all others{where}.")
+    else:
+        sentences.append(
+            f"{name} is not significantly ahead of all others{' on any of these' * (len(led) > 1)}."
+        )
+    if control not in (None, subject):
+        sentences.append(f"The control, {control}, is not first on any metric.")
+    return " ".join(sentences)
 
-    leader, runner_up = ranking.index[:2]
-    standing += f"; next is {results.title(runner_up)} at {ranking.iloc[1]:.2f}."
-    evidence, ahead_of_all = [], []
+
+def tests_note(results: Results, found: list[Finding]) -> str:
+    """What the verdicts and the counts rest on."""
+    within = results.test_wording(True)
+    across = list(dict.fromkeys(test for finding in found for test in finding.tests))
+    sentences = []
+    if across:
+        over = "the data sets" + " and over their families" * ("families" in distinct_units(results))
+        sentences.append(
+            f"A lead is judged by {' and '.join(across)}, over {over}, at the {100 * results.alpha:g}% level."
+        )
+    if any(finding.tested and not finding.tests for finding in found):
+        sentences.append(
+            f"With too few data sets for a test across them, a lead is judged on each, by {within}."
+        )
+    if any(finding.record for finding in found):
+        sentences.append(f"Wins, ties and losses count data sets, by {within}.")
+    return " ".join(sentences)
+
+
+def data_warning(results: Results) -> str:
+    """All that is wrong with the data, in a line. The tables mark the data sets concerned."""
+
+    def which(names: list[str]) -> str:
+        return (
+            " and ".join(names) if len(names) <= 2 else f"{len(names)} of {len(results.datasets)} data sets"
+        )
+
+    sentences = []
+    if corrupt := notes.corrupt(results):
+        sentences.append(
+            f"{which(corrupt)} {'is' if len(corrupt) == 1 else 'are'} corrupt as published: in rcv1, half of the "
+            "rows have their labels in the wrong columns."
+        )
+    if faulty := notes.faulty(results):
+        sentences.append(f"The audit found a fault in {which(faulty)}, which makes the scores there wrong.")
+    checks = notes.inflating_checks(results)
+    if inflated := [name for name in results.datasets if any(name in names for names in checks.values())]:
+        # After a fault, the line has no room for the causes. The tables give them.
+        causes = f", by {' or '.join(INFLATING_CHECKS[check] for check in checks)}" * (not sentences)
+        sentences.append(f"Scores may be inflated on {which(inflated)}{causes}.")
+    if not sentences and (
+        warnings := list(results.audit.loc[results.audit["severity"] == "warning", "check"])
+    ):
+        sentences.append(
+            f"The audit gave {counted(len(warnings), 'warning')} ({', '.join(dict.fromkeys(warnings))})."
+        )
+    return " ".join(sentences)
+
+
+def _share(count: int, metrics: int, first: str) -> str:
+    if count < metrics:
+        return f"{count} of {metrics} metrics"
+    return {1: first, 2: "both metrics"}.get(metrics, f"all {metrics} metrics")
+
+
+def _find(comparison: Comparison, metric: str) -> Finding:
+    results, ranking, leaders = comparison.results, comparison.ranking(metric), comparison.leaders(metric)
+    scores = results.scores(metric)
+    standing = f"average rank {ranking.iloc[0]:.2f}"
+    if len(scores.datasets) == 1:
+        standing = (
+            f"mean {number(scores.means[0, scores.methods.index(leaders[0])], results.metric(metric).digits)}"
+        )
+    finding = Finding(
+        results.metric(metric).title, list(map(results.title, leaders)), standing, "Nothing to compare"
+    )
+    if len(ranking) == 1:
+        return finding
+    subject = str(results.control) if results.control in ranking else leaders[0]
+    rival = next(method for method in ranking.index if method != subject)
+    if results.control in (None, subject):
+        place = 1 + int((ranking < ranking[subject] - TIE_TOLERANCE).sum())
+        record = comparison.record(metric, subject, rival, "_corrected")
+        finding = replace(
+            finding, place=f"{place} of {len(ranking)}", record=record, rival=results.title(rival)
+        )
+    if len(leaders) > 1:
+        return replace(finding, verdict="Shared first place")
+    return _judged_across(comparison, metric, finding) or _judged_within(comparison, metric, finding)
+
+
+def _judged_across(comparison: Comparison, metric: str, finding: Finding) -> Finding | None:
+    results, (leader, *others) = comparison.results, comparison.ranking(metric).index
+    names, beaten = [], []
     for over in distinct_units(results):
         for name, test, column in _TESTS:
             tests = comparison.across(metric, over, test)
-            outcomes = tests.loc[tests["method"] == leader, column]
-            if (outcomes != UNTESTED).all():
-                wins = int((outcomes == "win").sum())
-                name += " (families)" if over == "families" else ""
-                evidence.append((name, f"ahead of {wins} of {len(outcomes)}"))
-                ahead_of_all.append(wins == len(outcomes))
-    evidence += _records(comparison, metric, leader, runner_up, "the next")
-    significant = bool(ahead_of_all) and all(ahead_of_all)
-    return Finding(title, names, standing, _verdict(ahead_of_all), significant, evidence)
+            tests = tests[tests["method"] == leader]
+            if (tests[column] != UNTESTED).all():
+                names.append(name)
+                beaten.append(set(tests.loc[tests[column] == "win", "opponent"]))
+    if not names:
+        return None
+    passed = sum(len(each) == len(others) for each in beaten)
+    verdict = (
+        f"Ahead of all by {passed} of {len(beaten)} tests" if passed else "Not significantly ahead of all"
+    )
+    never = [name for name in others if not any(name in each for each in beaten)]
+    sometimes = [name for name in others if name not in never and not all(name in each for each in beaten)]
+    doubt = f"Not shown to beat {_names(results, never)}. " * bool(never)
+    doubt += f"Only some tests show that it beats {_names(results, sometimes)}." * bool(sometimes)
+    sure = passed == len(beaten)
+    verdict = "Significantly ahead of all" if sure else verdict
+    return replace(
+        finding, verdict=verdict, significant=sure, doubt=doubt.strip(), tests=tuple(names), tested=True
+    )
 
 
-def _control_behind(comparison: Comparison, metric: str, control: str) -> Finding:
-    results, ranking = comparison.results, comparison.ranking(metric)
-    rival = next(method for method in ranking.index if method != control)
-    place = 1 + int((ranking < ranking[control] - TIE_TOLERANCE).sum())
-    standing = f"Average rank {ranking[control]:.2f}; {results.title(rival)} has {ranking[rival]:.2f}."
-    verdict = f"Place {place} of {len(ranking)}" if place > 1 else "Shared first place"
-    evidence = _records(comparison, metric, control, rival, "the best other")
-    return Finding(results.metric(metric).title, results.title(control), standing, verdict, False, evidence)
+def _judged_within(comparison: Comparison, metric: str, finding: Finding) -> Finding:
+    """Every one of the leader's tests must be a win, so their number needs no adjustment."""
+    results, (leader, *others) = comparison.results, comparison.ranking(metric).index
+    datasets = results.scores(metric).datasets
+    outcomes = {
+        (name, other): comparison.outcome(metric, name, leader, other)
+        for name in datasets
+        for other in others
+    }
+    if set(outcomes.values()) == {UNTESTED}:
+        return replace(finding, verdict="Not tested", doubt="A test needs two test sets or more.")
+    won = sum(all(outcomes[name, other] == "win" for other in others) for name in datasets)
+    unbeaten = [other for other in others if any(outcomes[name, other] != "win" for name in datasets)]
+    if not unbeaten:
+        verdict = "Significantly ahead of all" + " on each data set" * (len(datasets) > 1)
+        return replace(finding, verdict=verdict, significant=True, tested=True)
+    verdict = (
+        f"Ahead of all on {won} of {len(datasets)} data sets" if won else "Not significantly ahead of all"
+    )
+    opening = "On one data set or more, not" if len(datasets) > 1 else "Not"
+    doubt = f"{opening} shown to beat {_names(results, unbeaten)}."
+    return replace(finding, verdict=verdict, doubt=doubt, tested=True)
 
 
-def _records(
-    comparison: Comparison, metric: str, method: str, opponent: str, role: str
-) -> list[tuple[str, str]]:
-    results = comparison.results
-    tests = {"t-tests": "", "Corrected t-tests": "_corrected"}
-    if results.test_wording(False) == results.test_wording(True):
-        given = {results.design(dataset).given for dataset in results.datasets}
-        tests = {
-            "Paired tests"
-            if len(given) > 1
-            else "Bootstrap"
-            if given.pop()
-            else "Corrected t-tests": "_corrected"
-        }
-    return [
-        (
-            f"{name} against {role}",
-            comparison.record(metric, method, opponent, test) or ONE_FOLD.partition(":")[0],
-        )
-        for name, test in tests.items()
-    ]
-
-
-def _verdict(ahead_of_all: list[bool]) -> str:
-    if not ahead_of_all:
-        return "Too few data sets to test the lead"
-    if all(ahead_of_all):
-        return "Significantly ahead of all"
-    if any(ahead_of_all):
-        return f"Ahead of all by {sum(ahead_of_all)} of {len(ahead_of_all)} tests"
-    return "Not significantly ahead of all"
+def _names(results: Results, methods: list[str]) -> str:
+    return listed(list(map(results.title, methods)), _MOST_NAMED)

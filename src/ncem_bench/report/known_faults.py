@@ -1,7 +1,15 @@
-"""Published files that are known to be corrupt. Standard library only: the Snakefile imports this."""
+"""Faults of data that make scores wrong or too high. Standard library only: the Snakefile imports this."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+# The audit's warnings that can inflate a score, each with its cause. Copies of rows (`duplicate_rows`) do so
+# only when they fall on both sides of a split, which is the first of these.
+INFLATING_CHECKS = {
+    "train_test_overlap": "test rows that repeat training rows",
+    "leaking_feature": "a feature that gives away a label",
+    "row_number": "a feature that counts the rows",
+}
 
 # By the file's SHA-256, so that it is recognised under any name and in the results of any release.
 _REPAIRED_AS = {
@@ -29,3 +37,10 @@ def corruption_notice(definitions: Mapping[str, Mapping[str, Any] | None]) -> st
         f"{', '.join(corrupt)} {'is' if len(corrupt) == 1 else 'are'} corrupt as published: half of the rows have "
         f"their labels in the wrong columns. For sound data use {', '.join(dict.fromkeys(corrupt.values()))}."
     )
+
+
+def inflation_notice(dataset: str, checks: Iterable[str]) -> str:
+    """One sentence for the console on the checks that a data set failed, or nothing if none can inflate a score."""
+    found = set(checks)
+    reasons = " and ".join(cause for check, cause in INFLATING_CHECKS.items() if check in found)
+    return f"Scores on {dataset} may be inflated by {reasons}. See audit.csv." if reasons else ""

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from functools import partial
 
-from ncem_bench.report.markup import Cell, Row, Table, as_cell
+from ncem_bench.report.layout import LEADING, Block, lay_out, wrapped
+from ncem_bench.report.markup import Cell, Table
 from ncem_bench.report.maths import typeset
 
 # These capitals look like Latin ones, so LaTeX has no command for them.
@@ -14,14 +14,16 @@ _GREEK_LOOKALIKES = {
 }
 _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER ([A-Z]+)")
 _ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
-_IN_EVERY_FONT = "ßæÆœŒøØłŁ\u0131§°\u00d7\u00b5\u2013—\u2018\u2019“”…·²³"
+_IN_EVERY_FONT = "ßæÆœŒøØłŁ\u0131°\u00d7\u00b5\u2013—\u2018\u2019“”…·²³"
 # pdfLaTeX stops at a character that it lacks, and XeLaTeX drops it in silence. We print its code point.
 _FALLBACK = [
     r"% A character that the font lacks shows as its code point. For Chinese, use XeLaTeX with xeCJK.",
     r"\providecommand{\unicodechar}[2]{\ifdefined\xeCJKsetup#2\else\ifdefined\Umathchar",
     r'  \iffontchar\font"#1 #2\else{[U+#1]}\fi\else{[U+#1]}\fi\fi}%',
 ]
-_LONGEST_LINE = 90
+# In points: the text of the class `article`, which is as small as any, and a column of a two-column page.
+_WIDTH, _HEIGHT, _COLUMN = 345, 530, 230
+_NOTE_SIZE = 8
 
 _ESCAPES = str.maketrans(
     {
@@ -38,46 +40,82 @@ _ESCAPES = str.maketrans(
         "±": r"$\pm$",
         "→": r"$\rightarrow$",
         "•": r"$\bullet$",
-        "∘": r"$\circ$",
+        "◦": r"$\circ$",
         "≥": r"$\geq$",
         "≤": r"$\leq$",
-        "†": r"\dag{}",
-        "▲": r"$\uparrow$",
-        "▼": r"$\downarrow$",
+        "†": r"$\dagger$",
+        "‡": r"$\ddagger$",
+        "§": r"$\mathsection$",
+        "¶": r"$\mathparagraph$",
+        "↑": r"$\uparrow$",
+        "↓": r"$\downarrow$",
+        "△": r"$\bigtriangleup$",
+        "▽": r"$\bigtriangledown$",
+        '"': "''",
     }
 )
 
 
 def to_latex(table: Table) -> str:
-    """A float that needs the packages booktabs and graphicx, and shrinks if it is wider than the line."""
-    write = partial(_latex, table)
-    alignment = [
-        "r"
-        if place >= table.text_columns
-        else "p{9cm}"
-        if max(map(len, map(str, column))) > _LONGEST_LINE
-        else "l"
-        for place, column in enumerate(zip(table.header, *table.rows, strict=True))
-    ]
-    caption = write(" ".join([f"{table.title}.", *table.notes]))
+    """One float, or several for a long table, at 8 or 9 pt. It needs the package booktabs."""
+    around = 12 * len(wrapped(f"Table 00: {table.title}", _WIDTH / 10)) + 20
+    around += round(LEADING * _NOTE_SIZE * len(wrapped(table.note, _WIDTH / _NOTE_SIZE)))
+    layout = lay_out(table, _WIDTH, _HEIGHT - around)
+    # In a document of one column, the starred float is the same as the plain one.
+    environment = "table*" if max(block.width for block in layout.blocks) > _COLUMN else "table"
+    title, label = _latex(table, table.title), f"tab:{table.name.replace('_', '-')}"
     # The list of tables comes before the definition of \unicodechar, so it needs a caption without it.
-    short = f"[{write(table.name)}]" if "unicodechar" in caption else ""
-    lines = [
-        r"\centering",
-        rf"\caption{short}{{{caption}}}",
-        rf"\label{{tab:{table.name.replace('_', '-')}}}",
-        r"\smallskip",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join(alignment)}}}",
-        r"\toprule",
-        _row(table, table.header),
-    ]
-    for block in filter(None, (table.rows, table.footer)):
-        lines += [r"\midrule", *((_stacked_row if table.wide else _row)(table, row) for row in block)]
-    body = "\n".join(lines)
-    packages = "booktabs,graphicx" + ",amsmath,amssymb" * any(span in body for span in table.maths)
-    head = [rf"% Needs \usepackage{{{packages}}}", r"\begin{table}", *_FALLBACK * ("unicodechar" in body)]
-    return "\n".join([*head, body, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]) + "\n"
+    short = f"[{_latex(table, table.name)}]" if "unicodechar" in title else ""
+    lines = []
+    for index, blocks in enumerate(layout.pages):
+        body = [
+            r"\centering",
+            rf"\tablename~\ref{{{label}}} (continued): {title}\par"
+            if index
+            else rf"\caption{short}{{{title}}}\label{{{label}}}",
+            rf"\smallskip{_font(layout.size)}\setlength{{\tabcolsep}}{{{layout.gap / 2:g}pt}}",
+            "\n\\par\\medskip\n".join(_tabular(table, block) for block in blocks),
+        ]
+        if table.note:
+            body.append(rf"\par\smallskip{{{_font(_NOTE_SIZE)}\raggedright {_latex(table, table.note)}\par}}")
+        fallback = _FALLBACK * any("unicodechar" in line for line in body)
+        lines += [rf"\begin{{{environment}}}[tp]", *fallback, *body, rf"\end{{{environment}}}"]
+    text = "\n".join(lines)
+    packages = "booktabs" + ",amsmath,amssymb" * any(span in text for span in table.maths)
+    return f"% Needs \\usepackage{{{packages}}}\n{text}\n"
+
+
+def _font(size: int) -> str:
+    return rf"\fontsize{{{size}}}{{{size * LEADING:g}}}\selectfont"
+
+
+def _tabular(table: Table, block: Block) -> str:
+    header, *rows = (
+        "\n".join(" & ".join(_cell(table, cell) for cell in line) + r" \\" for line in row)
+        for row in block.lines
+    )
+    between = "[2pt]\n" if any(len(row) > 1 for row in block.lines[1:]) else "\n"
+    groups = rows[: len(block.table.rows)], rows[len(block.table.rows) :]
+    columns = "l" * table.text_columns + "r" * (len(block.table.header) - table.text_columns)
+    body = [line for group in groups if group for line in (r"\midrule", between.join(group))]
+    return "\n".join(
+        [
+            rf"\begin{{tabular}}{{@{{}}{columns}}}",
+            r"\toprule",
+            header,
+            *body,
+            r"\bottomrule",
+            r"\end{tabular}",
+        ]
+    )
+
+
+def _cell(table: Table, cell: Cell) -> str:
+    text = rf"\textbf{{{_latex(table, cell.text)}}}" if cell.bold else _latex(table, cell.text)
+    if cell.detail:
+        text += r"\," * (not cell.detail.startswith("±")) + _latex(table, cell.detail)
+    text = text.replace(r"$\pm$ ", r"$\pm$")
+    return text + rf"\rlap{{\,{_latex(table, cell.mark)}}}" * bool(cell.mark)
 
 
 def _latex(table: Table, text: str) -> str:
@@ -102,17 +140,3 @@ def _character(character: str) -> str:
         return _GREEK_LOOKALIKES.get(letter) or f"$\\{letter.capitalize()}$"
     shown = character if character.isprintable() else ""
     return rf"\protect\unicodechar{{{ord(character):04X}}}{{{shown}}}"
-
-
-def _row(table: Table, row: Row) -> str:
-    cells = [(as_cell(cell).bold, _latex(table, str(cell))) for cell in row]
-    return " & ".join(rf"\textbf{{{text}}}" if bold else text for bold, text in cells) + r" \\"
-
-
-def _stacked_row(table: Table, row: Row) -> str:
-    cells = list(map(as_cell, row))
-    upper = _row(table, [Cell(cell.text, bold=cell.bold) for cell in cells])
-    if not any(cell.detail for cell in cells):
-        return upper
-    lower = " & ".join(rf"{{\scriptsize {_latex(table, cell.detail)}}}" for cell in cells)
-    return f"{upper}[-3pt]\n{lower} \\\\"

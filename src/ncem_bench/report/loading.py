@@ -143,7 +143,7 @@ def _in_order(path: Path, table: pd.DataFrame, key: list[str], expected: Iterabl
 
 
 def _require_numbers(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> None:
-    """A wanted score may be empty only for lack of probabilities, or if the fold's labels leave it undefined."""
+    """A wanted score may be empty only for lack of probabilities or a threshold, or if it is undefined on the fold."""
     wanted, own = provenance["metrics"], provenance["metric_definitions"]
     definitions = provenance.get("method_definitions", {})
     imported = np.array(["scores" in definitions.get(method, {}) for method in table["method"]], bool)
@@ -157,6 +157,8 @@ def _require_numbers(path: Path, table: pd.DataFrame, provenance: dict[str, Any]
         ):
             bad &= ~empty.to_numpy()
         elif bad.any():
+            if "threshold_rule" in table and column not in _AREAS and metric_named(column).takes == "labels":
+                bad &= ~(empty & (table["threshold_rule"] == "none")).to_numpy()
             bad &= (
                 ~empty.groupby([table[key] for key in ("dataset", "repeat", "fold")])
                 .transform("all")

@@ -3,15 +3,16 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
+from typing import Literal, Self
 
 from ncem_bench.report.maths import typeset
 
 MISSING = "n/a"
-ARROWS = {"better": "▲", "worse": "▼"}
+# A test's outcome has the field's marks. A verdict against a published figure is no test, so it has others.
+MARKS = {"win": "◦", "loss": "•", "better": "△", "worse": "▽"}
 _LONGEST_STEM = 60
-_MOST_COLUMNS_ON_ONE_LINE = 8
 
 _MARKDOWN = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", **{character: f"\\{character}" for character in "\\`*[]|~$"}}
@@ -21,15 +22,16 @@ _UNDERSCORE_AT_WORD_EDGE = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
 
 @dataclass(frozen=True)
 class Cell:
-    """`detail` follows `text` and is set more quietly on the page, where `tone` also colours the cell."""
+    """`detail` follows `text` in a quieter style, and the notes explain `mark`. `tone` colours the page's cell."""
 
     text: str
     detail: str = ""
     bold: bool = False
     tone: str = ""
+    mark: str = ""
 
     def __str__(self) -> str:
-        return f"{self.text} {self.detail}".strip()
+        return " ".join(filter(None, (self.text, self.detail, self.mark)))
 
 
 Row = Sequence[Cell | str]
@@ -37,31 +39,36 @@ Row = Sequence[Cell | str]
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is the file's stem. The first `text_columns` columns are set flush left.
+    """`name` is the file's stem. The first `text_columns` columns are set flush left and name the row.
 
-    The page folds a `supplementary` table away until it is asked for. `aside` follows the title,
-    but not in a LaTeX caption, since it may name a table of a document with other numbering.
+    The page folds a `supplementary` table away until it is asked for. `number` is that of the same table in a
+    replicated paper. It stays out of LaTeX, where the user's document numbers its own tables.
     """
 
     name: str
     title: str
-    header: Sequence[str]
+    header: Row
     rows: Sequence[Row]
     notes: Sequence[str] = ()
     footer: Sequence[Row] = field(default_factory=list)
     text_columns: int = 1
     supplementary: bool = False
-    aside: str = ""
+    number: str = ""
+    only_in: Literal["page", "files"] | None = None
+    column_noun: str = ""  # what each column is, such as "Method", if the table may also be transposed
     maths: frozenset[str] = frozenset()  # the spans of its text that are LaTeX maths
 
     @property
-    def wide(self) -> bool:
-        """Whether each cell's detail goes under its text, to keep the table legible."""
-        return len(self.header) > _MOST_COLUMNS_ON_ONE_LINE
+    def heading(self) -> str:
+        return f"Table {self.number}. {self.title}" if self.number else self.title
 
     @property
-    def heading(self) -> str:
-        return f"{self.title} ({self.aside})" if self.aside else self.title
+    def note(self) -> str:
+        return " ".join(dict.fromkeys(filter(None, self.notes)))
+
+    def transposed(self) -> Self:
+        header, *rows = zip(self.header, *self.rows, *self.footer, strict=True)
+        return replace(self, header=[self.column_noun, *header[1:]], rows=rows, footer=[])
 
 
 def as_cell(value: Cell | str) -> Cell:
@@ -81,20 +88,21 @@ def counted(amount: int, noun: str) -> str:
 
 
 def marked(text: str, judgement: str, detail: str = "") -> Cell:
-    """Return a cell with an arrow and a colour if the verdict or outcome is not a draw."""
-    tone = {"win": "better", "loss": "worse"}.get(judgement, judgement)
-    if tone not in ARROWS:
+    """Return a cell with a mark and a colour if the verdict or outcome is not a draw."""
+    if judgement not in MARKS:
         return Cell(text, detail)
-    return Cell(f"{ARROWS[tone]} {text}", detail, tone=tone)
+    return Cell(
+        text, detail, tone="better" if judgement in ("win", "better") else "worse", mark=MARKS[judgement]
+    )
 
 
-def file_stems(prefix: str, names: Iterable[str]) -> dict[str, str]:
+def file_stems(prefix: str, names: Iterable[str]) -> list[str]:
     """Give each of these users' names a distinct stem that is safe as a file name and as a LaTeX label."""
-    stems: dict[str, str] = {}
+    stems: list[str] = []
     for name in names:
         stem = "_".join([prefix, *re.findall(r"[a-z0-9]+", name.lower())])[:_LONGEST_STEM]
         candidates = chain([stem], (f"{stem}_{serial}" for serial in count(2)))
-        stems[name] = next(free for free in candidates if free not in (prefix, *stems.values()))
+        stems.append(next(free for free in candidates if free not in (prefix, *stems)))
     return stems
 
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterable
 from xml.etree import ElementTree
 
 # As in Pandoc, so that "$5 or $6" is not maths.
-_SPAN = re.compile(r"(?<![\\$])\$(?![\s$])[ -#%-~]+?(?<![\s\\])\$(?!\d)")
+SPAN = re.compile(r"(?<![\\$])\$(?![\s$])[ -#%-~]+?(?<![\s\\])\$(?!\d)")
 _UNSAFE = re.compile(r"(?<!\\)[%#&]|\^\^")
 
 
 def maths_in(titles: Iterable[str]) -> frozenset[str]:
     """The formulas that matplotlib can parse. They are safe in LaTeX, since it knows no file or macro commands."""
-    spans = {span for title in titles for span in _SPAN.findall(title) if not _UNSAFE.search(span)}
+    spans = {span for title in titles for span in SPAN.findall(title) if not _UNSAFE.search(span)}
     return frozenset(filter(_can_be_set, spans))
 
 

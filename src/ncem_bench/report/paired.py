@@ -10,7 +10,7 @@ from ncem_bench.stats.significance import Difference, difference_by_bootstrap, d
 Pair = tuple[str, str]
 
 UNTESTED = "untested"
-ONE_FOLD = "one fold: a t-test needs at least two"
+ONE_FOLD = "one fold: a t-test needs at least two distinct test sets"
 
 
 def outcome(improvement: float, p: float, alpha: float) -> str:
@@ -35,8 +35,10 @@ def differences(
         if units < 2 or (~np.isnan(resampled)).sum(1).min() < 2:
             return None
         return difference_by_bootstrap((first - second).mean(1), resampled, units)
-    if design.split == "column":
-        first, second = (side.reshape(len(pairs), design.repeats, -1).mean(1) for side in (first, second))
+    if len(test_sets := design.test_sets) < len(design.runs):
+        first, second = (
+            np.transpose([side[:, runs].mean(1) for runs in test_sets]) for side in (first, second)
+        )
     overlap = results.test_to_train(dataset) if corrected or design.repeats > 1 else 0.0
     return difference_over_folds(first, second, overlap)
 

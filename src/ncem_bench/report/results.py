@@ -21,6 +21,7 @@ from ncem_bench.report.provenance import DEFAULT_ROPE
 from ncem_bench.stats.significance import Floats, rank
 
 KEY = ["dataset", "method", "repeat", "fold"]
+OUR_SOURCE = "ncem-bench source"
 _MOST_NAMED = 3
 
 
@@ -116,7 +117,7 @@ class Results:
         return any(self.design(dataset).can_be_tested for dataset in self.datasets)
 
     def test_wording(self, corrected: bool) -> str:
-        tests = self.by_design(lambda design: f"a {design.test(corrected)}" * design.can_be_tested)
+        tests = self.by_design(lambda design: design.test_in_words(corrected) * design.can_be_tested)
         return f"{tests} at the {100 * self.alpha:g}% level"
 
     @property
@@ -141,7 +142,10 @@ class Results:
     def mixed_versions(self) -> str:
         """Say if the rows come from several versions of a package or source, which should not matter but may."""
         runs = [(method, run) for dataset, method in self.pairs for run in self.origins(dataset, method)]
-        versions = sorted({entry for _, run in runs for entry in run["versions"].items()})
+        # A change to our own source that moves scores raises a revision, and `mixed_code` reports that.
+        versions = sorted(
+            {entry for _, run in runs for entry in run["versions"].items() if entry[0] != OUR_SOURCE}
+        )
         mixed = [
             f"{package} ({', '.join(version for name, version in versions if name == package)})"
             for package in _several(versions)
@@ -170,6 +174,12 @@ class Results:
             name for name in self.faults["dataset"].unique() if name not in corrupt_datasets(definitions)
         ]:
             warnings.append(f"The audit found a fault in {', '.join(faulty)}: see audit.csv.")
+        return " ".join([*warnings, self.run_warning]).strip()
+
+    @cached_property
+    def run_warning(self) -> str:
+        """What `caution` says of the run itself, as opposed to its data."""
+        warnings = []
         if self.partial:
             shares = self.by_design(
                 lambda design: f"{len(design.folds)} of {design.n_folds} folds" * design.partial
@@ -181,12 +191,6 @@ class Results:
             warnings.append(f"The code differs between data sets for: {', '.join(mixed)}.")
         return " ".join(warnings)
 
-    @cached_property
-    def fixed_threshold_note(self) -> str:
-        at_half = self.folds.loc[self.folds["threshold_rule"] == "half", "method"].unique()
-        names = ", ".join(map(self.title, at_half))
-        return f"Cut at 0.5, with no tuning, for lack of validation scores: {names}." if names else ""
-
     def _lacking(self) -> list[str]:
         unread = ~self.unfinished["dataset"].isin(self.datasets)
         lacking = [f"the data set {name}" for name in self.unfinished.loc[unread, "dataset"].unique()]
@@ -195,7 +199,10 @@ class Results:
             where = (
                 ", ".join(datasets) if len(datasets) <= _MOST_NAMED else counted(len(datasets), "data set")
             )
-            lacking.append(f"{counted(len(rows), 'fold')} of {self.title(method)} on {where}")
+            nouns = {self.design(dataset).run_noun for dataset in datasets}
+            lacking.append(
+                f"{counted(len(rows), nouns.pop() if len(nouns) == 1 else 'fit')} of {self.title(method)} on {where}"
+            )
         return lacking
 
     @property
@@ -232,6 +239,7 @@ class Results:
         entries = (
             *self.provenance.get("method_definitions", {}).values(),
             *self.provenance["metric_definitions"].values(),
+            *self.own_variants.values(),
         )
         return maths_in(str(entry.get("title", "")) for entry in entries)
 
@@ -264,25 +272,29 @@ class Results:
     _cached_scores = cached_property(lambda self: cache(self._scores))
 
     def _scores(self, metric: str, dataset: str | None) -> Scores:
-        gaps = self.folds.loc[self.folds[metric].isna(), ["dataset", "method"]]
+        gaps = self.folds.loc[self.folds[metric].isna(), ["dataset", "method", "threshold_rule"]]
         title, methods = self.metric(metric).title, self.methods
         datasets = [dataset] if dataset else self.datasets
         incomplete = [name for name in methods if any((data, name) not in self._rows for data in datasets)]
         needs_probabilities = self.metric(metric).takes == "probabilities"
         unscaled = [name for name in methods if needs_probabilities and name in set(gaps["method"])]
+        no_threshold = (gaps["threshold_rule"] == "none") & (self.metric(metric).takes == "labels")
+        undecided, gaps = list(gaps.loc[no_threshold, "method"].unique()), gaps[~no_threshold]
         undefined = [name for name in datasets if not needs_probabilities and name in set(gaps["dataset"])]
         omissions = {
-            "Left out of the ranks and of tests across data sets, for lack of a fold": map(
+            "Left out of the ranks and of tests across data sets, for lack of a fit": map(
                 self.title, incomplete
             ),
             f"Left out of {title}, because scores are not on a 0-to-1 scale": map(self.title, unscaled),
+            f"Left out of {title}, because its scores are not probabilities and it has neither validation rows "
+            "nor a threshold": map(self.title, undecided),
             f"Left out of {title}, because it is undefined on a fold": undefined,
         }
         omission = " ".join(
             f"{why}: {shown}." for why, names in omissions.items() if (shown := ", ".join(names))
         )
         datasets = [name for name in datasets if name not in undefined]
-        methods = [name for name in methods if name not in (*incomplete, *unscaled)]
+        methods = [name for name in methods if name not in (*incomplete, *unscaled, *undecided)]
         values = [
             np.reshape(
                 [self.per_fold(metric, name, method) for method in methods], (-1, len(self.design(name).runs))

@@ -16,6 +16,7 @@ from ncem_bench.report.written import RECORD, our_files, replace_files
 
 # The SVG is for the page alone, so it is hidden.
 FIGURE_FILES = {"png": "figures/{}.png", "pdf": "figures/{}.pdf", "svg": "figures/.{}.svg"}
+_IN_MAIN_FONT = {*map(chr, range(256)), "↑", "↓"}
 _TABLE_FORMATS = {"md": to_markdown, "tex": to_latex}
 _CSV_FILES = ("summary", "ranks", "ttests", "wins", "across_datasets", "bayes", "replication")
 
@@ -34,6 +35,7 @@ def write_tables(report: Report, folder: Path) -> None:
     files = {
         f"tables/{table.name}.{suffix}": (markup(table).encode(), "")
         for table in report.tables
+        if table.only_in != "page"
         for suffix, markup in _TABLE_FORMATS.items()
     }
     replace_files(folder, "tables", files)
@@ -69,12 +71,15 @@ def remove_derived_files(folder: Path) -> None:
 def _key(chart: Chart, *texts: object) -> str:
     """A hash of a figure's data, of the code that draws it, and of the fonts that its text needs."""
     data = json.dumps(
-        [chart.title, chart.draw.args, texts], ensure_ascii=False, default=lambda each: each.to_csv()
+        [chart.title, chart.warning, chart.grid, chart.draw.args, texts],
+        ensure_ascii=False,
+        default=lambda each: each.to_csv(),
     )
-    sources = [inspect.getfile(chart.draw.func), *sorted(Path(__file__).parent.glob("figures/*.py"))]
+    package = Path(__file__).parent
+    sources = [inspect.getfile(chart.draw.func), package / "layout.py", *sorted(package.glob("figures/*.py"))]
     fonts = []
-    if not data.isascii():
+    if characters := sorted(set(data) - _IN_MAIN_FONT):
         from ncem_bench.report.figures.fonts import font_for
 
-        fonts = [font_for(character) for character in sorted(set(data))]
+        fonts = [font_for(character) for character in characters]
     return key_of([data, fonts, version("matplotlib"), *map(file_sha256, sources)])

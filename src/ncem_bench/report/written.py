@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
+from ncem_bench.errors import InputError
 from ncem_bench.files import atomic_path, file_sha256, read_json, write_json
 
 RECORD = ".written.json"
@@ -14,7 +15,10 @@ def our_files(folder: Path) -> dict[str, str]:
     """The path of each file that is still as we wrote it, with the key of the data that it shows."""
     if not (folder / RECORD).exists():
         return dict.fromkeys(_from_before_the_record(folder), "")
-    record = read_json(folder / RECORD)
+    try:
+        record = read_json(folder / RECORD)
+    except ValueError as error:
+        raise InputError(f"{folder / RECORD} is not valid JSON: {error}. Delete it, and run again.") from None
     paths = {
         f"{kind}/{path.name}": path for kind in ("tables", "figures") for path in folder.glob(f"{kind}/*")
     }

@@ -1,20 +1,28 @@
 """Average ranks on a line, with bars joining the methods that Nemenyi's test cannot tell apart."""
 
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ncem_bench.report.compare import Comparison
-from ncem_bench.report.figures.style import BLUE, GREY, INK, WIDTH, Axes, Chart, Figure, label
+from ncem_bench.report.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    LINE_HEIGHT,
+    Axes,
+    Chart,
+    Grid,
+    count_lines,
+    label,
+)
 from ncem_bench.report.markup import counted
 from ncem_bench.report.paired import UNTESTED
 
-# Heights are in rows of labels.
-_BAR_SPACING = 0.45
-_INCHES_PER_ROW = 0.24
-_HEADROOM = 2.8
-_REMARK_WIDTH = 120
+_WIDTH = 4.0
+_LABEL_EMS = 7.5
+# Heights are in lines of text.
+_BAR_SPACING, _ROW_SPACING, _HEADROOM = 0.5, 0.35, 4.0
 
 
 def charts(comparison: Comparison) -> Iterator[Chart]:
@@ -24,17 +32,19 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
         friedman = comparison.across(metric, "datasets", "friedman").iloc[0]
         if friedman["outcome"] == UNTESTED:
             continue
-        names, ranks = list(map(results.title, ranking.index)), list(ranking)
-        groups, remark = [(0, len(ranks) - 1)], "Friedman's test finds no difference between the methods."
+        names, ranks = [label(results.title(name), _LABEL_EMS) for name in ranking.index], list(ranking)
+        groups, warning = [(0, len(ranks) - 1)], "Friedman's test finds no difference between the methods."
         if friedman["outcome"] == "differ":
-            groups = indistinguishable_groups(ranks, friedman["critical_difference"])
-            remark = f"A bar joins methods that Nemenyi's test cannot separate at {100 * results.alpha:g}%."
-        remark = textwrap.fill(f"{remark} {scores.omission}", _REMARK_WIDTH)
+            groups, warning = indistinguishable_groups(ranks, friedman["critical_difference"]), ""
+        depths = _label_depths(names, len(groups))
         yield Chart(
             f"critical_difference_{metric}",
             f"{results.metric(metric).title}: average rank over {counted(len(scores.datasets), 'data set')}",
-            "The best method is on the left.",
-            partial(_draw, names, ranks, groups, friedman["critical_difference"], remark),
+            "The best method is on the left. A bar joins methods that Nemenyi's test cannot separate at the "
+            f"{100 * results.alpha:g}% level.",
+            Grid(1, 1, LINE_HEIGHT * (_HEADROOM + max(depths) + max(count_lines(names)) / 2) + 0.15, _WIDTH),
+            partial(_draw, names, ranks, depths, groups, friedman["critical_difference"]),
+            f"{warning} {scores.omission}".strip(),
         )
 
 
@@ -48,53 +58,50 @@ def indistinguishable_groups(ranks: Sequence[float], critical_difference: float)
     return groups
 
 
+def _label_depths(names: list[str], bars: int) -> list[float]:
+    """How far below the scale each name is. The better half goes down the left, and the rest up the right."""
+    lines, half = count_lines(names), math.ceil(len(names) / 2)
+
+    def down(heights: list[int]) -> list[float]:
+        top = 1 + _BAR_SPACING * bars
+        return [top + sum(heights[:row]) + _ROW_SPACING * row + each / 2 for row, each in enumerate(heights)]
+
+    return down(lines[:half]) + down(lines[half:][::-1])[::-1]
+
+
 def _draw(
     names: list[str],
     ranks: list[float],
+    depths: list[float],
     groups: list[tuple[int, int]],
     critical_difference: float,
-    remark: str,
-    figure: Figure,
+    panels: list[Axes],
 ) -> None:
-    methods = len(ranks)
-    on_the_left = math.ceil(methods / 2)
-    first_row = 1 + _BAR_SPACING * len(groups)
-    bottom = first_row + on_the_left - 0.4
-    figure.set_size_inches(WIDTH, 0.8 + _INCHES_PER_ROW * (bottom + _HEADROOM))
-    axes = figure.add_subplot()
+    (axes,), methods = panels, len(ranks)
     axes.set_axis_off()
-    overhang = 0.03 * (methods - 1)
-    axes.set(xlim=(1 - overhang, methods + overhang), ylim=(bottom, -_HEADROOM))
+    # The lines overhang the scale, to carry each method's rank.
+    left, right = 1 - 0.2 * (methods - 1), methods + 0.2 * (methods - 1)
+    axes.set(xlim=(left, right), ylim=(max(depths) + max(count_lines(names)) / 2, -_HEADROOM))
     _draw_scale(axes, methods, critical_difference)
-
-    for position, (name, rank) in enumerate(zip(names, ranks, strict=True)):
-        left = position < on_the_left
-        row = first_row + (position if left else methods - 1 - position)
-        end = 1 - overhang if left else methods + overhang
-        axes.plot([rank, rank, end], [0, row, row], color=GREY, linewidth=0.8, clip_on=False)
-        axes.annotate(
-            f"{label(name)}  {rank:.2f}" if left else f"{rank:.2f}  {label(name)}",
-            (end, row),
-            xytext=(-4 if left else 4, 0),
-            textcoords="offset points",
-            ha="right" if left else "left",
-            va="center",
-            annotation_clip=False,
+    for position, (name, rank, depth) in enumerate(zip(names, ranks, depths, strict=True)):
+        end, outward, inner, outer = (
+            (left, -1, "left", "right") if 2 * position < methods else (right, 1, "right", "left")
         )
-    axes.plot(ranks, [0] * methods, "o", color=INK, markersize=4)
+        axes.plot([rank, rank, end], [0, depth, depth], color=GREY, linewidth=0.7, clip_on=False)
+        place = {"xy": (end, depth), "textcoords": "offset points", "annotation_clip": False}
+        axes.annotate(name, xytext=(3 * outward, 0), ha=outer, va="center", **place)
+        axes.annotate(f"{rank:.2f}", xytext=(0, 1.5), ha=inner, size=7, color=GREY, **place)
     for level, (first, last) in enumerate(groups):
         # A dot on each member, since a bar's end may lie a hair from a method that it does not include.
         members = ranks[first : last + 1]
         heights = [0.6 + _BAR_SPACING * level] * len(members)
-        axes.plot(members, heights, "o-", color=BLUE, linewidth=2, markersize=4, solid_capstyle="butt")
-    figure.supxlabel(remark, color=GREY)
+        axes.plot(members, heights, "o-", color=BLUE, linewidth=1.8, markersize=2.8, solid_capstyle="butt")
 
 
 def _draw_scale(axes: Axes, methods: int, critical_difference: float) -> None:
     axes.plot([1, methods], [0, 0], color=INK, linewidth=1)
-    ticks = range(1, methods + 1, math.ceil(methods / 16))
-    axes.vlines(ticks, -0.25, 0, color=INK, linewidth=1)
-    for tick in ticks:
-        axes.text(tick, -0.4, str(tick), ha="center", va="bottom")
-    axes.plot([1, 1 + critical_difference], [-1.5, -1.5], "|-", color=BLUE, linewidth=1.2)
-    axes.text(1, -1.8, f"Critical difference {critical_difference:.2f}", va="bottom", color=BLUE)
+    axes.vlines(range(1, methods + 1), -0.3, 0, color=INK, linewidth=0.8)
+    for tick in range(1, methods + 1, math.ceil(methods / 7)):
+        axes.text(tick, -0.5, str(tick), ha="center", va="bottom")
+    axes.plot([1, 1 + critical_difference], [-2.2, -2.2], "|-", color=BLUE, linewidth=1.2)
+    axes.text(1, -2.6, f"Critical difference {critical_difference:.2f}", va="bottom", color=BLUE)

@@ -1,18 +1,22 @@
 """A chart as bytes that depend on the results alone, whatever the user's matplotlibrc says."""
 
 import io
-import textwrap
 from collections.abc import Collection
 from typing import Any
 
 import matplotlib.style
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from ncem_bench.report.figures.fonts import restore_characters, set_fonts
-from ncem_bench.report.figures.style import FAINT, GREY, INK, Chart
+from ncem_bench.report.figures.style import FAINT, GREY, INK, LINE_HEIGHT, Axes, Chart, Grid
+from ncem_bench.report.layout import wrapped
 
-_CAUTION_CHARACTERS_PER_INCH = 13
+_EMS_PER_INCH = 7.6
+_PADDING = 0.07
+_SMALLEST_SHARE = 0.25
 _NO_TIMESTAMP: dict[str, dict[str, Any]] = {
     "png": {"Software": None},
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
@@ -21,11 +25,11 @@ _NO_TIMESTAMP: dict[str, dict[str, Any]] = {
 _SETTINGS: dict[Any, Any] = {
     # Users' names may hold dollar signs.
     "text.parse_math": False,
-    "font.size": 9,
+    "font.size": 8,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
-    "figure.titlesize": 11,
-    "figure.labelsize": 9,
-    "axes.titlesize": 9.5,
+    "axes.titlesize": 9,
+    # A fixed height spares matplotlib a slow search for the title's place.
+    "axes.titley": 1.0,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
@@ -33,7 +37,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "grid.color": FAINT,
     "legend.frameon": False,
-    "savefig.dpi": 130,
+    "savefig.dpi": 150,
     # Publishers refuse the default Type 3 fonts.
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
@@ -45,25 +49,58 @@ _SETTINGS: dict[Any, Any] = {
 def render(chart: Chart, caution: str, maths: Collection[str]) -> dict[str, bytes]:
     """Lay the chart out once, and return it in each format.
 
-    The heading is added above the layout. A PDF has no title, since in print a caption takes its place.
+    A heading goes above the layout. A PDF has only the warnings there, since in print a caption takes the title's
+    place. The SVG has none, since the page says both.
     """
+    width, height = chart.grid.size
+    warning = f"{caution} {chart.warning}".strip()
+    title, warnings = (
+        wrapped(text, _EMS_PER_INCH * width) if text else [] for text in (chart.title, warning)
+    )
+    headings = {"png": title + warnings, "pdf": warnings, "svg": []}
     images = {}
     with matplotlib.style.context(["default", _SETTINGS]):
-        figure = Figure(layout="constrained")
-        chart.draw(figure)
-        width, height = figure.get_size_inches()
-        lines = textwrap.wrap(caution, int(_CAUTION_CHARACTERS_PER_INCH * width), break_on_hyphens=False)
-        figure.text(0.5, 1, "\n".join(lines), ha="center", va="bottom", in_layout=False)
-        title = figure.text(
-            0.5, 1, chart.title + "\n" * len(lines), ha="center", va="bottom", in_layout=False
-        )
+        figure = Figure(figsize=(width, height), dpi=_SETTINGS["savefig.dpi"])
+        FigureCanvasAgg(figure)
+        panels = [
+            figure.add_axes(
+                (
+                    box.left / width,
+                    1 - (box.top + box.height) / height,
+                    box.width / width,
+                    box.height / height,
+                )
+            )
+            for box in chart.grid.boxes
+        ]
+        chart.draw(panels)
+        texts = {
+            extension: figure.text(0.5, 1, "\n".join(lines), ha="center", va="bottom")
+            for extension, lines in headings.items()
+        }
         set_fonts(figure, maths)
-        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-        figure.set_layout_engine(None)
+        _make_room_for_labels(panels[: chart.grid.panels], chart.grid)
         for extension, metadata in _NO_TIMESTAMP.items():
-            title.set_visible(extension != "pdf")
-            box = Bbox.from_bounds(0, 0, width, height + 0.16 * (len(lines) + title.get_visible()))
+            for other, text in texts.items():
+                text.set_visible(other == extension)
+            box = Bbox.from_bounds(0, 0, width, height + LINE_HEIGHT * len(headings[extension]))
             buffer = io.BytesIO()
             figure.savefig(buffer, format=extension, metadata=metadata, bbox_inches=box)
             images[extension] = buffer.getvalue()
     return images | {"svg": restore_characters(images["svg"])}
+
+
+def _make_room_for_labels(panels: list[Axes], grid: Grid) -> None:
+    """Shrink each Axes until its labels lie inside its box. All get the same margins, so that they line up."""
+    boxes = [axes.get_position().extents for axes in panels]
+    size, margins = np.tile(grid.size, 2), np.zeros(4)
+    # Shrinking changes the ticks and moves the labels, so the margins are measured twice.
+    for _ in range(2):
+        for axes in panels:
+            outer = (axes.get_tightbbox(for_layout_only=True) or axes.bbox).extents
+            overhang = (outer - axes.bbox.extents) * [-1, -1, 1, 1] / _SETTINGS["savefig.dpi"]
+            margins = np.maximum(margins, overhang + _PADDING)
+        most = (1 - _SMALLEST_SHARE) * np.array([grid.width, grid.height])
+        margins *= np.tile(np.minimum(1, most / (margins[:2] + margins[2:])), 2)
+        for axes, box in zip(panels, boxes, strict=True):
+            axes.set_position(Bbox.from_extents(*(box + margins * [1, 1, -1, -1] / size)))

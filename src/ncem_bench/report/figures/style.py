@@ -4,60 +4,98 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from ncem_bench.report.layout import wrapped
 
 if TYPE_CHECKING:
-    import matplotlib.figure
+    import matplotlib.axes
 
-Figure: TypeAlias = "matplotlib.figure.Figure"
 Axes: TypeAlias = "matplotlib.axes.Axes"
 
 INK, GREY, FAINT = "#1c2430", "#66707e", "#e4e7ec"
 BLUE, ORANGE = "#0072B2", "#D55E00"
-WIDTH = 9.0
+# In inches. A panel is as wide as a column of a two-column page, or as a phone's screen.
+PANEL_WIDTH, LINE_HEIGHT = 3.5, 0.15
 
 # Okabe and Ito's palette without its yellow. Seven colours and twelve shapes repeat only after 84 methods.
 _COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vPX<>ph*"
-_LONGEST_LABEL = 32
+_LABEL_EMS = 10.0
+
+
+class Box(NamedTuple):
+    """In inches from the figure's top left corner."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+class Grid(NamedTuple):
+    """Panels of one size, each with its own labels, so that a narrow page can show them one under another."""
+
+    panels: int
+    columns: int
+    height: float
+    width: float = PANEL_WIDTH
+    legend_height: float = 0.0  # of one more box under the panels, if it is not zero
+
+    @property
+    def boxes(self) -> list[Box]:
+        places = (divmod(index, self.columns) for index in range(self.panels))
+        boxes = [
+            Box(column * self.width, row * self.height, self.width, self.height) for row, column in places
+        ]
+        if self.legend_height:
+            width, height = self.size
+            boxes.append(
+                Box((width - PANEL_WIDTH) / 2, height - self.legend_height, PANEL_WIDTH, self.legend_height)
+            )
+        return boxes
+
+    @property
+    def size(self) -> tuple[float, float]:
+        rows = math.ceil(self.panels / self.columns)
+        return min(self.columns, self.panels) * self.width, rows * self.height + self.legend_height
 
 
 @dataclass(frozen=True)
 class Chart:
     """A figure that is drawn only when it is rendered. `name` is its file's stem.
 
-    The arguments bound in `draw` are all that it shows, as plain data, so they tell whether it has changed.
+    `draw` is given an Axes for each box of the grid. The arguments bound in it are all that it shows, as plain
+    data, so they tell whether it has changed. Unlike the caption, a `warning` is also printed in the files.
     """
 
     name: str
     title: str
     caption: str
+    grid: Grid
     draw: partial[None]
+    warning: str = ""
 
 
-def panels(figure: Figure, count: int, columns: int, height: float, margin: float = 0.8) -> list[Axes]:
-    """Size the figure and add `count` panels, each `height` inches tall, in rows of at most `columns`."""
-    columns = min(columns, count)
-    rows = math.ceil(count / columns)
-    figure.set_size_inches(WIDTH if columns > 1 else 0.75 * WIDTH, rows * height + margin)
-    grid = figure.add_gridspec(rows, columns, wspace=0.06, hspace=0.05)
-    return [figure.add_subplot(grid[divmod(index, columns)]) for index in range(count)]
+def label(name: str, ems: float = _LABEL_EMS) -> str:
+    """A long name gets more lines, since shortening could make two names equal."""
+    return "\n".join(wrapped(name, ems))
 
 
-def name_rows(axes: Axes, names: Sequence[str], *, labelled: bool = True) -> None:
+def count_lines(labels: Sequence[str]) -> list[int]:
+    return [text.count("\n") + 1 for text in labels]
+
+
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
     """Give each name a row, the first at the top."""
     axes.set_ylim(len(names) - 0.5, -0.5)
-    shown = list(map(label, names)) if labelled else []
-    axes.set_yticks(range(len(shown)), shown)
+    axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0)
 
 
-def label(name: str) -> str:
-    """Shorten a long name in the middle, since names in a series differ at their ends."""
-    name, half = " ".join(name.split()), _LONGEST_LABEL // 2
-    return (
-        name if len(name) <= _LONGEST_LABEL or name.count("$") > 1 else f"{name[: half - 1]}…{name[-half:]}"
-    )
+def draw_legend(axes: Axes, handles: Sequence[Any], names: Sequence[str], columns: int) -> None:
+    axes.set_axis_off()
+    axes.legend(handles, names, loc="center", ncols=columns, borderpad=0, columnspacing=1.2)
 
 
 def look(index: int) -> dict[str, Any]:

@@ -2,41 +2,46 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ncem_bench.report.compare import Comparison
-from ncem_bench.report.cost import machines_note, seconds_per_fold
+from ncem_bench.report.cost import clock, machines_note, seconds_in_words, seconds_per_fold
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, number
 from ncem_bench.report.results import Results
-from ncem_bench.report.tables.scores import average_ranks, rank_cells, views
+from ncem_bench.report.tables import notes
+from ncem_bench.report.tables.scores import average_ranks, rank_cells
 
 
-def tables(comparison: Comparison) -> Iterator[Table]:
-    results = comparison.results
-    for suffix, datasets, noun, note in views(results):
-        columns = [_cells(results, metric, datasets) for metric in results.metrics]
-        seconds, ranks = (
-            seconds_per_fold(results, datasets),
-            average_ranks(results, results.metrics[0], datasets),
-        )
-        rows: list[Row] = [
-            [
-                results.title(method),
-                *(cells[method] for cells in columns),
-                _seconds(seconds.get(method, math.nan)),
-            ]
-            for method in sorted(results.methods, key=lambda method: ranks.get(method, math.inf))
+def tables(results: Results) -> Iterator[Table]:
+    """Over all data sets, then over any that played no part in development."""
+    yield _table(results, "leaderboard", results.datasets, "data set", notes.development_note(results))
+    held_out = [name for name in results.datasets if name not in results.development_datasets]
+    if held_out and results.development_datasets:
+        note = f"Held out: {', '.join(held_out)}. {notes.development_note(results)}"
+        table = _table(results, "leaderboard_held_out", held_out, "held-out data set", note)
+        yield replace(table, supplementary=True)
+
+
+def _table(results: Results, name: str, datasets: list[str], noun: str, note: str) -> Table:
+    columns = [_cells(results, metric, datasets) for metric in results.metrics]
+    seconds, ranks = seconds_per_fold(results, datasets), average_ranks(results, results.metrics[0], datasets)
+    rows: list[Row] = [
+        [
+            results.title(method),
+            *(cells[method] for cells in columns),
+            seconds_in_words(seconds.get(method, math.nan)),
         ]
-        titles = [results.metric(metric).title for metric in results.metrics]
-        notes = [
-            "Each cell has the mean over the data sets and, in brackets, the average rank. The best rank is in "
-            f"bold, and the rows are sorted by the rank on {titles[0]}. Seconds are the processor time of "
-            "training one fold, including the search.",
-            machines_note(results, datasets),
-            note,
-            *(results.scores(metric).omission for metric in results.metrics),
-        ]
-        title = f"Scores and cost over {counted(len(datasets), noun)}"
-        yield Table(f"leaderboard{suffix}", title, ["Method", *titles, "Seconds"], rows, notes)
+        for method in sorted(results.methods, key=lambda method: ranks.get(method, math.inf))
+    ]
+    metrics = list(map(results.metric, results.metrics))
+    remarks = [
+        "Each cell has the mean over the data sets and, in brackets, the average rank. The best rank is in bold, "
+        f"and the rows are sorted by the rank on {metrics[0].title}. The time is that of one fit, with its search.",
+        machines_note(results, datasets),
+        note,
+        *notes.omissions(results),
+    ]
+    header = ["Method", *map(notes.with_arrow, metrics), clock(results)[1]]
+    return Table(name, f"Scores and cost over {counted(len(datasets), noun)}", header, rows, remarks)
 
 
 def _cells(results: Results, metric: str, datasets: list[str]) -> dict[str, Cell]:
@@ -46,7 +51,3 @@ def _cells(results: Results, metric: str, datasets: list[str]) -> dict[str, Cell
         if (rank := cells[method]).text != MISSING:
             cells[method] = Cell(number(column.mean(), results.metric(metric).digits), f"({rank})", rank.bold)
     return cells
-
-
-def _seconds(seconds: float) -> str:
-    return number(seconds, 0 if seconds >= 10 else 1 if seconds >= 1 else 2)

@@ -1,14 +1,16 @@
-"""The data sets, each metric's means, and the average ranks."""
+"""Each metric's means, with the differences that are significant, and the average ranks."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ncem_bench.metrics.registry import METRICS, Metric
+import numpy as np
+
+from ncem_bench.metrics.registry import Metric
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number
-from ncem_bench.report.paired import ONE_FOLD
 from ncem_bench.report.results import Results
+from ncem_bench.report.tables import notes
 from ncem_bench.report.within_datasets import mean_and_std
 from ncem_bench.stats.significance import TIE_TOLERANCE, Floats
 
@@ -16,18 +18,6 @@ from ncem_bench.stats.significance import TIE_TOLERANCE, Floats
 def mean_tables(comparison: Comparison) -> Iterator[Table]:
     for metric in comparison.results.metrics:
         yield _means(comparison, metric)
-
-
-def direction(metric: Metric) -> str:
-    return "Higher is better" if metric.higher_is_better else "Lower is better"
-
-
-def spread_note(results: Results) -> str:
-    over = results.by_design(
-        lambda design: design.spread or ("the given split" if design.given else "one fold")
-    )
-    several = any(results.design(dataset).spread for dataset in results.datasets)
-    return f"Mean ± standard deviation over {over}." if several else f"The score on {over}."
 
 
 def mean_cell(metric: Metric, values: Floats, outcome: str = "", best: bool = False) -> Cell:
@@ -38,75 +28,27 @@ def mean_cell(metric: Metric, values: Floats, outcome: str = "", best: bool = Fa
     return replace(marked(number(mean, metric.digits), outcome, spread), bold=best)
 
 
-def marks_note(results: Results, opponent: str) -> str:
-    if not results.can_be_tested:
-        return f"Tests withheld: {ONE_FOLD}."
-    return (
-        f"▲: significantly better than {opponent}; ▼: significantly worse, by {results.test_wording(True)}."
-    )
+def best_of(metric: Metric, scores: dict[str, Floats]) -> list[str]:
+    """The methods that share the best mean. One with a missing score has no mean."""
+    gains = {name: metric.gain(each.mean()) for name, each in scores.items() if not np.isnan(each).any()}
+    return [name for name, gain in gains.items() if gain >= max(gains.values()) - TIE_TOLERANCE]
 
 
-def dataset_tables(comparison: Comparison) -> Iterator[Table]:
-    results = comparison.results
-    rows = [
+def rank_table(results: Results) -> Table:
+    """The console shows this. The page has the same ranks in its leaderboard."""
+    columns = [rank_cells(results, metric, results.datasets) for metric in results.metrics]
+    return Table(
+        "ranks",
+        f"Average rank over {counted(len(results.datasets), 'data set')}",
+        ["Method", *(results.metric(metric).title for metric in results.metrics)],
+        [[results.title(method), *(cells[method] for cells in columns)] for method in results.methods],
         [
-            *(row.dataset, row.family or row.dataset),
-            f"{int(row.instances):,}",
-            f"{int(row.features):,}" + " + text" * (getattr(row, "text_columns", 0) > 0),
-            f"{int(row.labels):,}",
-            number(row.cardinality),
-            number(
-                results.rows_of_any_method(row.dataset)["unranked_rows"].astype(float).sum(min_count=1)
-                / results.repeats,
-                0,
-            ),
-        ]
-        for row in results.dataset_table.itertuples()
-    ]
-    header = ["Data set", "Family", "Instances", "Features", "Labels", "Cardinality", "Unranked rows"]
-    note = (
-        "Cardinality is the mean number of labels on a row. Unranked rows are test rows with no label or "
-        "with every label, which ranking loss, coverage and average precision leave out."
+            "Rank 1 is the best mean on a data set.",
+            notes.development_note(results),
+            *notes.omissions(results),
+        ],
+        only_in="files",
     )
-    yield Table("datasets", "Data sets", header, rows, [note], text_columns=2)
-    if len(results.audit):
-        findings = results.audit[["dataset", "check", "severity", "detail"]].to_numpy().tolist()
-        note = "A fault makes results wrong, a warning may, and a note is worth knowing. The audit changes no data."
-        header = ["Data set", "Check", "Severity", "Detail"]
-        yield Table(
-            "audit", "What the audit found", header, findings, [note], text_columns=4, supplementary=True
-        )
-
-
-def views(results: Results) -> Iterator[tuple[str, list[str], str, str]]:
-    """All data sets, then any that are held out: a table's suffix, the sets, their noun and a note."""
-    if results.datasets:
-        yield "", results.datasets, "data set", _development_note(results)
-    held_out = [name for name in results.datasets if name not in results.development_datasets]
-    if held_out and results.development_datasets:
-        yield "_held_out", held_out, "held-out data set", f"Not used in development: {', '.join(held_out)}."
-
-
-def _development_note(results: Results) -> str:
-    names = ", ".join(results.development_datasets)
-    return f"Used in development, and so not held out: {names}." if names else ""
-
-
-def rank_tables(comparison: Comparison) -> Iterator[Table]:
-    results = comparison.results
-    for suffix, datasets, noun, note in views(results):
-        columns = [rank_cells(results, metric, datasets) for metric in results.metrics]
-        yield Table(
-            f"ranks{suffix}",
-            f"Average rank over {counted(len(datasets), noun)}",
-            ["Method", *(results.metric(metric).title for metric in results.metrics)],
-            [[results.title(method), *(cells[method] for cells in columns)] for method in results.methods],
-            [
-                "Rank 1 is the best mean on a data set.",
-                note,
-                *(results.scores(m).omission for m in results.metrics),
-            ],
-        )
 
 
 def average_ranks(results: Results, metric: str, datasets: list[str]) -> dict[str, float]:
@@ -127,54 +69,50 @@ def rank_cells(results: Results, metric: str, datasets: list[str]) -> dict[str, 
 
 
 def _means(comparison: Comparison, name: str) -> Table:
-    results, control = comparison.results, comparison.results.control
-    metric, summary = results.metric(name), comparison.summary[comparison.summary["metric"] == name]
-    tests = comparison.ttests[
-        (comparison.ttests["metric"] == name) & (comparison.ttests["opponent"] == control)
+    """Each mean is tested against the control's, or without one against the best on its data set."""
+    results = comparison.results
+    metric, compared = results.metric(name), len(results.methods) > 1
+    # A control that lacks this metric cannot be compared with.
+    control = (
+        results.control
+        if any(results.control in results.scores(name, each).methods for each in results.datasets)
+        else None
+    )
+    rows = [
+        [label, *_row(comparison, name, dataset, control)]
+        for dataset, label in notes.dataset_cells(results).items()
     ]
-    outcomes = tests.set_index(["dataset", "method"])["outcome_corrected"].to_dict()
-    rows: list[Row] = []
-    for dataset, cells in summary.groupby("dataset", sort=False):
-        gains = metric.gain(cells["mean"])
-        means = [
-            Cell(MISSING)
-            if math.isnan(gain)
-            else mean_cell(
-                metric,
-                results.per_fold(name, dataset, method),
-                outcomes.get((dataset, method), ""),
-                gain >= gains.max() - TIE_TOLERANCE,
-            )
-            for method, gain in zip(results.methods, gains, strict=True)
-        ]
-        rows.append([dataset, *means])
-    notes = [
-        f"{spread_note(results)} {direction(metric)}; the best before rounding is in bold.",
-        marks_note(results, results.title(control)) if control and outcomes else "",
-        *(
-            [_threshold_note(results, name), results.fixed_threshold_note]
-            if metric.takes == "labels"
-            else [metric.note]
-        ),
+    opponent = results.title(control) if control else "the best on that data set"
+    remarks = [
+        f"{notes.spread_note(results)} {notes.direction(metric)}; the best before rounding is in bold.",
+        notes.marks_note(results, opponent, can_be_beaten=bool(control)) * compared,
+        *notes.dataset_notes(results),
+        *(notes.threshold_notes(results, name) if metric.takes == "labels" else [metric.note]),
         results.scores(name).omission,
         results.per_label_note,
-        _development_note(results),
+        notes.development_note(results),
     ]
     footer: list[Row] = [["Average rank", *rank_cells(results, name, results.datasets).values()]]
-    if control and outcomes and results.can_be_tested:
+    if control and compared and results.can_be_tested:
         counts = [
             "" if method == control else comparison.record(name, method, control, "_corrected") or MISSING
             for method in results.methods
         ]
         footer.append(["Better / tied / worse", *counts])
-    return Table(name, metric.title, ["Data set", *map(results.title, results.methods)], rows, notes, footer)
+    header = ["Data set", *map(results.title, results.methods)]
+    return Table(name, notes.with_arrow(metric), header, rows, remarks, footer, column_noun="Method")
 
 
-def _threshold_note(results: Results, metric: str) -> str:
-    rule = results.provenance["decide_for"]
-    aim = (
-        results.metric(metric if metric in METRICS else "micro_f1")
-        if rule == "each"
-        else results.metric(rule)
-    )
-    return f"Each method's scores are cut where {aim.title} is best on validation rows of the training fold."
+def _row(comparison: Comparison, name: str, dataset: str, control: str | None) -> list[Cell]:
+    results = comparison.results
+    metric, scores = results.metric(name), results.scores(name, dataset)
+    values = dict(zip(scores.methods, scores.values[0], strict=True)) if scores.datasets else {}
+    best, cells = best_of(metric, values), dict.fromkeys(results.methods, Cell(MISSING))
+    for method in values:
+        outcome = comparison.outcome(name, dataset, method, control or best[0])
+        cells[method] = mean_cell(metric, values[method], outcome, method in best)
+        if not control:
+            # The best and those tied with it share a colour, so that bold alone does not read as a win.
+            level = outcome == "tie" or (method in best and results.design(dataset).can_be_tested)
+            cells[method] = replace(cells[method], tone="top" * level)
+    return list(cells.values())

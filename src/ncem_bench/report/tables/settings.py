@@ -1,4 +1,4 @@
-"""The settings that the searches chose, and where a wider grid might have done better."""
+"""Every hyper-parameter of every method: those that were fixed, and what the searches chose."""
 
 import json
 import statistics
@@ -7,70 +7,104 @@ from collections.abc import Iterator
 from typing import Any
 
 from ncem_bench.errors import InputError
-from ncem_bench.report.compare import Comparison
+from ncem_bench.report.cost import clock, seconds_in_words
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, file_stems, number
 from ncem_bench.report.results import Results
+from ncem_bench.report.sweeps import shown
 
 _EPOCH = "stop_epoch"
-_EDGE_NOTE = (
-    "†: at least half of the folds chose the same end of an ordered grid, or the last epoch allowed. A wider search "
-    "might do better. Zero is not such an end. With two values, it takes nine folds in ten."
+_NOTES = (
+    "A searched value is followed by the number of fits that chose it. folds.csv has each fit's choice and seed.",
+    "†: on that many data sets, at least half of the fits chose the same end of an ordered grid, or the last epoch "
+    "allowed. A wider search might do better. Zero is not such an end. With two values, it takes nine fits in ten.",
 )
 
 Fit = dict[str, Any]
 
 
-def tables(comparison: Comparison) -> Iterator[Table]:
-    results = comparison.results
-    fits = {method: _fits(results, method) for method in results.methods}
-    grids = {method: _grids(results, method, fits[method]) for method in results.methods}
-    searched = [method for method in results.methods if grids[method] and fits[method]]
-    if not searched:
-        return
-    rows: list[Row] = []
-    for method in searched:
-        pooled = [fit for dataset_fits in fits[method].values() for fit in dataset_fits]
-        for index, (key, grid) in enumerate(grids[method].items()):
-            flagged = sum(bool(_at_edge(key, grid, dataset_fits)) for dataset_fits in fits[method].values())
-            share = f"{flagged} of {len(fits[method])}"
-            edge = (
-                Cell(f"† {share}", tone="edge")
-                if flagged
-                else Cell(share if _has_edges(key, grid) else MISSING)
-            )
-            rows.append(["" if index else results.title(method), key, _tally(key, grid, pooled), edge])
-    header = ["Method", "Setting", "Values (folds that chose each)", "Data sets at an edge"]
-    yield Table("settings", "Hyper-parameters chosen", header, rows, [_EDGE_NOTE], text_columns=3)
-
-    for method, name in file_stems("settings", searched).items():
-        rows = [
-            [dataset, *(_usual_choice(key, grid, dataset_fits) for key, grid in grids[method].items())]
-            for dataset, dataset_fits in fits[method].items()
-        ]
-        notes = [
-            "The most frequent value (folds that chose it); for the epoch, the median (range).",
-            _EDGE_NOTE,
-        ]
-        title = f"{results.title(method)}: hyper-parameters by data set"
-        yield Table(name, title, ["Data set", *grids[method]], rows, notes, supplementary=True)
+def tables(results: Results) -> Iterator[Table]:
+    rows: list[Row] = [
+        ["" if index else results.title(method), *row]
+        for method in results.methods
+        for index, row in enumerate(_rows(results, method))
+    ]
+    header = ["Method", "Setting", "Values", "At an edge"]
+    yield Table("settings", "Hyper-parameters", header, rows, _NOTES, text_columns=3, supplementary=True)
 
 
-def blend_tables(comparison: Comparison) -> Iterator[Table]:
-    results = comparison.results
+def blend_tables(results: Results) -> Iterator[Table]:
     blends = [method for method in results.methods if "blend" in results.definition(method)]
-    for method, name in file_stems("weights", blends).items():
+    column, seconds = clock(results)
+    for method, name in zip(blends, file_stems("weights", blends), strict=True):
         members = results.definition(method)["blend"]
         rows = [
             [
                 dataset,
                 *(number(statistics.mean(fit["weights"][member] for fit in fits), 2) for member in members),
-                number(results.per_fold("fit_seconds", dataset, method).mean(), 1),
+                seconds_in_words(results.per_fold(column, dataset, method).mean()),
             ]
             for dataset, fits in _fits(results, method).items()
         ]
-        note = "Means over the folds. The time is that of training all its members and choosing the weights."
-        header = ["Data set", *map(results.title, members), "Seconds"]
-        yield Table(name, f"{results.title(method)}: weights and cost", header, rows, [note])
+        note = "Means over the fits. The time is that of training all its members and choosing the weights."
+        header = ["Data set", *map(results.title, members), seconds]
+        yield Table(
+            name, f"{results.title(method)}: weights and cost", header, rows, [note], supplementary=True
+        )
+
+
+def _rows(results: Results, method: str) -> Iterator[Row]:
+    definition, fits = results.definition(method), _fits(results, method)
+    if "blend" in definition:
+        yield ["blend of", ", ".join(map(results.title, definition["blend"])), ""]
+        return
+    source = "scores" if "scores" in definition else "estimator"
+    yield [source, str(definition.get(source) or MISSING), ""]
+    pooled = [fit for dataset_fits in fits.values() for fit in dataset_fits]
+    grids = _grids(results, method, fits)
+    for key, grid in grids.items():
+        yield [key, _tally(key, grid, pooled), _edge_cell(key, grid, fits)]
+    values: dict[str, dict[str, None]] = {}
+    for fit in pooled:
+        for key, value in _flattened(fit):
+            if key not in grids and not key.endswith("random_state"):
+                values.setdefault(key, {})[shown(value)] = None
+    unset = [key for key, found in values.items() if list(found) == ["None"]]
+    if fixed := [f"{key}={' or '.join(found)}" for key, found in values.items() if key not in unset]:
+        yield ["fixed", ", ".join(fixed), ""]
+    if unset:
+        yield ["left at None", ", ".join(unset), ""]
+
+
+def _flattened(params: Fit, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Name the parameters of nested estimators and of a pipeline's steps as scikit-learn does, with two underscores."""
+    for key, value in params.items():
+        if _is_estimator(value):
+            yield prefix + key, value["estimator"]
+            yield from _flattened(value.get("params", {}), f"{prefix}{key}__")
+        elif isinstance(value, list) and value and all(map(_is_step, value)):
+            yield from _flattened(dict(value), prefix)
+        else:
+            yield prefix + key, value
+
+
+def _is_estimator(value: Any) -> bool:
+    return isinstance(value, dict) and "estimator" in value
+
+
+def _is_step(value: Any) -> bool:
+    return (
+        isinstance(value, list) and len(value) == 2 and isinstance(value[0], str) and _is_estimator(value[1])
+    )
+
+
+def _edge_cell(key: str, grid: list[Any], fits: dict[str, list[Fit]]) -> Cell:
+    """On how many data sets the choice was at an end of the grid, and at which."""
+    flagged = [at_edge for dataset_fits in fits.values() if (at_edge := _at_edge(key, grid, dataset_fits))]
+    share = f"{len(flagged)} of {len(fits)}"
+    if not flagged:
+        return Cell(share if _has_edges(key, grid) else "")
+    ends = " and ".join(dict.fromkeys(shown(at_edge[0][key]) for at_edge in flagged))
+    return Cell(share, f"at {ends}", tone="edge", mark="†")
 
 
 def _fits(results: Results, method: str) -> dict[str, list[Fit]]:
@@ -122,33 +156,9 @@ def _at_edge(key: str, grid: list[Any], fits: list[Fit]) -> list[Fit]:
     return next((folds for folds in ends if len(folds) >= share * len(fits)), [])
 
 
-def _show(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    # A grid may say 1 where the fitted estimator says 1.0.
-    return f"{value:g}" if type(value) is float else json.dumps(value)
-
-
-def _choices(key: str, fits: list[Fit]) -> Counter[str]:
-    return Counter(_show(fit[key]) if key in fit else MISSING for fit in fits)
-
-
 def _tally(key: str, grid: list[Any], fits: list[Fit]) -> str:
     if key == _EPOCH:
         epochs = _epochs(fits)
         return f"median {statistics.median(epochs):g}, from {min(epochs)} to {max(epochs)}"
-    chosen = _choices(key, fits)
-    return ", ".join(f"{value} ({chosen[value]})" for value in dict.fromkeys([*map(_show, grid), *chosen]))
-
-
-def _usual_choice(key: str, grid: list[Any], fits: list[Fit]) -> Cell:
-    at_edge = _at_edge(key, grid, fits)
-    if key != _EPOCH:
-        # If two values were chosen equally often, show the one at the edge of the grid.
-        text, folds = _choices(key, at_edge or fits).most_common(1)[0]
-        detail = f"({folds})"
-    elif epochs := _epochs(fits):
-        text, detail = f"{statistics.median(epochs):g}", f"({min(epochs)} to {max(epochs)})"
-    else:
-        return Cell(MISSING)
-    return Cell(f"† {text}", detail, tone="edge") if at_edge else Cell(text, detail)
+    chosen = Counter(shown(fit[key]) if key in fit else MISSING for fit in fits)
+    return ", ".join(f"{value} ({chosen[value]})" for value in dict.fromkeys([*map(shown, grid), *chosen]))

@@ -10,7 +10,7 @@ from ncem_bench.report.compare import Comparison
 from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked, number, p_value
 from ncem_bench.report.paired import ONE_FOLD, UNTESTED
 from ncem_bench.report.results import Results
-from ncem_bench.report.within_datasets import T_TESTS
+from ncem_bench.report.tables.notes import omissions
 
 _PAIRWISE_COLUMNS = (
     ("Nemenyi", "nemenyi", ""),
@@ -21,32 +21,15 @@ _PAIRWISE_COLUMNS = (
 
 def win_tables(comparison: Comparison) -> Iterator[Table]:
     results = comparison.results
-    if subject := results.control or best_overall(comparison):
-        yield from tables_of_one_method(
-            comparison, subject, "wins_control" if results.control else "wins_best"
-        )
-    for metric in results.metrics:
-        if results.can_be_tested and len(results.scores(metric).methods) > 2:
-            yield _every_pair(comparison, metric)
-
-
-def tables_of_one_method(
-    comparison: Comparison, method: str, name: str, details: Mapping[tuple[str, str], str] | None = None
-) -> Iterator[Table]:
-    """A method against each of the others. `details` adds to the cell of a metric and an opponent."""
-    if len(comparison.results.methods) > 1:
-        yield _against_the_rest(comparison, method, name, details or {})
-        if comparison.results.can_be_tested:
-            yield _under_stricter_tests(comparison, method, f"{name}_corrected")
+    if len(results.methods) > 1 and (subject := results.control or best_overall(comparison)):
+        yield against_the_rest(comparison, subject, "wins_control" if results.control else "wins_best")
 
 
 def across_tables(comparison: Comparison) -> Iterator[Table]:
-    results = comparison.results
-    if len(results.methods) < 2:
-        return
-    yield _friedman(comparison)
-    tests = comparison.across_datasets
-    for metric in tests.loc[tests["outcome"] != UNTESTED, "metric"].unique():
+    tested = comparison.across_datasets[comparison.across_datasets["outcome"] != UNTESTED]
+    if (tested["test"] == "friedman").any():
+        yield _friedman(comparison)
+    for metric in tested["metric"].unique():
         yield _leader_across_datasets(comparison, metric)
 
 
@@ -88,7 +71,7 @@ def bayes_tables(comparison: Comparison) -> Iterator[Table]:
     few = "With so few data sets they are rough, so see bayes.csv for each." * (
         1 < len(results.datasets) < FEWEST_FOR_FRIEDMAN
     )
-    yield Table("bayes", title, header, rows, [note, few, *_omissions(results)], footer)
+    yield Table("bayes", title, header, rows, [note, few, *omissions(results)], footer, supplementary=True)
 
 
 def distinct_units(results: Results) -> list[str]:
@@ -104,90 +87,32 @@ def best_overall(comparison: Comparison) -> str | None:
     return None if ranks.empty else ranks.mean(axis="columns").idxmin()
 
 
-def _count_notes(results: Results, subject: str, test: str = "") -> list[str]:
-    if not results.can_be_tested:
-        return [f"Withheld: {ONE_FOLD}."]
-    return [
-        f"The number of data sets on which {subject} is significantly better / tied / significantly worse, "
-        f"by {test or results.test_wording(corrected=False)}."
-    ]
-
-
-def _omissions(results: Results) -> list[str]:
-    return [results.scores(metric).omission for metric in results.metrics]
-
-
-def _against_the_rest(
-    comparison: Comparison, method: str, name: str, details: Mapping[tuple[str, str], str]
+def against_the_rest(
+    comparison: Comparison,
+    method: str,
+    name: str,
+    corrected: bool = True,
+    details: Mapping[tuple[str, str], str] | None = None,
 ) -> Table:
-    results = comparison.results
-    # With a control, use the corrected test, so that the counts agree with the marks in the score tables.
-    test = "_corrected" if method == results.control else ""
+    """`details` adds to the cell of a metric and an opponent."""
+    results, test = comparison.results, "_corrected" if corrected else ""
     rows: list[Row] = []
     for opponent in (other for other in results.methods if other != method):
         cells = [
             Cell(
                 comparison.record(metric, method, opponent, test) or MISSING,
-                details.get((metric, opponent), ""),
+                (details or {}).get((metric, opponent), ""),
             )
             for metric in results.metrics
         ]
         rows.append([results.title(opponent), *cells])
-    notes = _count_notes(results, results.title(method), results.test_wording(bool(test)))
-    title = f"{results.title(method)} against each other method"
-    header = ["Opponent", *(results.metric(metric).title for metric in results.metrics)]
-    return Table(name, title, header, rows, [*notes, *_omissions(results)])
-
-
-def _under_stricter_tests(comparison: Comparison, method: str, name: str) -> Table:
-    results = comparison.results
-    tests = dict(zip(T_TESTS, ["Plain", "Holm", "Corrected", "Corrected, Holm"], strict=True))
-    wording = f"each version of {results.test_wording(corrected=False)}"
-    if not (has_plain := results.test_wording(False) != results.test_wording(True)):
-        tests = {"": "Unadjusted", "_holm": "Holm"}
-    rows = [
-        [
-            *("" if test else results.title(opponent), label),
-            *(comparison.record(metric, method, opponent, test) or MISSING for metric in results.metrics),
-        ]
-        for opponent in results.methods
-        if opponent != method
-        for test, label in tests.items()
-    ]
-    notes = [
-        *_count_notes(results, results.title(method), wording),
-        "Corrected: Nadeau and Bengio's allowance for overlapping training folds." * has_plain,
-        "Holm: adjusted over all pairs of methods on one data set and metric.",
-        *_omissions(results),
-    ]
-    header = ["Opponent", "Test", *(results.metric(metric).title for metric in results.metrics)]
-    title = f"{results.title(method)} against each other method, under stricter tests"
-    return Table(name, title, header, rows, notes, text_columns=2, supplementary=True)
-
-
-def _every_pair(comparison: Comparison, metric: str) -> Table:
-    results = comparison.results
-    scores = results.scores(metric)
-    rows = [
-        [
-            results.title(method),
-            *(
-                "" if other == method else comparison.record(metric, method, other) or MISSING
-                for other in scores.methods
-            ),
-        ]
-        for method in scores.methods
-    ]
-    notes = [*_count_notes(results, "the row's method"), scores.omission]
-    header = ["Method", *map(results.title, scores.methods)]
-    return Table(
-        f"wins_{metric}",
-        f"{results.metric(metric).title}: every pair",
-        header,
-        rows,
-        notes,
-        supplementary=True,
+    note = (
+        f"The number of data sets on which {results.title(method)} is significantly better / tied / significantly "
+        f"worse, by {results.test_wording(corrected)}. wins.csv has every pair of methods, under each test."
     )
+    notes = [note if results.can_be_tested else f"Withheld: {ONE_FOLD}.", *omissions(results)]
+    header = ["Opponent", *(results.metric(metric).title for metric in results.metrics)]
+    return Table(name, f"{results.title(method)} against each other method", header, rows, notes)
 
 
 def _friedman(comparison: Comparison) -> Table:
@@ -208,10 +133,10 @@ def _friedman(comparison: Comparison) -> Table:
         "differ by more than the critical difference.",
         "A family counts once, with the mean over its data sets." * (len(distinct_units(results)) > 1),
         *_withheld(tests),
-        *_omissions(results),
+        *omissions(results),
     ]
     header = ["Metric", "Over", "Finding", "Chi-square", "p", "Critical difference"]
-    return Table("friedman", "Friedman's test", header, rows, notes, text_columns=3)
+    return Table("friedman", "Friedman's test", header, rows, notes, text_columns=3, supplementary=True)
 
 
 def _leader_across_datasets(comparison: Comparison, metric: str) -> Table:
@@ -223,14 +148,14 @@ def _leader_across_datasets(comparison: Comparison, metric: str) -> Table:
     for over in distinct_units(results):
         for label, test, suffix in _PAIRWISE_COLUMNS:
             tests = comparison.across(metric, over, test)
-            tests = tests[tests["method"] == leader].set_index("opponent").loc[opponents]
+            tests = tests[tests["opponent"] == leader].set_index("method").loc[opponents]
             header.append(label if over == "datasets" else f"Families: {label}")
             judged = zip(tests[f"p{suffix}"], tests[f"outcome{suffix}"], strict=True)
             columns.append([marked(p_value(p), outcome) for p, outcome in judged])
             shown.append(tests[tests[f"outcome{suffix}"] == UNTESTED])
     rows = [[results.title(opponent), *cells] for opponent, *cells in zip(opponents, *columns, strict=True)]
     notes = [
-        f"p-values. ▲: {results.title(leader)} is significantly better; ▼: significantly worse.",
+        f"p-values. • significantly worse than {results.title(leader)}, ◦ significantly better.",
         "Nemenyi's test and Holm's adjustment allow for all pairs of methods; plain Wilcoxon does not.",
         *(note for tests in shown for note in _withheld(tests)),
         results.scores(metric).omission,

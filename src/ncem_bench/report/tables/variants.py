@@ -1,57 +1,80 @@
 """Ablations and sweeps: each variant beside the method that it varies."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ncem_bench.report.markup import MISSING, Row, Table, file_stems
 from ncem_bench.report.paired import judge, record
 from ncem_bench.report.results import Results
-from ncem_bench.report.tables.scores import marks_note, mean_cell, spread_note
-
-
-def grouped_variants(results: Results, swept: bool) -> dict[tuple[str, str], list[str]]:
-    """The variants of each ablation or of each sweep, by their method and the swept parameter."""
-    groups: dict[tuple[str, str], list[str]] = {}
-    for name, varies in results.own_variants.items():
-        if ("param" in varies) == swept:
-            groups.setdefault((varies["method"], varies.get("param", "")), []).append(name)
-    return groups
+from ncem_bench.report.sweeps import shown, sweeps_of
+from ncem_bench.report.tables import notes
+from ncem_bench.report.tables.scores import best_of, mean_cell
 
 
 def tables(results: Results) -> Iterator[Table]:
-    for kind, swept in (("ablation", False), ("sweep", True)):
-        groups = grouped_variants(results, swept)
-        stems = file_stems(kind, map(" ".join, groups))
-        for (method, param), variants in groups.items():
-            title = f"{results.title(method)}: {f'sweep of {param}' if swept else 'ablation'}"
-            yield _table(results, stems[f"{method} {param}"], title, method, variants, swept)
+    ablations: dict[str, dict[str, str]] = {}
+    for name, varies in results.own_variants.items():
+        if "param" not in varies:
+            ablations.setdefault(varies["method"], {})[name] = varies["variant"]
+    for method, stem in zip(ablations, file_stems("ablation", ablations), strict=True):
+        yield _table(
+            results,
+            stem,
+            f"{results.title(method)}: ablation",
+            method,
+            {method: "Full method"} | ablations[method],
+        )
+
+    sweeps = sweeps_of(results)
+    stems = file_stems("sweep", (f"{sweep.method} {sweep.param}" for sweep in sweeps))
+    for sweep, stem in zip(sweeps, stems, strict=True):
+        labels = {name: f"{sweep.title} = {shown(value)}" for name, value in sweep.values.items()}
+        title = f"{results.title(sweep.method)}: sweep of {sweep.title}"
+        yield replace(
+            _table(results, stem, title, sweep.method, {sweep.method: "Base method"} | labels),
+            supplementary=True,
+        )
 
 
-def _table(results: Results, stem: str, title: str, method: str, variants: list[str], folded: bool) -> Table:
-    rows: list[Row] = []
-    for name in results.metrics:
-        metric = results.metric(name)
-        whole = [mean_cell(metric, results.per_fold(name, dataset, method)) for dataset in results.datasets]
-        rows.append([metric.title, results.title(method), *whole, ""])
-        for variant in variants:
-            outcomes = [
-                judge(results, name, dataset, variant, method, corrected=True) for dataset in results.datasets
-            ]
-            cells = [
-                mean_cell(metric, results.per_fold(name, dataset, variant), outcome)
-                for dataset, outcome in zip(results.datasets, outcomes, strict=True)
-            ]
-            rows.append(["", results.own_variants[variant]["variant"], *cells, record(outcomes) or MISSING])
+def _table(results: Results, stem: str, title: str, method: str, labels: dict[str, str]) -> Table:
+    """`labels` has what to call the method, and then each variant."""
+    rows = [row for metric in results.metrics for row in _rows(results, metric, method, labels)]
     inheriting = [
-        results.own_variants[name]["variant"]
-        for name in variants
-        if "settings_from" in results.definition(name)
+        label
+        for name, label in labels.items()
+        if name != method and "settings_from" in results.definition(name)
     ]
-    notes = [
-        spread_note(results),
-        marks_note(results, results.title(method)),
-        "A variant has its own search, with its values fixed." * (len(inheriting) < len(variants)),
+    remarks = [
+        f"{notes.spread_note(results)} The best for each metric and data set is in bold.",
+        notes.marks_note(results, f"the {labels[method].lower()}"),
+        *notes.dataset_notes(results),
+        "A variant has its own search, with its values fixed." * (len(inheriting) < len(labels) - 1),
         f"These keep the hyper-parameters chosen for the full method, which may favour it: {', '.join(inheriting)}."
         * bool(inheriting),
     ]
-    header = ["Metric", "Variant", *results.datasets, "Better / tied / worse"]
-    return Table(stem, title, header, rows, notes, text_columns=2, supplementary=folded)
+    header = ["Metric", "Variant", *notes.dataset_cells(results).values(), "Better / tied / worse"]
+    return Table(stem, title, header, rows, remarks, text_columns=2)
+
+
+def _rows(results: Results, name: str, method: str, labels: dict[str, str]) -> Iterator[Row]:
+    metric = results.metric(name)
+    scores = {
+        dataset: {each: results.per_fold(name, dataset, each) for each in labels}
+        for dataset in results.datasets
+    }
+    best = {dataset: best_of(metric, each) for dataset, each in scores.items()}
+    for variant, label in labels.items():
+        is_base = variant == method
+        outcomes = [
+            "" if is_base else judge(results, name, dataset, variant, method, True) for dataset in scores
+        ]
+        cells = [
+            mean_cell(metric, scores[dataset][variant], outcome, variant in best[dataset])
+            for dataset, outcome in zip(scores, outcomes, strict=True)
+        ]
+        yield [
+            notes.with_arrow(metric) * is_base,
+            label,
+            *cells,
+            "" if is_base else record(outcomes) or MISSING,
+        ]

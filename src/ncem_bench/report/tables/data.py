@@ -1,0 +1,69 @@
+"""The data sets, and what the audit found in them."""
+
+from collections.abc import Iterator
+
+from ncem_bench.report.markup import Cell, Row, Table, number
+from ncem_bench.report.results import Results
+from ncem_bench.report.tables import notes
+from ncem_bench.report.tables.significance import distinct_units
+
+_SEVERITIES = ("fault", "warning", "note")
+
+
+def tables(results: Results) -> Iterator[Table]:
+    yield _sizes(results)
+    if len(results.audit):
+        yield _audit(results)
+
+
+def _sizes(results: Results) -> Table:
+    names, has_families = notes.dataset_cells(results), "families" in distinct_units(results)
+    rows: list[Row] = []
+    for row in results.dataset_table.itertuples():
+        unranked = results.rows_of_any_method(row.dataset)["unranked_rows"].astype(float).sum(min_count=1)
+        rows.append(
+            [
+                names[row.dataset],
+                *[row.family or row.dataset] * has_families,
+                f"{int(row.instances):,}",
+                f"{int(row.features):,}" + " + text" * (getattr(row, "text_columns", 0) > 0),
+                f"{int(row.labels):,}",
+                number(row.cardinality),
+                number(unranked / results.repeats, 0),
+            ]
+        )
+    header = [
+        "Data set",
+        *["Family"] * has_families,
+        "Instances",
+        "Features",
+        "Labels",
+        "Cardinality",
+        "Unranked rows",
+    ]
+    note = (
+        "Cardinality is the mean number of labels on a row. Unranked rows are test rows with no label or "
+        "with every label, which ranking loss, coverage and average precision leave out."
+    )
+    remarks = [note, *notes.dataset_notes(results)]
+    return Table("datasets", "Data sets", header, rows, remarks, text_columns=1 + has_families)
+
+
+def _audit(results: Results) -> Table:
+    rows: list[Row] = [
+        [row.dataset, row.check, Cell(severity, tone="fault" * (severity == "fault")), row.detail]
+        for severity in _SEVERITIES
+        for row in results.audit[results.audit["severity"] == severity].itertuples()
+    ]
+    note = "A fault makes results wrong, a warning may, and a note is worth knowing. These rows are in audit.csv."
+    header = ["Data set", "Check", "Severity", "Detail"]
+    return Table(
+        "audit",
+        "What the audit found",
+        header,
+        rows,
+        [note],
+        text_columns=4,
+        supplementary=True,
+        only_in="page",
+    )

@@ -1,0 +1,133 @@
+"""The marks and notes that several tables share."""
+
+from ncem_bench.metrics.registry import METRICS, Metric
+from ncem_bench.report.known_faults import INFLATING_CHECKS, corrupt_datasets
+from ncem_bench.report.markup import Cell
+from ncem_bench.report.paired import ONE_FOLD
+from ncem_bench.report.results import Results
+
+FAULT_MARK = "‡"
+_CHECK_MARKS = dict(zip(INFLATING_CHECKS, "†§¶", strict=True))
+# The `development_datasets` of the shipped experiments. A config that has one of these lists inherited it.
+SHIPPED_DEVELOPMENT_SETS = (
+    {"bibtex-official", "birds-official"},
+    {
+        "scene",
+        "emotions",
+        "yeast",
+        "medical",
+        "enron",
+        "rcv1subset1-repaired",
+        "bibtex",
+        "corel5k",
+        "corel16k001",
+    }
+    | {"birds", "slashdot"},
+)
+
+
+def with_arrow(metric: Metric) -> str:
+    return f"{metric.title} {'↑' if metric.higher_is_better else '↓'}"
+
+
+def direction(metric: Metric) -> str:
+    return "Higher is better" if metric.higher_is_better else "Lower is better"
+
+
+def corrupt(results: Results) -> list[str]:
+    names = corrupt_datasets(results.provenance.get("dataset_definitions", {}))
+    return [name for name in results.datasets if name in names]
+
+
+def faulty(results: Results) -> list[str]:
+    """The data sets with a fault that the audit found, apart from those known to be corrupt."""
+    found = set(results.faults["dataset"]) - set(corrupt(results))
+    return [name for name in results.datasets if name in found]
+
+
+def inflating_checks(results: Results) -> dict[str, list[str]]:
+    """Each check that found something which can inflate a score, with the data sets concerned."""
+    found = set(zip(results.audit["check"], results.audit["dataset"], strict=True))
+    datasets = {
+        check: [name for name in results.datasets if (check, name) in found] for check in INFLATING_CHECKS
+    }
+    return {check: names for check, names in datasets.items() if names}
+
+
+def dataset_cells(results: Results) -> dict[str, Cell]:
+    """Each data set's name with its marks, which `dataset_notes` explains."""
+    marked = {FAULT_MARK: [*corrupt(results), *faulty(results)]}
+    marked |= {_CHECK_MARKS[check]: names for check, names in inflating_checks(results).items()}
+    return {
+        name: Cell(
+            name,
+            tone="fault" * (name in marked[FAULT_MARK]),
+            mark="".join(mark for mark, names in marked.items() if name in names),
+        )
+        for name in results.datasets
+    }
+
+
+def dataset_notes(results: Results) -> list[str]:
+    """The key to the data sets' marks, and what was done with copies of their rows."""
+    faults = ["corrupt as published"] * bool(corrupt(results)) + ["faulty by the audit"] * bool(
+        faulty(results)
+    )
+    notes = [f"{FAULT_MARK} The data are {' or '.join(faults)}."] if faults else []
+    if reasons := [f"{_CHECK_MARKS[check]} {INFLATING_CHECKS[check]}" for check in inflating_checks(results)]:
+        notes.append(f"Scores may be inflated by: {'; '.join(reasons)}.")
+    datasets_of: dict[str, list[str]] = {}
+    for name in results.datasets:
+        datasets_of.setdefault(results.design(name).duplicates, []).append(name)
+    return notes + [f"{', '.join(names)}: {sentence}" for sentence, names in datasets_of.items() if sentence]
+
+
+def spread_note(results: Results) -> str:
+    over = results.by_design(
+        lambda design: design.spread or ("the given split" if design.given else "one fold")
+    )
+    several = any(results.design(dataset).spread for dataset in results.datasets)
+    return f"Mean ± standard deviation over {over}." if several else f"The score on {over}."
+
+
+def marks_note(results: Results, opponent: str, can_be_beaten: bool = True) -> str:
+    if not results.can_be_tested:
+        return f"Tests withheld: {ONE_FOLD}."
+    marks = f"• significantly worse than {opponent}" + ", ◦ significantly better" * can_be_beaten
+    return f"{marks}, by {results.test_wording(True)}. No mark means that no difference was shown."
+
+
+def development_note(results: Results) -> str:
+    listed = set(results.provenance["development_datasets"])
+    inherited = {name for shipped in SHIPPED_DEVELOPMENT_SETS if shipped <= listed for name in shipped}
+    whose = {"NCEM-bench's built-in methods": inherited, "this study's methods": listed - inherited}
+    return " ".join(
+        f"Used to develop {methods}, and so not held out: {names}."
+        for methods, among in whose.items()
+        if (names := ", ".join(name for name in results.datasets if name in among))
+    )
+
+
+def threshold_notes(results: Results, metric: str) -> list[str]:
+    """How the scores behind a metric of labels became labels."""
+    rule, folds = results.provenance["decide_for"], results.folds
+    methods = {
+        name: ", ".join(map(results.title, rows["method"].unique()))
+        for name, rows in folds.groupby("threshold_rule")
+    }
+    notes = []
+    if rule == "half":
+        notes.append("Probabilities are cut at 0.5, with no tuning.")
+    elif "tuned" in methods:
+        own_rule = metric if metric in METRICS else "micro_f1"
+        aim = results.metric(own_rule if rule in ("each", "listed") else rule)
+        notes.append(f"Scores are cut where {aim.title} is best on validation rows.")
+    if "half" in methods and rule != "half":
+        notes.append(f"Cut at 0.5, with no tuning, for lack of validation scores: {methods['half']}.")
+    if "given" in methods:
+        notes.append(f"Cut at the threshold that the config gives: {methods['given']}.")
+    return notes
+
+
+def omissions(results: Results) -> list[str]:
+    return [results.scores(metric).omission for metric in results.metrics]

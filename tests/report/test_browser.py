@@ -1,0 +1,183 @@
+"""The page in a real Chromium, used as a reader would use it."""
+
+import base64
+import re
+import shutil
+import subprocess
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from report.synthetic import LONG_TITLES, SIXTEEN_METHODS
+
+from ncem_bench.experiment.reporting import rebuild
+
+playwright = pytest.importorskip("playwright.sync_api", reason="needs the package playwright")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
+
+LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
+BOTH = pytest.mark.parametrize("name", ["leaderboard", "study"])
+# Whether an element is what a reader sees at its own centre.
+IN_VIEW = """element => {
+    const box = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+}"""
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        yield browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"]).new_page()
+        browser.close()
+
+
+@pytest.fixture
+def visit(tab, request, tmp_path):
+    """Open a copy of a page, away from its folder. It must raise no error and ask for no other file."""
+    faults = []
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda message: faults.append(message.text),
+        "request": lambda asked: (
+            asked.url.startswith("data:") or "report.html" in asked.url or faults.append(asked)
+        ),
+    }
+
+    def visit(folder, size=LAPTOP, target=""):
+        folder = request.getfixturevalue(folder) if isinstance(folder, str) else folder
+        tab.set_viewport_size(size)
+        tab.goto(Path(shutil.copy(folder / "report.html", tmp_path)).as_uri() + target)
+        tab.wait_for_selector(".scroll[data-fits]", state="attached")
+        return tab
+
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield visit
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert faults == []
+
+
+def first_screen(page):
+    summary = page.locator("#summary .note").bounding_box()
+    assert summary["y"] + summary["height"] <= LAPTOP["height"]
+    return page.inner_text("#summary")
+
+
+def test_the_first_screen_says_who_leads_and_how_surely(visit):
+    text = first_screen(visit("leaderboard"))
+    assert "16 methods on 17 data sets" in text and "Scores may be inflated on 9 of 17" in text
+    assert re.search(r"ranks first on Average precision\. It is not significantly ahead", text)
+    assert re.search(f"(Not shown to beat|show that it beats) ({'|'.join(SIXTEEN_METHODS)})", text)
+    text = first_screen(visit("study"))
+    assert "BR ranks first on both metrics" in text and "The control, Label-aware" in text
+    assert f"1 fold of {LONG_TITLES['flaky']} on tickets" in text
+
+
+def test_the_replication_opens_with_its_verdict_and_has_the_papers_tables(visit, tmp_path, drawn):
+    folder = shutil.copytree(Path(__file__).parents[2] / "results/reference/paper", tmp_path / "paper")
+    rebuild(folder, "page")
+    page = visit(folder)
+    text = first_screen(page)
+    for words in (
+        "Neural Conditional Energy Models",
+        "NNet, did not hold in our version",
+        "stated departures",
+    ):
+        assert words in text
+    assert "ncem run faithful tests the paper's own recipe" in text
+    (warning,) = page.locator(".caution").all()
+    assert "corrupt" in warning.inner_text() and warning.bounding_box()["height"] < 40
+    numbers = [title.split(".")[0] for title in page.locator("#paper_tables h3").all_inner_texts()]
+    assert numbers == [f"Table {number}" for number in ("I", "II", "III", "IV", "V", "VI", "VI (b)", "VII")]
+    rows = page.locator("#table-coverage .scroll tbody th").all_inner_texts()
+    assert [row.split()[0] for row in rows if "‡" in row] == [f"rcv1subset{index}" for index in range(1, 6)]
+    assert "letter" not in page.text_content("main")
+
+
+def test_a_table_and_a_figure_can_be_taken_from_the_page_alone(visit, study):
+    page = visit(study)
+    for path in ("tables/ablation_ours.tex", "tables/hamming_loss.md", "figures/sweep_gamma_neg.pdf"):
+        with page.expect_download() as download:
+            page.click(f"a[download='{Path(path).name}']")
+        assert download.value.path().read_bytes() == (study / path).read_bytes()
+    page.click("#table-hamming_loss button")
+    page.wait_for_selector("text=Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == (study / "tables/hamming_loss.tex").read_text()
+
+
+@BOTH
+def test_every_method_is_in_view_on_a_laptop(visit, name):
+    page = visit(name)
+    assert page.locator("[data-fits=false]").count() == 0
+    assert page.locator("section").count() <= 8 and page.locator("details").count() <= 7
+
+
+def test_the_methods_names_stay_in_view(visit):
+    page = visit("leaderboard")
+    table = page.locator("#table-average_precision .scroll")
+    table.locator("tbody tr").nth(10).evaluate("row => row.scrollIntoView()")
+    headers = table.locator("thead th").all()[1:]
+    assert [header.inner_text() for header in headers if header.evaluate(IN_VIEW)] == SIXTEEN_METHODS
+
+    page = visit("leaderboard", PHONE)
+    table.evaluate("box => { box.scrollIntoView(); box.scrollTo(1e4, 1e4); }")
+    assert headers[-1].evaluate(IN_VIEW) and table.locator("tbody th").last.evaluate(IN_VIEW)
+
+
+def test_a_link_into_a_fold_opens_it(visit):
+    page = visit("leaderboard")
+    assert not page.is_visible("#table-audit")
+    page.click("#summary .caution a")
+    page.wait_for_selector("#table-audit")
+    assert page.locator("#table-audit h3").evaluate(IN_VIEW)
+    assert visit("study", target="#table-settings").is_visible("#table-settings")
+
+
+@BOTH
+def test_a_phone_shows_whole_figures_in_legible_type(visit, name):
+    page = visit(name, PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    figures = page.locator("figure").all()
+    assert len(figures) >= 2
+    for figure in figures:
+        image = base64.b64decode(figure.locator("image").get_attribute("href").partition(",")[2]).decode()
+        smallest = min(map(float, re.findall(r"font(?:-size)?: [^;\"]*?([\d.]+)px", image)))
+        for scale in figure.locator("svg").evaluate_all("all => all.map(panel => panel.getScreenCTM().a)"):
+            assert scale * smallest >= 8.5
+
+
+def test_each_method_has_its_own_named_point(leaderboard):
+    image = ElementTree.parse(leaderboard / "figures/.quality_against_time.svg")
+    heights = sorted(
+        float(text.get("y")) for text in image.iterfind(".//{*}text") if text.text in SIXTEEN_METHODS
+    )
+    assert len(heights) == 16 and min(b - a for a, b in pairwise(heights)) > 9
+
+
+def test_the_page_says_how_it_was_run(visit):
+    page = visit("study")
+    assert page.inner_text("#command") == "ncem run study.yaml --cores 2"
+    assert page.inner_text("#config").split() == ["name:", "study", "control:", "ours"]
+    assert "folds: 3" in visit("leaderboard").inner_text("#config")
+
+
+@pytest.mark.skipif(not shutil.which("pdftohtml"), reason="needs poppler's pdftohtml")
+@BOTH
+def test_printing_loses_no_score_and_no_fold(visit, tmp_path, name):
+    page = visit(name)
+    scores = re.findall(r"0\.\d{3,}", " ".join(page.locator(".scroll td").all_text_contents()))
+    page.pdf(path=tmp_path / "page.pdf", format="A4")
+    xml = subprocess.check_output(["pdftohtml", "-xml", "-i", "-stdout", "-zoom", "1", tmp_path / "page.pdf"])
+    pages = ElementTree.fromstring(xml)
+    pieces = [text for text in pages.iter("text") if int(text.get("left")) + int(text.get("width")) < 565]
+    printed = " ".join("".join(text.itertext()) for text in pieces)
+    assert Counter(scores) <= Counter(re.findall(r"0\.\d{3,}", printed))
+    assert "Test CPU" in printed and "method_definitions" in printed
+    # A browser shrinks the whole page to fit whatever is too wide.
+    sizes = {font.get("id"): float(font.get("size")) for font in pages.iter("fontspec")}
+    assert min(sizes[text.get("font")] for text in pieces if "±" in "".join(text.itertext())[:1]) >= 7
