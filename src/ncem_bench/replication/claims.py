@@ -66,8 +66,8 @@ def main_verdict(results: Results, found: list[Claim]) -> str:
     where = "in our version" + f", on {sets} of its 15" * (not is_whole_benchmark(results))
     wins, losses = main.plain.count("win"), main.plain.count("loss")
     return (
-        f"The paper's main claim, that NCEM beats the plain network NNet, {main.verdict} {where}. NCEM is "
-        f"significantly better in {wins} of {len(main.plain)} comparisons and worse in {losses}. The paper has "
+        f"The paper's main claim, that NCEM beats the plain network NNet, {main.verdict} {where}. By its t-test, "
+        f"NCEM is better in {wins} of {len(main.plain)} comparisons and worse in {losses}. The paper has "
         f"{main.in_paper[0]} wins and {main.in_paper[2]} losses in {sum(main.in_paper)}."
     )
 

@@ -6,10 +6,11 @@ Widths are estimated for Computer Modern, which is as wide as any font that publ
 import math
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import accumulate, pairwise, product
 
 from ncem_bench.report.markup import Cell, Row, Table, as_cell
 from ncem_bench.report.maths import SPAN
@@ -215,20 +216,30 @@ def _with_columns(table: Table, columns: list[int]) -> Table:
 def _row_blocks(
     table: Table, ems: list[float], stacked: bool, size: int, height: float, width: float
 ) -> list[Block]:
-    """The fewest blocks of nearly equal size that each fit on a page. Each has the header, and the last the footer."""
-    blocks: list[Block] = []
-    for count in range(1, max(len(table.rows), 1) + 1):
-        blocks = []
-        for group in _even_ranges(len(table.rows), count):
-            rows = [
-                _with_group_name(table, index) if index == group.start else table.rows[index]
-                for index in group
-            ]
-            piece = replace(table, rows=rows, footer=table.footer if group.stop == len(table.rows) else [])
-            lines = [_lines(table.header, ems, len(ems), stacked, from_below=True)]
-            lines += [_lines(row, ems, table.text_columns, stacked) for row in (*piece.rows, *piece.footer)]
-            blocks.append(Block(piece, lines, width))
-        if all(_height(block.lines, size) <= height for block in blocks):
+    """The fewest blocks of nearly equal height that fit on a page. Each has the header, and the last the footer."""
+
+    def lines_of(row: Row) -> list[list[Cell]]:
+        return _lines(row, ems, table.text_columns, stacked)
+
+    header = _lines(table.header, ems, len(ems), stacked, from_below=True)
+    rows, footer = list(map(lines_of, table.rows)), list(map(lines_of, table.footer))
+
+    def block(start: int, stop: int) -> Block:
+        first, is_last = [_with_group_name(table, start)] if rows else [], stop == len(rows)
+        piece = replace(
+            table, rows=[*first, *table.rows[start + 1 : stop]], footer=table.footer if is_last else []
+        )
+        return Block(
+            piece, [header, *map(lines_of, first), *rows[start + 1 : stop], *footer * is_last], width
+        )
+
+    above = [0, *accumulate(map(len, rows))]
+    for count in range(1, max(len(rows), 1) + 1):
+        starts = sorted(
+            {bisect_left(above[:-1], above[-1] * index / count) for index in range(count)} - {len(rows)}
+        )
+        blocks = [block(*ends) for ends in pairwise([*(starts or [0]), len(rows)])]
+        if all(_height(each.lines, size) <= height for each in blocks):
             break
     return blocks
 

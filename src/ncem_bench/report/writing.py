@@ -48,7 +48,8 @@ def write_figures(report: Report, folder: Path) -> None:
 
 def figure_files(report: Report, folder: Path) -> dict[str, tuple[bytes, str]]:
     """The content and key of each file of each figure. Only a figure whose key has changed is drawn."""
-    results, stored, files = report.comparison.results, our_files(folder), {}
+    results, stored = report.comparison.results, our_files(folder)
+    files: dict[str, tuple[bytes, str]] = {}
     for chart in report.charts:
         key = _key(chart, results.caution, sorted(results.maths))
         names = {extension: pattern.format(chart.name) for extension, pattern in FIGURE_FILES.items()}
@@ -76,7 +77,11 @@ def _key(chart: Chart, *texts: object) -> str:
         default=lambda each: each.to_csv(),
     )
     package = Path(__file__).parent
-    sources = [inspect.getfile(chart.draw.func), package / "layout.py", *sorted(package.glob("figures/*.py"))]
+    sources = [
+        Path(inspect.getfile(chart.draw.func)),
+        package / "layout.py",
+        *sorted(package.glob("figures/*.py")),
+    ]
     fonts = []
     if characters := sorted(set(data) - _IN_MAIN_FONT):
         from ncem_bench.report.figures.fonts import font_for

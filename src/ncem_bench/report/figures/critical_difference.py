@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.figures.style import (
@@ -88,7 +89,7 @@ def _draw(
             (left, -1, "left", "right") if 2 * position < methods else (right, 1, "right", "left")
         )
         axes.plot([rank, rank, end], [0, depth, depth], color=GREY, linewidth=0.7, clip_on=False)
-        place = {"xy": (end, depth), "textcoords": "offset points", "annotation_clip": False}
+        place: dict[str, Any] = {"xy": (end, depth), "textcoords": "offset points", "annotation_clip": False}
         axes.annotate(name, xytext=(3 * outward, 0), ha=outer, va="center", **place)
         axes.annotate(f"{rank:.2f}", xytext=(0, 1.5), ha=inner, size=7, color=GREY, **place)
     for level, (first, last) in enumerate(groups):

@@ -17,6 +17,7 @@ from ncem_bench.report.figures.style import (
     label,
     look,
 )
+from ncem_bench.report.layout import text_width
 from ncem_bench.report.sweeps import shown
 
 Point = tuple[Any, float, float]  # the level, the mean and the standard deviation
@@ -62,16 +63,20 @@ def _draw(
             index = methods.index(method)
             if not numeric:
                 x += 0.3 * ((index + 0.5) / len(methods) - 0.5)
-            style = look(index) | {"ls": "-" if numeric else "", "lw": 1.2, "elinewidth": 0.6, "ms": 3.5}
+            style: dict[str, Any] = look(index) | {
+                "ls": "-" if numeric else "",
+                "lw": 1.2,
+                "elinewidth": 0.6,
+                "ms": 3.5,
+            }
             handles[method] = axes.errorbar(x, means, np.nan_to_num(stds), **style)[0]
         if logarithmic:
             axes.set_xscale("log")
             axes.minorticks_off()
         ticks = _spaced(list(places), np.log(values) if logarithmic else values) if numeric else list(places)
-        axes.set_xticks(
-            [places[text] for text in ticks],
-            ticks if numeric else [label(text, ems / len(ticks)) for text in ticks],
-        )
+        crowded = not numeric and max(map(text_width, ticks)) * len(ticks) > ems
+        slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        axes.set_xticks([places[text] for text in ticks], list(map(label, ticks)), **slant)
         axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
         axes.grid(axis="y")
         axes.set(title=label(dataset, ems), xlabel=x_title, ylabel=y_title)

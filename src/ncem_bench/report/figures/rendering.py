@@ -97,7 +97,7 @@ def _make_room_for_labels(panels: list[Axes], grid: Grid) -> None:
     # Shrinking changes the ticks and moves the labels, so the margins are measured twice.
     for _ in range(2):
         for axes in panels:
-            outer = (axes.get_tightbbox(for_layout_only=True) or axes.bbox).extents
+            outer = np.array((axes.get_tightbbox(for_layout_only=True) or axes.bbox).extents)
             overhang = (outer - axes.bbox.extents) * [-1, -1, 1, 1] / _SETTINGS["savefig.dpi"]
             margins = np.maximum(margins, overhang + _PADDING)
         most = (1 - _SMALLEST_SHARE) * np.array([grid.width, grid.height])

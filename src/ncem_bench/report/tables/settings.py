@@ -13,6 +13,7 @@ from ncem_bench.report.results import Results
 from ncem_bench.report.sweeps import shown
 
 _EPOCH = "stop_epoch"
+_MOST_IN_A_ROW = 12
 _NOTES = (
     "A searched value is followed by the number of fits that chose it. folds.csv has each fit's choice and seed.",
     "†: on that many data sets, at least half of the fits chose the same end of an ordered grid, or the last epoch "
@@ -69,10 +70,11 @@ def _rows(results: Results, method: str) -> Iterator[Row]:
             if key not in grids and not key.endswith("random_state"):
                 values.setdefault(key, {})[shown(value)] = None
     unset = [key for key, found in values.items() if list(found) == ["None"]]
-    if fixed := [f"{key}={' or '.join(found)}" for key, found in values.items() if key not in unset]:
-        yield ["fixed", ", ".join(fixed), ""]
-    if unset:
-        yield ["left at None", ", ".join(unset), ""]
+    fixed = [f"{key}={' or '.join(found)}" for key, found in values.items() if key not in unset]
+    # A row cannot continue on the next page, so a long list takes several.
+    for kind, entries in (("fixed", fixed), ("left at None", unset)):
+        for start in range(0, len(entries), _MOST_IN_A_ROW):
+            yield ["" if start else kind, ", ".join(entries[start : start + _MOST_IN_A_ROW]), ""]
 
 
 def _flattened(params: Fit, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -103,8 +105,8 @@ def _edge_cell(key: str, grid: list[Any], fits: dict[str, list[Fit]]) -> Cell:
     share = f"{len(flagged)} of {len(fits)}"
     if not flagged:
         return Cell(share if _has_edges(key, grid) else "")
-    ends = " and ".join(dict.fromkeys(shown(at_edge[0][key]) for at_edge in flagged))
-    return Cell(share, f"at {ends}", tone="edge", mark="†")
+    end, *others = {shown(at_edge[0][key]) for at_edge in flagged}
+    return Cell(share, "both ends" if others else f"at {end}", tone="edge", mark="†")
 
 
 def _fits(results: Results, method: str) -> dict[str, list[Fit]]:

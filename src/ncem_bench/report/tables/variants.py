@@ -28,15 +28,17 @@ def tables(results: Results) -> Iterator[Table]:
     sweeps = sweeps_of(results)
     stems = file_stems("sweep", (f"{sweep.method} {sweep.param}" for sweep in sweeps))
     for sweep, stem in zip(sweeps, stems, strict=True):
-        labels = {name: f"{sweep.title} = {shown(value)}" for name, value in sweep.values.items()}
+        labels = {name: shown(value) for name, value in sweep.values.items()}
         title = f"{results.title(sweep.method)}: sweep of {sweep.title}"
         yield replace(
-            _table(results, stem, title, sweep.method, {sweep.method: "Base method"} | labels),
+            _table(results, stem, title, sweep.method, {sweep.method: "Base method"} | labels, sweep.title),
             supplementary=True,
         )
 
 
-def _table(results: Results, stem: str, title: str, method: str, labels: dict[str, str]) -> Table:
+def _table(
+    results: Results, stem: str, title: str, method: str, labels: dict[str, str], heading: str = "Variant"
+) -> Table:
     """`labels` has what to call the method, and then each variant."""
     rows = [row for metric in results.metrics for row in _rows(results, metric, method, labels)]
     inheriting = [
@@ -52,7 +54,7 @@ def _table(results: Results, stem: str, title: str, method: str, labels: dict[st
         f"These keep the hyper-parameters chosen for the full method, which may favour it: {', '.join(inheriting)}."
         * bool(inheriting),
     ]
-    header = ["Metric", "Variant", *notes.dataset_cells(results).values(), "Better / tied / worse"]
+    header: Row = ["Metric", heading, *notes.dataset_cells(results).values(), "Better / tied / worse"]
     return Table(stem, title, header, rows, remarks, text_columns=2)
 
 
