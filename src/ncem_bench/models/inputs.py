@@ -18,7 +18,7 @@ _DOMINANT = 10_000
 
 
 def is_mostly_zero(X: Matrix) -> bool:
-    """Judged by the values, so that a model is the same whichever container X came in."""
+    """Look at the values and not the type, so that dense and sparse input give the same model."""
     nonzero = np.count_nonzero(X.data if sp.issparse(X) else X)
     return bool(nonzero < _DENSE_FROM * X.shape[0] * X.shape[1])
 

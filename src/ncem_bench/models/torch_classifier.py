@@ -221,7 +221,7 @@ class TorchClassifier(EpochClassifier):
 
     @contextmanager
     def _seeded(self, seed: int) -> Iterator[None]:
-        """A search trains its candidates in turns, and none may draw another's random numbers."""
+        """Seed torch for this block alone, since a search interleaves the training of its candidates."""
         device = resolve_device(self.device)
         with torch.random.fork_rng([device.index] if device.type == "cuda" else []):
             torch.manual_seed(seed)

@@ -70,7 +70,7 @@ def run_chain(
             for label in range(0, n_labels, LANES):
                 at, count = i * n_labels + label, n_labels - label
                 probability = sigmoid(load(labels, at, count, LANES))
-                # Noise of exactly 0 would draw a label that is held off.
+                # The offset keeps noise of exactly 0 from drawing a known label, whose bias is minus infinity.
                 noise = uniform(keys[step, 1], label if same_noise else at) + 2.0**-26
                 drawn = if_less(noise, probability, 1.0, 0.0)
                 store(labels, at, count, drawn)

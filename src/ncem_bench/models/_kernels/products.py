@@ -84,20 +84,20 @@ def add_product(out: np.ndarray, a: np.ndarray, b: np.ndarray, transposed: bool,
         raise ValueError("The shapes of a product do not agree.")
     panel = _aligned_panel(min(depth, _PANEL_DEPTH))
     for first in range(0, depth, _PANEL_DEPTH):
-        part = a[:, first : first + _PANEL_DEPTH]
+        a_block = a[:, first : first + _PANEL_DEPTH]
         for column in range(0, columns, WIDE):
             count = min(WIDE, columns - column)
             if transposed:
-                _pack_transposed(panel, b, first, part.shape[1], column, count)
+                _pack_transposed(panel, b, first, a_block.shape[1], column, count)
             else:
-                for k in range(part.shape[1]):
+                for k in range(a_block.shape[1]):
                     store(panel, k * WIDE, WIDE, load(b, (first + k) * columns + column, count, WIDE))
             if count > WIDE // 2:
-                _add_wide_tiles(out, part, panel, column, scale)
+                _add_wide_tiles(out, a_block, panel, column, scale)
             elif count > LANES:
-                _add_half_tiles(out, part, panel, column, scale)
+                _add_half_tiles(out, a_block, panel, column, scale)
             else:
-                _add_narrow_tiles(out, part, panel, column, scale)
+                _add_narrow_tiles(out, a_block, panel, column, scale)
 
 
 @inlined

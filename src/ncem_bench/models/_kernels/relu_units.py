@@ -31,17 +31,16 @@ def adam_step(
     mean: np.ndarray,
     square: np.ndarray,
     rate: float,
-    keep: float,
-    floor: float,
+    decay_factor: float,
+    epsilon: float,
 ) -> None:
     for at in range(0, weights.size, LANES):
         count = weights.size - at
         g = load(gradient, at, count, LANES)
         m = flush_tiny(0.9 * load(mean, at, count, LANES) + 0.1 * g)
         v = flush_tiny(0.999 * load(square, at, count, LANES) + 0.001 * g * g)
-        store(
-            weights, at, count, keep * load(weights, at, count, LANES) - rate * m / (square_root(v) + floor)
-        )
+        decayed = decay_factor * load(weights, at, count, LANES)
+        store(weights, at, count, decayed - rate * m / (square_root(v) + epsilon))
         store(mean, at, count, m)
         store(square, at, count, v)
         store(gradient, at, count, 0.0 * g)

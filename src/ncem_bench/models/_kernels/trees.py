@@ -1,6 +1,6 @@
 """Randomised trees on compressed sparse rows and labels, at a cost that follows their non-zero cells.
 
-A split is judged by the rows on its far side from zero alone, since the other side is the node less those.
+A split visits only the rows on the side of its threshold that excludes zero. The other side follows by subtraction.
 """
 
 from typing import NamedTuple
@@ -47,7 +47,7 @@ class TreeGrower:
         starts = np.r_[0, np.bincount(X.indices, minlength=n_features).cumsum()].astype(np.uint64)
         self._columns = _Columns(starts, np.full(n_features, -1), np.empty(X.nnz, np.uint32), np.empty(X.nnz))
         self._tally = _Tally(np.empty(n_rows), np.zeros(n_labels), np.zeros(n_labels), np.empty(n_rows))
-        self._deck = np.arange(n_features, dtype=np.uint32)
+        self._shuffled = np.arange(n_features, dtype=np.uint32)
 
     def grow(
         self, weights: np.ndarray, n_drawn: int, least_rows: int, search: bool, rng: np.random.Generator
@@ -62,13 +62,14 @@ class TreeGrower:
         features, thresholds = np.zeros(size, np.int32), np.zeros(size)
         children, spans = np.full((size, 2), LEAF, np.int32), np.zeros((size, 2), np.int64)
         spans[0, 1] = len(rows)
-        work = self._X, self._Y, self._columns, self._tally, self._deck, rng, np.zeros(len(weights), np.bool_)
+        goes_right = np.zeros(len(weights), np.bool_)
+        work = self._X, self._Y, self._columns, self._tally, self._shuffled, rng, goes_right
         used = _grow(*work, rows, n_drawn, least_rows, search, features, thresholds, children, spans, leaves)
         return features[:used].copy(), thresholds[:used].copy(), children[:used].copy(), leaves
 
 
 def _compressed(matrix: sp.csr_matrix) -> _Compressed:
-    # numba spares unsigned indices its test for negative ones.
+    # Unsigned indices are faster, since numba does not test them for a negative value.
     return _Compressed(
         matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data.astype(np.float64)
     )
@@ -112,7 +113,7 @@ def _clear(Y: _Compressed, rows: np.ndarray, counts: np.ndarray) -> None:
 
 @inlined
 def _purity(weight: float, squares: float, product: float, node: tuple[float, float, int]) -> float:
-    """The labels' Gini impurity, summed over both sides of a split, is a constant less this."""
+    """The labels' Gini impurity, summed over both sides of a split, is a constant minus this."""
     return squares / weight + (node[1] - 2 * product + squares) / (node[0] - weight)
 
 
@@ -149,7 +150,7 @@ def _best_split(
     node: tuple[float, float, int],
     least_rows: int,
 ) -> tuple[float, float]:
-    """Sweep in towards zero from each end, and return the best purity with its threshold."""
+    """Try the thresholds from each end of the sorted values towards zero. Return the best purity and threshold."""
     order, best, threshold = np.argsort(values), -1.0, 0.0
     for sign in (-1, 1):
         weight, squares, product = 0.0, 0.0, 0.0
@@ -182,7 +183,7 @@ def _choose_split(
     Y: _Compressed,
     columns: _Columns,
     tally: _Tally,
-    deck: np.ndarray,
+    shuffled: np.ndarray,
     rng: np.random.Generator,
     goes_right: np.ndarray,
     rows: np.ndarray,
@@ -193,11 +194,11 @@ def _choose_split(
 ) -> tuple[np.int64, float]:
     """As in scikit-learn, constant features count as drawn, but drawing goes on until one varies."""
     best, chosen, chosen_threshold, n_varying = -1.0, np.int64(LEAF), 0.0, 0
-    for first in range(0, len(deck), n_drawn):
-        drawn = deck[first : first + n_drawn]
+    for first in range(0, len(shuffled), n_drawn):
+        drawn = shuffled[first : first + n_drawn]
         for place in range(first, first + len(drawn)):
-            other = place + int(rng.random() * (len(deck) - place))
-            deck[place], deck[other] = deck[other], deck[place]
+            other = place + int(rng.random() * (len(shuffled) - place))
+            shuffled[place], shuffled[other] = shuffled[other], shuffled[place]
         _gather(X, rows, drawn, columns)
         for feature in drawn:
             if not columns.filled[feature] or (first and n_varying):
@@ -237,7 +238,7 @@ def _grow(
     Y: _Compressed,
     columns: _Columns,
     tally: _Tally,
-    deck: np.ndarray,
+    shuffled: np.ndarray,
     rng: np.random.Generator,
     goes_right: np.ndarray,
     all_rows: np.ndarray,
@@ -250,7 +251,7 @@ def _grow(
     spans: np.ndarray,
     leaves: np.ndarray,
 ) -> int:
-    """Split the nodes in the order of their birth, and return their number."""
+    """Split the nodes breadth first, and return their number."""
     used = 1
     for here in range(len(spans)):
         if here == used:
@@ -272,7 +273,7 @@ def _grow(
             continue
         node = weight, squares, len(rows)
         feature, threshold = _choose_split(
-            X, Y, columns, tally, deck, rng, goes_right, rows, node, n_drawn, least_rows, search
+            X, Y, columns, tally, shuffled, rng, goes_right, rows, node, n_drawn, least_rows, search
         )
         if feature == LEAF:
             continue

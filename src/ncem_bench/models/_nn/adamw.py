@@ -13,12 +13,8 @@ class AdamW:
 
     def __init__(self, ops: Ops, weights: Weights, rate: float, decay: float, fast: float) -> None:
         self.ops, self.gradient, self._steps = ops, weights.zeros_like(), 0
-        vectors = (
-            weights.flat,
-            self.gradient.flat,
-            torch.zeros_like(weights.flat),
-            torch.zeros_like(weights.flat),
-        )
+        means, squares = torch.zeros_like(weights.flat), torch.zeros_like(weights.flat)
+        vectors = weights.flat, self.gradient.flat, means, squares
         coupling = weights.n_decayed - weights.coupling.numel()
         output_bias = len(weights.flat) - len(weights.layers[-1][1])
         groups = (
@@ -27,12 +23,11 @@ class AdamW:
             (slice(weights.n_decayed, output_bias), rate, 1.0),
             (slice(output_bias, None), fast * rate, 1.0),
         )
-        self._groups = [([vector[part] for vector in vectors], rate, keep) for part, rate, keep in groups]
+        self._groups = [([vector[span] for vector in vectors], rate, factor) for span, rate, factor in groups]
 
     def step(self) -> None:
         self._steps += 1
         mean_bias, square_bias = 1 - 0.9**self._steps, math.sqrt(1 - 0.999**self._steps)
-        for (weights, gradient, mean, square), rate, keep in self._groups:
-            self.ops.adam_step_(
-                weights, gradient, mean, square, rate * square_bias / mean_bias, keep, 1e-8 * square_bias
-            )
+        for (weights, gradient, mean, square), rate, decay_factor in self._groups:
+            corrected = rate * square_bias / mean_bias
+            self.ops.adam_step_(weights, gradient, mean, square, corrected, decay_factor, 1e-8 * square_bias)

@@ -16,7 +16,7 @@ _SPARSE_FROM = 0.5
 
 
 class CompiledOps(Ops):
-    # The last sparse batch and its transpose, since a line search meets one batch many times.
+    # The last sparse batch and its transpose, since a line search evaluates one batch many times.
     _flipped: tuple[Any, Any] = None, None
 
     def take(self, X: Matrix, rows: np.ndarray) -> Batch:
@@ -94,7 +94,7 @@ class CompiledOps(Ops):
     ) -> Tensor:
         if not self._skips_units(rate):
             return super().backward_through_relu(units, matrix, delta, into, scale, rate)
-        arrays = (part.numpy() for part in (units, matrix, delta, into))
+        arrays = (tensor.numpy() for tensor in (units, matrix, delta, into))
         return torch.from_numpy(active_units.backward(*arrays, scale, float(rate)))
 
     def _skips_units(self, rate: float) -> bool:
@@ -107,9 +107,9 @@ class CompiledOps(Ops):
         mean: Tensor,
         square: Tensor,
         rate: float,
-        keep: float,
-        floor: float,
+        decay_factor: float,
+        epsilon: float,
     ) -> None:
         relu_units.adam_step(
-            weights.numpy(), gradient.numpy(), mean.numpy(), square.numpy(), rate, keep, floor
+            weights.numpy(), gradient.numpy(), mean.numpy(), square.numpy(), rate, decay_factor, epsilon
         )

@@ -25,7 +25,7 @@ from ncem_bench.models.base import Matrix, Rule, prior_logits
 
 _INPUT_DROPOUTS = (0.0, 0.15, 0.3, 0.45)
 _UNSEARCHED_INPUT_DROPOUT = 0.2
-# The coupling and the biases must travel several units, while the matrices move by hundredths.
+# The coupling and the output biases learn this many times faster, since they are far larger than the other weights.
 _FAST = 10
 _AVERAGES_PER_EPOCH = 10
 _RECENCY = 4
@@ -42,10 +42,10 @@ def drop_inputs_(ops: Ops, batch: Batch, rate: float, rng: np.random.Generator) 
     if not isinstance(batch, SparseRows):
         return ops.dropout_(batch, rate, new_key(rng), False)
     ops.dropout_(torch.from_numpy(batch.data), rate, new_key(rng), False)
-    # Leaving the dropped entries out spares both products of the first layer their work.
-    kept = np.flatnonzero(batch.data != 0)
-    starts = np.searchsorted(kept, batch.indptr).astype(batch.indptr.dtype)
-    return SparseRows(starts, batch.indices[kept], batch.data[kept])
+    # Removing the dropped entries speeds up the first layer's forward and backward products.
+    nonzero = np.flatnonzero(batch.data != 0)
+    starts = np.searchsorted(nonzero, batch.indptr).astype(batch.indptr.dtype)
+    return SparseRows(starts, batch.indices[nonzero], batch.data[nonzero])
 
 
 class EnsembleClassifier(EpochClassifier):

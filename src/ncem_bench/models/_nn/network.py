@@ -25,10 +25,10 @@ class Weights:
         shapes = [*pairwise(sizes), coupling_shape, *[(size,) for size in sizes[1:]]]
         counts = [math.prod(shape) for shape in shapes]
         self.flat = torch.zeros(sum(counts), dtype=torch.float32, device=device)
-        parts = [part.view(shape) for part, shape in zip(self.flat.split(counts), shapes, strict=True)]
+        views = [chunk.view(shape) for chunk, shape in zip(self.flat.split(counts), shapes, strict=True)]
         depth = len(sizes) - 1
-        self.layers: list[Layer] = list(zip(parts[:depth], parts[depth + 1 :], strict=True))
-        self.coupling = parts[depth]
+        self.layers: list[Layer] = list(zip(views[:depth], views[depth + 1 :], strict=True))
+        self.coupling = views[depth]
         self.n_decayed = sum(counts[: depth + 1])
 
     def zeros_like(self) -> Self:
@@ -36,7 +36,7 @@ class Weights:
 
 
 class RunningAverage:
-    """An average of the weights that leans on roughly the last 1 / `recency` of training so far."""
+    """An average of the weights that mostly reflects the last 1 / `recency` of training so far."""
 
     def __init__(self, weights: Weights, recency: float) -> None:
         self.weights = weights.zeros_like()

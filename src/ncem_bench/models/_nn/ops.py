@@ -76,7 +76,7 @@ class Ops:
         return torch.rand(shape, generator=torch.Generator(self.device).manual_seed(key), device=self.device)
 
     def bernoulli(self, probabilities: Tensor, key: int, same_noise: bool = False) -> Tensor:
-        """Draw from the stream named `key`. With `same_noise`, every row meets the same random numbers."""
+        """Draw 0 or 1 with the seed `key`. With `same_noise`, all rows share their random numbers."""
         rows, columns = probabilities.shape
         return (self.uniform((1 if same_noise else rows, columns), key) < probabilities).float()
 
@@ -98,8 +98,8 @@ class Ops:
         velocity.mul_(momentum)
 
     def dropout_(self, values: Tensor, rate: float, key: int, rectify: bool) -> Tensor:
-        kept = self.uniform(tuple(values.shape), key) >= rate
-        return (values.relu_() if rectify else values).mul_(kept / (1 - rate))
+        mask = self.uniform(tuple(values.shape), key) >= rate
+        return (values.relu_() if rectify else values).mul_(mask / (1 - rate))
 
     def relu_slope_(self, delta: Tensor, activations: Tensor, rate: float) -> Tensor:
         return delta.mul_((activations > 0) / (1 - rate))
@@ -125,13 +125,13 @@ class Ops:
         mean: Tensor,
         square: Tensor,
         rate: float,
-        keep: float,
-        floor: float,
+        decay_factor: float,
+        epsilon: float,
     ) -> None:
-        """One step of AdamW, which also clears the gradient. `rate` and `floor` carry the bias corrections."""
+        """One step of AdamW, which also clears the gradient. `rate` and `epsilon` carry the bias corrections."""
         mean.lerp_(gradient, 0.1)
         square.lerp_(gradient * gradient, 0.001)
-        weights.mul_(keep).sub_(rate * mean / (square.sqrt() + floor))
+        weights.mul_(decay_factor).sub_(rate * mean / (square.sqrt() + epsilon))
         gradient.zero_()
 
 
@@ -147,5 +147,5 @@ def resolve_device(name: str) -> torch.device:
 
 
 def new_key(rng: np.random.Generator) -> int:
-    """Name a fresh random stream for `Ops.bernoulli`."""
+    """A fresh seed for `Ops.bernoulli`."""
     return int(rng.bit_generator.random_raw()) >> 1

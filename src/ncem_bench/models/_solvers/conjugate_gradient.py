@@ -7,7 +7,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 SUFFICIENT_DECREASE = 1e-4
-# Below a half, which keeps conjugate directions downhill.
+# With a value below a half, every conjugate direction is a descent direction.
 CURVATURE = 0.4
 _MOST_EVALUATIONS = 12
 

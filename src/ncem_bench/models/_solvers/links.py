@@ -123,7 +123,7 @@ class _Problem:
             losses = costs * (np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins))))
             return _dot(weights, weights) / 2 + losses.sum(0, dtype=np.float64), margins
 
-        # On badly scaled features the dual's weights can be far worse than none.
+        # On badly scaled features the dual solution can be a far worse start than zero weights.
         weights = np.where(evaluate(weights)[0] < evaluate(0 * weights)[0], weights, 0)
         loss, margins = evaluate(weights)
         for _ in range(_MOST_NEWTON_STEPS):

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 _MOST_STEPS = 60
-# The hinge has no curvature, so it is approached through ever narrower rounded corners.
+# Newton's method needs curvature, so the hinge is smoothed over these ever smaller widths.
 _CORNER_WIDTHS = {"squared_hinge": [np.inf], "hinge": [1.0, 0.1, 0.01]}
 
 

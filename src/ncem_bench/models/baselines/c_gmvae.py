@@ -16,13 +16,13 @@ _CROSS_ENTROPY, _ALIGNMENT, _CONTRAST = 0.5, 6.0, 1.0
 
 
 def _encoder(sizes: tuple[int, ...], latent_size: int, dropout: float) -> nn.Sequential:
-    """It ends in a mean and a log-variance, side by side."""
-    layers = [part for pair in pairwise(sizes) for part in (nn.Linear(*pair), nn.ReLU(), nn.Dropout(dropout))]
+    """A ReLU network whose output is a mean and a log-variance, side by side."""
+    layers = [step for pair in pairwise(sizes) for step in (nn.Linear(*pair), nn.ReLU(), nn.Dropout(dropout))]
     return nn.Sequential(*layers, nn.Linear(sizes[-1], 2 * latent_size))
 
 
 def _log_density(z: Tensor, mean: Tensor, log_variance: Tensor) -> Tensor:
-    """Of a diagonal Gaussian, up to the constant that cancels in a ratio."""
+    """The log density of a diagonal Gaussian, up to the constant that cancels in a ratio."""
     return -0.5 * (log_variance + (z - mean).square() * (-log_variance).exp()).sum(-1)
 
 

@@ -17,7 +17,7 @@ _CELLS_AT_ONCE = 1 << 22
 def rbf_kernel(X: sp.csr_matrix, centres: sp.csr_matrix, gamma: float) -> np.ndarray:
     """exp(-gamma |x - c|^2) in float32, as rows x centres, with no temporary of that size."""
     out = np.empty((X.shape[0], centres.shape[0]), np.float32)
-    row_squares, centre_squares = (np.asarray(part.power(2).sum(axis=1)) for part in (X, centres))
+    row_squares, centre_squares = (np.asarray(matrix.power(2).sum(axis=1)) for matrix in (X, centres))
     dense = X.toarray() if 2 * X.nnz > np.prod(X.shape) else None
     for columns in row_blocks(centres.shape[0], min(512, _CELLS_AT_ONCE // max(X.shape))):
         block = (row_squares + centre_squares[columns].T) * np.float32(-gamma)

@@ -98,10 +98,10 @@ class LEAD(MultiLabelClassifier):
     def _out_of_fold_errors(self, X: sp.csr_matrix, Y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Truth minus predicted probability. In-sample errors would vanish on wide data."""
         errors, fold = np.zeros(Y.shape), rng.permutation(len(Y)) % _ERROR_FOLDS
-        for held in (fold == number for number in range(_ERROR_FOLDS)):
-            if held.any() and not held.all():
-                errors[held] = Y[held] - expit(
-                    self._fit_links(X[~held], Y[~held], rng, None).margins(X[held])
+        for valid in (fold == number for number in range(_ERROR_FOLDS)):
+            if valid.any() and not valid.all():
+                errors[valid] = Y[valid] - expit(
+                    self._fit_links(X[~valid], Y[~valid], rng, None).margins(X[valid])
                 )
         errors[:, np.ptp(Y, axis=0) == 0] = 0
         return errors
@@ -130,8 +130,8 @@ def _fit_svm_links(
         fold[np.lexsort((rng.random(len(Y)), positive))] = np.arange(len(Y)) % _ERROR_FOLDS
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            for held in (fold == number for number in range(_ERROR_FOLDS)):
-                margins[held] = svm.fit(design[~held], positive[~held]).decision_function(design[held])
+            for valid in (fold == number for number in range(_ERROR_FOLDS)):
+                margins[valid] = svm.fit(design[~valid], positive[~valid]).decision_function(design[valid])
             svm.fit(design, positive)
         slope, intercept = fit_platt(margins, positive)
         links.feature_weights[:, label] = slope * svm.coef_[0, :n_features]

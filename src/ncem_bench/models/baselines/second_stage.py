@@ -43,11 +43,12 @@ class SecondStage:
         cls, ops: Ops, logits: np.ndarray, Y: np.ndarray, n_networks: int, rng: np.random.Generator
     ) -> Self:
         """Choose the epoch on a fifth of the rows, then train on all. The logits must be out of fold."""
-        stage, held = cls(logits.mean(0), expit(prior_logits(Y)), []), rng.permutation(len(Y)) % 5 == 0
-        known = reveal_half(Y[held], _shuffled_places(Y[held], rng))
-        hidden, best, best_epoch = np.where(np.isnan(known), Y[held], np.nan), -np.inf, _EPOCHS_BETWEEN_CHECKS
-        for epoch, network in stage._train(ops, logits[~held], Y[~held], rng):
-            area = pooled_aupr(hidden, replace(stage, networks=[network]).predict(ops, logits[held], known))
+        stage, valid = cls(logits.mean(0), expit(prior_logits(Y)), []), rng.permutation(len(Y)) % 5 == 0
+        known = reveal_half(Y[valid], _shuffled_places(Y[valid], rng))
+        hidden = np.where(np.isnan(known), Y[valid], np.nan)
+        best, best_epoch = -np.inf, _EPOCHS_BETWEEN_CHECKS
+        for epoch, network in stage._train(ops, logits[~valid], Y[~valid], rng):
+            area = pooled_aupr(hidden, replace(stage, networks=[network]).predict(ops, logits[valid], known))
             if area > best:
                 best, best_epoch = area, epoch
             if epoch >= best_epoch + _PATIENCE * _EPOCHS_BETWEEN_CHECKS:
@@ -63,14 +64,13 @@ class SecondStage:
         for network in self.networks:
             layers = [(ops.tensor(matrix), ops.tensor(bias)) for matrix, bias in network]
             for rows in row_blocks(len(logits), 1024):
-                revision = forward(ops, layers, ops.tensor(self._inputs(logits[rows], known[rows])), ReLU())[
-                    1
-                ]
+                features = ops.tensor(self._inputs(logits[rows], known[rows]))
+                _, revision = forward(ops, layers, features, ReLU())
                 total[rows] += expit(logits[rows] + revision.cpu().numpy(), dtype=np.float64)
         return total / len(self.networks)
 
     def _inputs(self, logits: np.ndarray, known: np.ndarray) -> np.ndarray:
-        # Weighed by surprise. Left at +1 and -1, the many labels that are off drown out the few that are on.
+        # Each label is standardised. At +1 and -1, the many negatives would outweigh the few positives.
         scale = np.minimum(1 / np.sqrt(self.rates * (1 - self.rates)), _LARGEST_SURPRISE)
         revealed = (known == 1) * ((1 - self.rates) * scale) - (known == 0) * (self.rates * scale)
         return np.hstack([(logits - self.centre) * _LOGIT_SCALE, revealed], dtype=np.float32)
@@ -98,10 +98,8 @@ class SecondStage:
                 if number % 4 == 0:
                     average.update()
             if epoch % _EPOCHS_BETWEEN_CHECKS == 0:
-                yield (
-                    epoch,
-                    [(matrix.cpu().numpy(), bias.cpu().numpy()) for matrix, bias in average.weights.layers],
-                )
+                layers = average.weights.layers
+                yield epoch, [(matrix.cpu().numpy(), bias.cpu().numpy()) for matrix, bias in layers]
 
 
 def _shuffled_places(Y: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -81,7 +81,7 @@ class ExactNCEM(EnsembleClassifier):
         Choose the epoch on validation rows with one member, then train every member on all rows.
     scaling : "rank", "standard" or "none"
         Replace the values of a dense numeric column by the normal scores of their ranks, or only standardise them.
-        Both scale a mostly zero X into [-1, 1], column by column, which "none" spares TF-IDF weights.
+        Both scale a mostly zero X into [-1, 1], column by column, whereas "none" suits TF-IDF weights.
     device, precision, random_state
         As in `NCEM`.
 
@@ -168,7 +168,7 @@ class ExactNCEM(EnsembleClassifier):
                 marginals.append(expected[:, -self.n_labels_ :].cpu().double())
                 blind = log_mass if known is None else model.expectations(given * torch.nan, unused, 0.0)[1]
                 evidence.append((log_mass - blind).cpu().double())
-            # A member counts for as much as it expected the known labels.
+            # By Bayes' rule, each member is weighted by the probability that it gave the known labels.
             pooled = (torch.stack(evidence).softmax(0)[:, :, None] * torch.stack(marginals)).sum(0)
             blocks.append(with_known(pooled.clamp(0, 1).numpy(), given.cpu().numpy()))
         return np.concatenate(blocks)

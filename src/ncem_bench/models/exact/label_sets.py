@@ -48,7 +48,7 @@ def _beam_search(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Decide the `free` labels one at a time, with the others as `usual`, and drop what cannot reach `floor`.
 
-    A partial set is bounded by letting each state complete it as it likes best.
+    A partial set's upper bound gives each undecided label its likelier value in each state.
     """
     choices = np.stack([1 - on[free], on[free]], axis=1)
     likelier, settled = choices.max(1), np.ones(len(on), bool)
@@ -73,9 +73,9 @@ def best_for_f1(weights: np.ndarray, on: np.ndarray) -> np.ndarray:
     Label l adds E[2 y_l / (|y| + k)] to a set of size k. As 1 / n is the integral of t^(n - 1) from 0 to 1, that is
     the integral of 2 t^k E[y_l t^(|y| - 1)], so the distribution of |y| is never needed.
     """
-    light = np.argsort(weights)
-    kept = light[weights[light].cumsum() >= _NEGLIGIBLE_MASS]
-    weights, on = weights[kept], on.take(kept, axis=1)
+    by_weight = np.argsort(weights)
+    states = by_weight[weights[by_weight].cumsum() >= _NEGLIGIBLE_MASS]
+    weights, on = weights[states], on.take(states, axis=1)
     points, by_size = _quadrature(len(on))
     gains = by_size @ discounted_marginals(weights, on, points)
     expected = np.sort(gains, axis=1)[:, ::-1].cumsum(1).diagonal()

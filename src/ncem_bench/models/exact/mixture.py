@@ -59,10 +59,8 @@ class Mixture:
 
 class CompiledMixture(Mixture):
     def expectations(self, known: Tensor, into_coupling: Tensor, scale: float) -> tuple[Tensor, Tensor]:
-        arrays = (
-            part.numpy() for part in (self.fields, self.coupling, self.coupling.exp(), known, into_coupling)
-        )
-        expected, log_masses = kernels.expectations(*arrays, scale)
+        tensors = self.fields, self.coupling, self.coupling.exp(), known, into_coupling
+        expected, log_masses = kernels.expectations(*(tensor.numpy() for tensor in tensors), scale)
         return torch.from_numpy(expected), torch.from_numpy(log_masses)
 
 

@@ -26,7 +26,7 @@ _RECENCY = 4
 _PREDICTION_ROWS = 256
 _TRIAL_CHAINS = 1
 
-# From a layer's probabilities to its new state: a draw for Gibbs sampling, and the same again for mean field.
+# Maps a layer's probabilities to its new state: a draw for Gibbs sampling, and the identity for mean field.
 Update = Callable[[Tensor], Tensor]
 
 
@@ -101,8 +101,8 @@ def add_cd_gradient(
     state = positive._replace(h2=draw(positive.h2))
     for _ in range(steps[1]):
         state, _ = machine.sweep(state, draw, None)
-    # The chain gives the labels, and mean field again the hidden units, so that its error cancels between the phases.
-    # With the chain's own hidden states, that error outweighs the labels' signal and the layers stop passing it on.
+    # Only the labels come from the chain. Both phases take their hidden units from mean field, so that its bias
+    # cancels. With the chain's hidden states, that bias outweighs the labels' gradient and the model barely learns.
     machine.add_energy_gradient(batch, positive, into, scale)
     machine.add_energy_gradient(batch, machine.mean_field(state.y, steps[0]), into, -scale)
 
@@ -224,7 +224,7 @@ class DBM(PretrainedClassifier):
         totals, skipped = np.zeros(known.shape), self.n_gibbs_steps // 6
         for rows in row_blocks(len(known), _PREDICTION_ROWS):
             machine, given = Machine.given(ops, layers, coupling, ops.take(X, rows)), ops.tensor(known[rows])
-            # Every row meets the same noise, so its score does not depend on the rows predicted with it.
+            # All rows share their random numbers, so a row's score does not depend on the other rows.
             draw = _drawing(ops, np.random.default_rng([self.seed_, 2]), same_noise=True)
             for _ in range(n_chains):
                 state = machine.start(given.nan_to_num(0.0))

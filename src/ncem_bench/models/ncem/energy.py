@@ -62,7 +62,7 @@ class LabelRBM:
     def given(self, known: Tensor) -> Self:
         """The model of the other labels when those that are not NaN in `known` are fixed.
 
-        A known label moves into the hidden units' bias, and is then held off by a bias of minus infinity.
+        A known label moves into the hidden units' bias, and a bias of minus infinity then clamps it to 0.
         """
         hidden_field = self.ops.affine(known.nan_to_num(0.0), self.coupling, self.hidden_field)
         label_field = torch.where(known.isnan(), self.label_field, -torch.inf)

@@ -153,7 +153,7 @@ class _EnergyClassifier(PretrainedClassifier):
         )
 
     def _chain_average(self, rbm: LabelRBM, n_chains: int, steps: int, counts: bool) -> np.ndarray:
-        # Every row meets the same noise, so its score does not depend on the rows predicted with it.
+        # All rows share their random numbers, so a row's score does not depend on the other rows.
         rng = np.random.default_rng([self.seed_, 2])
         step = np.arange(1, steps + 1)
         tallied = (step % _STEPS_BETWEEN_COUNTS == 0) | (step == steps) if counts else step > steps // 6

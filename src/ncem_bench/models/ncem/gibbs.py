@@ -19,7 +19,7 @@ class Tally(NamedTuple):
 
 
 def chain_keys(rng: np.random.Generator, steps: int) -> np.ndarray:
-    """Name the random streams of a chain: one for the hidden units and one for the labels, at each step."""
+    """The seeds of a chain: one for the hidden units and one for the labels, at each step."""
     return (rng.bit_generator.random_raw((steps, 2)) >> 1).view(np.int64)
 
 

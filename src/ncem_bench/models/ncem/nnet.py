@@ -123,5 +123,5 @@ class NNet(PretrainedClassifier):
 
 
 def _copy_top_layer(source: Weights, target: Weights) -> None:
-    for part, copy in zip(source.layers[-1], target.layers[-1], strict=True):
-        copy.copy_(part)
+    for tensor, copy in zip(source.layers[-1], target.layers[-1], strict=True):
+        copy.copy_(tensor)
