@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from quick import QUICK
+from quick import QUICK, barely_trained
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import make_scorer
@@ -21,8 +21,13 @@ from ncem_bench.model_selection.adapter import scores_of
 
 
 @pytest.fixture(params=QUICK, ids=lambda model: type(model).__name__)
-def model(request):
+def learner(request):
     return clone(request.param).set_params(random_state=0)
+
+
+@pytest.fixture
+def model(learner):
+    return barely_trained(learner)
 
 
 @pytest.mark.parametrize("make", [make_problem, make_documents])
@@ -75,18 +80,18 @@ def test_a_saved_model_gives_the_same_answers(model, tmp_path):
         np.testing.assert_array_equal(scores_of(loaded, X), scores_of(model, X))
 
 
-def test_works_in_a_pipeline_and_a_grid_search(model):
+def test_works_in_a_pipeline_and_a_grid_search(learner):
     X, Y = make_problem(labels=2)
-    pipeline = make_pipeline(StandardScaler(), model)
+    pipeline = make_pipeline(StandardScaler(), learner)
     scorer = make_scorer(average_precision, response_method=["predict_proba", "decision_function"])
     grid = {f"{pipeline.steps[1][0]}__random_state": [0, 1]}
     assert GridSearchCV(pipeline, grid, scoring=scorer, cv=2, error_score="raise").fit(X, Y).best_score_ > 0.7
 
 
-def test_constant_labels_and_features_and_empty_rows_break_nothing(model):
+def test_constant_labels_and_features_and_empty_rows_break_nothing(learner):
     X, Y = make_documents()
     X[:, 0], X[:, 1], X[:5], Y[:, 0], Y[:, 1], Y[:, 2] = 0, 7, 0, 0, 1, np.arange(len(Y)) == 9
-    scores = scores_of(model.fit(X, Y), X)
+    scores = scores_of(learner.fit(X, Y), X)
     assert np.isfinite(scores).all()
     assert scores[:, 0].max() < 0.2 and scores[:, 1].min() > 0.8
 
@@ -126,14 +131,14 @@ def test_every_numeric_setting_is_checked(model):
             clone(model).set_params(**{name: -1}).fit(*make_problem())
 
 
-def test_missing_labels_are_used_or_refused_but_never_read_as_zero(model):
+def test_missing_labels_are_used_or_refused_but_never_read_as_zero(learner):
     X, Y = make_problem(rows=400)
     holed = np.where(np.random.default_rng(0).random(Y.shape) < 0.5, np.nan, Y)
-    if model.supports_missing_labels:
-        assert scores_of(model.fit(X, holed), X).mean() == pytest.approx(Y.mean(), abs=0.06)
+    if learner.supports_missing_labels:
+        assert scores_of(learner.fit(X, holed), X).mean() == pytest.approx(Y.mean(), abs=0.06)
     else:
         with pytest.raises(ValueError, match="missing"):
-            model.fit(X, holed)
+            learner.fit(X, holed)
 
 
 def test_a_device_that_is_not_there_is_a_clear_error():

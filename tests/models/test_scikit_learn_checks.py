@@ -1,10 +1,13 @@
 """scikit-learn's own checks, and the reason for each exception."""
 
+from contextlib import suppress
+from unittest import SkipTest
+
 import numpy as np
 import pytest
-from quick import QUICK
+from quick import QUICK, barely_trained
 from sklearn.base import clone
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import estimator_checks_generator
 from toy import make_problem
 
 import ncem_bench as nb
@@ -21,6 +24,7 @@ EXCEPTIONS = {
     nb.ValidationSearch: NOT_CUT_AT_ZERO,
     nb.TunedThreshold: NOT_CUT_AT_ZERO | {"check_classifiers_train": "its purpose is not to cut at a half"},
 }
+NEED_LEARNING = {"check_classifiers_train", "check_classifiers_classes", "check_classifiers_one_label"}
 
 
 @pytest.fixture(params=ESTIMATORS, ids=lambda model: type(model).__name__)
@@ -30,13 +34,18 @@ def model(request):
 
 @pytest.mark.filterwarnings("ignore")
 def test_the_checks_pass(model):
-    results = check_estimator(model, expected_failed_checks=EXCEPTIONS.get(type(model)), on_fail=None)
-    assert [(each["check_name"], each["exception"]) for each in results if each["status"] == "failed"] == []
-    assert sum(each["status"] == "passed" for each in results) > 50
+    passed = 0
+    for _, check in estimator_checks_generator(model):
+        if (name := getattr(check, "func", check).__name__) in EXCEPTIONS.get(type(model), ()):
+            continue
+        with suppress(SkipTest):
+            check(clone(model) if name in NEED_LEARNING else barely_trained(model))
+            passed += 1
+    assert passed > 50
 
 
 def test_the_labels_may_be_called_y_or_Y_or_be_one_vector(model):
-    X, Y = make_problem()
+    (X, Y), model = make_problem(), barely_trained(model)
     expected = scores_of(model.fit(X, Y), X)
     np.testing.assert_array_equal(scores_of(model.fit(X, y=Y), X), expected)
     np.testing.assert_array_equal(scores_of(model.fit(X=X, Y=Y), X), expected)

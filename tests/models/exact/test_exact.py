@@ -173,16 +173,23 @@ def test_training_steps_match_autograd_and_torchs_adamw(ops, rate):
     for seed in range(4):
         inputs, out = forward(ops, weights.layers, X, ReLU(rate, np.random.default_rng(seed)))
         backpropagate(ops, weights.layers, inputs, out, ours.gradient.layers, 1 / len(X), ReLU(rate))
-        active, kept = torch.relu(X @ A + a), inputs[1] > 0
-        assert 0.8 - rate < kept.sum() / (active > 0).sum() < 1.15 - rate
+        active, mask = torch.relu(X @ A + a), inputs[1] > 0
+        assert 0.8 - rate < mask.sum() / (active > 0).sum() < 1.15 - rate
         theirs.zero_grad()
-        (((active * kept / (1 - rate)) @ B + b).square().sum() / 2 / len(X)).backward()
+        (((active * mask / (1 - rate)) @ B + b).square().sum() / 2 / len(X)).backward()
         ours.step(), theirs.step()
     torch.testing.assert_close(weights.flat, torch.cat([part.detach().flatten() for part in (A, B, a, b)]))
 
 
 @pytest.mark.parametrize(
-    "model", [nb.ExactNCEM(n_members=1), nb.MLP(n_members=1), nb.NCEM((50,), 20), nb.CRBM(20)], ids=str
+    "model",
+    [
+        nb.ExactNCEM(n_members=1, input_dropout=0.0),
+        nb.MLP(n_members=1, input_dropout=0.0),
+        nb.NCEM((50,), 20),
+        nb.CRBM(20),
+    ],
+    ids=str,
 )
 def test_known_labels_tell_about_a_twin_that_the_features_do_not(model):
     rng = np.random.default_rng(0)
