@@ -82,9 +82,10 @@ class Ops:
 
     def cross_entropy_(self, logits: Tensor, targets: Tensor) -> float:
         """Return the summed loss, and leave its gradient in `logits`."""
-        loss = (torch.nn.functional.softplus(logits) - targets * logits).sum(dtype=torch.float64)
+        row_losses = (torch.nn.functional.softplus(logits) - targets * logits).sum(1)
         logits.sigmoid_().sub_(targets)
-        return float(loss)
+        # A line search needs the sum in float64, which Apple's GPUs do not have.
+        return float(row_losses.cpu().sum(dtype=torch.float64))
 
     def momentum_step_(
         self, weights: Tensor, velocity: Tensor, n_decayed: int, shrink: float, momentum: float
