@@ -41,6 +41,7 @@ dataset_definitions:
       sha256: ed40c92d7f613eed51714912cab10dddc4ce456262137d8fef230d44c7f4457b
     credit: UC Berkeley Enron Email Analysis Project; Klimt, Yang, ECML 2004
 
+  # An .rda file is tried before an archive, so these five usually come from their `fallback`.
   rcv1subset1: &rcv1subset1
     url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset1.rar/download
     archive_member: rcv1subset1.arff

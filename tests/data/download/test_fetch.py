@@ -135,18 +135,43 @@ def test_rar_member_is_taken_without_using_its_path(server, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("fault", ["web page", "not an archive", "no libarchive"])
-def test_rda_is_the_last_resort_and_gives_the_same_bytes(server, tmp_path, rda, monkeypatch, fault):
-    archive = {"web page": b"<html>", "not an archive": b"\1\2\3"}.get(fault, rar("tiny.arff", ARFF))
-    if fault == "no libarchive":
-        monkeypatch.setitem(sys.modules, "libarchive", None)
-    server.replies = {"/tiny.rar": [archive], "/t.rda": [rda]}
+@pytest.fixture
+def like_rcv1(server, rda):
     fallback = {"url": f"{server.url}/t.rda", "sha256": hashlib.sha256(rda).hexdigest()}
-    local = obtain(
-        definition(f"{server.url}/tiny.rar", archive_member="tiny.arff", fallback=fallback), tmp_path, None
-    )
+    return definition(f"{server.url}/tiny.rar", archive_member="tiny.arff", fallback=fallback)
+
+
+def test_rda_comes_before_an_archive_and_gives_the_same_bytes(server, tmp_path, rda, like_rcv1, monkeypatch):
+    monkeypatch.setitem(sys.modules, "libarchive", None)
+    server.replies = {"/tiny.rar": [rar("tiny.arff", ARFF)], "/t.rda": [rda]}
+    assert Path(obtain(like_rcv1, tmp_path)["path"]).read_bytes() == ARFF
+    assert server.requested == ["/t.rda"]
+
+
+def test_the_archive_serves_when_the_rda_does_not(server, tmp_path, rda, like_rcv1):
+    pytest.importorskip("libarchive")
+    server.replies = {"/tiny.rar": [rar("tiny.arff", ARFF)], "/t.rda": [rda[:-5]]}
+    assert Path(obtain(like_rcv1, tmp_path)["path"]).read_bytes() == ARFF
+    assert server.requested == ["/t.rda", "/tiny.rar"]
+
+
+@pytest.mark.parametrize("fault", ["HTML page", "not a readable archive", "libarchive is not installed"])
+def test_an_archives_fault_is_named(server, tmp_path, like_rcv1, monkeypatch, fault):
+    if "libarchive" in fault:
+        monkeypatch.setitem(sys.modules, "libarchive", None)
+    else:
+        pytest.importorskip("libarchive")
+    archives = {"HTML page": b"<html>", "not a readable archive": b"\1\2\3"}
+    server.replies = {"/tiny.rar": [archives.get(fault, rar("tiny.arff", ARFF))]}
+    with pytest.raises(InputError, match=f"(?s)t.rda: HTTP 404.*tiny.rar: .*{fault}"):
+        obtain(like_rcv1, tmp_path)
+
+
+def test_a_plain_address_comes_before_an_rda(server, tmp_path, rda, like_rcv1):
+    server.replies = {"/t.rda": [rda]}
+    local = obtain(definition(f"{server.url}/tiny.arff", fallback=like_rcv1["fallback"]), tmp_path)
     assert Path(local["path"]).read_bytes() == ARFF
-    assert server.requested == ["/tiny.rar", "/t.rda"]
+    assert server.requested == ["/tiny.arff", "/t.rda"]
 
 
 def test_new_address_without_checksum_is_downloaded_again(server, tmp_path):

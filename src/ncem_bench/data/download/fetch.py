@@ -98,9 +98,11 @@ def _sources(remote: Mapping[str, Any], mirror: str | None) -> Iterator[_Source]
         yield from _mirror_sources(mirror, _file_name(remote))
         if fallback and fallback_kind:
             yield from _mirror_sources(mirror, _file_name(fallback), **fallback_kind)
-    yield _Source(remote["url"], member=remote.get("archive_member"))
+    upstream = [_Source(remote["url"], member=remote.get("archive_member"))]
     if fallback:
-        yield _Source(fallback["url"], member=fallback.get("archive_member"), **fallback_kind)
+        upstream.append(_Source(fallback["url"], member=fallback.get("archive_member"), **fallback_kind))
+    # Both must give the same bytes. An archive needs a system library and an .rda file does not, so that goes first.
+    yield from reversed(upstream) if fallback_kind and "archive_member" in remote else upstream
 
 
 def _mirror_sources(mirror: str, name: str, **kind: Any) -> Iterator[_Source]:

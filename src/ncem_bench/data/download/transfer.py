@@ -1,9 +1,11 @@
 """Move bytes from an address or a file into a file, within the size limit."""
 
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -31,6 +33,10 @@ class _PassingError(SourceError):
     seconds = 0.0
 
 
+class _ConnectTimeoutError(_PassingError):
+    """The host may be slow, or a firewall may be dropping every packet."""
+
+
 def report(message: str) -> None:
     """Tell the user how a download is going."""
     print(message, file=sys.stderr, flush=True)
@@ -48,12 +54,12 @@ class Downloader:
     """Downloads with retries. It remembers hosts it could not reach, so that being offline fails fast."""
 
     def __init__(self) -> None:
-        self._unreachable: set[str] = set()
+        self._unreachable: dict[str, str] = {}  # the reason, by host
 
     def download(self, url: str, target: Path) -> bool:
         """Write the body at `url` to `target` as it was sent, and say whether it was marked as gzip-encoded."""
-        if urlsplit(url).netloc in self._unreachable:
-            raise SourceError("no connection")
+        if reason := self._unreachable.get(urlsplit(url).netloc):
+            raise SourceError(reason)
         for pause in RETRY_PAUSES:
             try:
                 return self._attempt(url, target)
@@ -64,7 +70,11 @@ class Downloader:
                     ) from error
                 report(f"{shown(url)}: {error}; trying again in {max(pause, error.seconds):g} s")
                 time.sleep(max(pause, error.seconds))
-        return self._attempt(url, target)
+        try:
+            return self._attempt(url, target)
+        except _ConnectTimeoutError as error:
+            self._unreachable[urlsplit(url).netloc] = str(error)
+            raise
 
     def _attempt(self, url: str, target: Path) -> bool:
         try:
@@ -77,11 +87,10 @@ class Downloader:
         except requests.ReadTimeout as error:
             raise _PassingError("no answer in time") from error
         except requests.ConnectionError as error:
-            # requests has one class for a host that cannot be reached and for one that hangs up.
-            if "Connection aborted" in str(error):
-                raise _PassingError("the connection was dropped") from error
-            self._unreachable.add(urlsplit(url).netloc)
-            raise SourceError("no connection") from error
+            failure = _connection_failure(error)
+            if not isinstance(failure, _PassingError):
+                self._unreachable[urlsplit(url).netloc] = str(failure)
+            raise failure from error
         except requests.RequestException as error:
             raise SourceError(type(error).__name__) from error
         with response:
@@ -96,12 +105,34 @@ class Downloader:
             return gzipped
 
 
+def _connection_failure(error: requests.ConnectionError) -> SourceError:
+    """requests tells most causes apart only in its message, which is never shown since it may hold a signed query."""
+    cause = str(error)
+    peer = " to the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
+    if tunnel := re.search(r"Tunnel connection failed: (\d{3})", cause):
+        return _status_error(int(tunnel[1]), from_proxy=True)
+    if "timed out" in cause:
+        return _ConnectTimeoutError(f"no connection{peer} in time")
+    if re.search("Connection aborted|RemoteDisconnected|ConnectionResetError", cause):
+        return _PassingError(f"the connection{peer} was dropped")
+    return SourceError(f"no connection{peer}")
+
+
+def _status_error(status: int, from_proxy: bool = False) -> SourceError:
+    if status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+        return SourceError(
+            "HTTP 407: the proxy wants a user name and password. "
+            "Set https_proxy and http_proxy to http://USER:PASSWORD@HOST:PORT"
+        )
+    kind = _PassingError if status in _PASSING_STATUSES else SourceError
+    return kind(f"HTTP {status} from the proxy" if from_proxy else f"HTTP {status}")
+
+
 def _refusal(response: requests.Response) -> SourceError:
-    if response.status_code not in _PASSING_STATUSES:
-        return SourceError(f"HTTP {response.status_code}")
-    error = _PassingError(f"HTTP {response.status_code}")
-    with suppress(urllib3.exceptions.InvalidHeader):
-        error.seconds = urllib3.Retry().get_retry_after(response.raw) or 0.0
+    error = _status_error(response.status_code)
+    if isinstance(error, _PassingError):
+        with suppress(urllib3.exceptions.InvalidHeader):
+            error.seconds = urllib3.Retry().get_retry_after(response.raw) or 0.0
     return error
 
 
