@@ -88,6 +88,7 @@ properties:
     properties:
       columns: {type: [array, string], items: *name}
       embedding: {description: A sentence-transformers model or its folder., type: string}
+      prefix: {description: What the embedding's model expects before each text., type: string}
   label_names:
     description: Names for labels that are given as numbers, as a list or a file with one on each line.
     type: [array, string]

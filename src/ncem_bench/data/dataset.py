@@ -127,6 +127,8 @@ def digest(dataset: Dataset) -> str:
     if dataset.texts:
         # An embedding's last digits vary between machines, so its model's revision stands for it.
         checksum.update(json.dumps([list(dataset.texts.values()), dataset.reading.get("revision")]).encode())
+        if dataset.reading.get("windows"):
+            checksum.update(json.dumps(["windows", dataset.reading.get("prefix")]).encode())
     for name, values in _row_arrays(dataset).items():
         checksum.update(name.encode() + values.astype("<i8").tobytes())
     for part in [*parts, dataset.Y]:

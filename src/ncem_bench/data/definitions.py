@@ -180,6 +180,8 @@ def source_identity(definition: Mapping[str, Any]) -> dict[str, Any]:
     model = checked["text"].get("embedding") if isinstance(checked.get("text"), dict) else None
     if model and Path(_expanded(model)).is_dir():
         identity["text"] = checked["text"] | {"embedding": folder_sha256(_expanded(model))}
+    if model:
+        identity["windows"] = True  # Data and fits from when long texts were truncated must not be found.
     return sorted_keys(identity)
 
 

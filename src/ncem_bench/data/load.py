@@ -19,7 +19,7 @@ from ncem_bench.data.definitions import (
     is_local,
     path_list,
 )
-from ncem_bench.data.embedding import embed_once, revision_of
+from ncem_bench.data.embedding import embed_once, embedding_settings
 from ncem_bench.data.options import OPTION_KEYS, TABULAR, ReadOptions, read_options
 from ncem_bench.data.readers.encode import column_record, encode, feature_fault, feature_names
 from ncem_bench.data.readers.formats import frame_table, read_table
@@ -47,6 +47,7 @@ def load_dataset(
     sha256: str | None = None,
     validation_path: Paths | None = None,
     test_path: Paths | None = None,
+    device: str = "cpu",
     **options: Any,
 ) -> Dataset:
     """Read a multi-label data set from ARFF, CSV, TSV, Excel, Parquet, LIBSVM, MATLAB or mldr files.
@@ -65,6 +66,8 @@ def load_dataset(
         The checksum that a single file must have.
     validation_path, test_path : as `path`, optional
         A given split. Their rows follow those of `path`, and `parts` says which are which.
+    device : str
+        The torch device, or "auto", on which a sentence embedding is computed.
     **options
         `id_column`, `group_column` and `fold_column` name columns that are not features, `text` those of free
         text, and `label_names` the labels that are given as numbers.
@@ -84,10 +87,10 @@ def load_dataset(
     checked = read_options({"ignore": ignore, **options})
     files = {"sha256": sha256, "validation_path": validation_path, "test_path": test_path}
     with opened_table(path, labels, checked, **files) as (table, found_labels):
-        return build_dataset(table, found_labels, checked)
+        return build_dataset(table, found_labels, checked, device)
 
 
-def read_definition(local_definition: Mapping[str, Any]) -> Dataset:
+def read_definition(local_definition: Mapping[str, Any], device: str = "cpu") -> Dataset:
     """Read the data set of a definition that `fetch.obtain` returned."""
     definition = check_definition(local_definition)
     if "path" not in definition:
@@ -95,7 +98,7 @@ def read_definition(local_definition: Mapping[str, Any]) -> Dataset:
     keys = [
         key for key in ("labels", "sha256", "validation_path", "test_path", *OPTION_KEYS) if key in definition
     ]
-    data = load_dataset(definition["path"], **{key: definition[key] for key in keys})
+    data = load_dataset(definition["path"], device=device, **{key: definition[key] for key in keys})
     return repair(data, definition["repair"]) if "repair" in definition else data
 
 
@@ -137,7 +140,7 @@ def _local_table(definition: dict[str, Any], options: ReadOptions) -> tuple[Tabl
     return table, labels
 
 
-def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset:
+def build_dataset(table: Table, labels: Labels, options: ReadOptions, device: str = "cpu") -> Dataset:
     """Separate a table's labels from its features, and encode both."""
     label_positions, label_names, Y = read_labels(table, labels, options)
     if table.format in TABULAR:
@@ -166,8 +169,8 @@ def build_dataset(table: Table, labels: Labels, options: ReadOptions) -> Dataset
     X, roles = encode(table, positions, records), row_roles(table, options)
     texts, embeddings = {name: table.texts(name) for name in options.text}, None
     if options.embedding:
-        reading |= {"embedding": options.embedding, "revision": revision_of(options.embedding)}
-        embeddings = embed_once(texts, options.embedding, reading["revision"])
+        reading |= embedding_settings(options.embedding, options.prefix, device)
+        embeddings = embed_once(texts, reading)
     names = feature_names(records), label_names, records
     return Dataset(X, Y, *names, **roles, texts=texts, embeddings=embeddings, reading=reading)
 

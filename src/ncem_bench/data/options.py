@@ -37,6 +37,7 @@ class ReadOptions:
     label_names: str | Sequence[str] | None = None
     # The rest are set by the code: from `text`, from `labels: {column: NAME}`, and for the rows of a trained model.
     embedding: str | None = None
+    prefix: str | None = None
     tag_column: str | None = None
     labels_optional: bool = False
     headerless: Sequence[Sequence[str]] = ()  # the names that the columns may have if the file gives none
@@ -51,7 +52,7 @@ class ReadOptions:
 OPTION_KEYS = tuple(
     option.name
     for option in fields(ReadOptions)
-    if option.name not in ("embedding", "tag_column", "labels_optional", "headerless")
+    if option.name not in ("embedding", "prefix", "tag_column", "labels_optional", "headerless")
 )
 
 
@@ -62,8 +63,13 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
         _check_choice("reader option", key, OPTION_KEYS)
     if isinstance(text := options.get("text"), Mapping):
         for key in text:
-            _check_choice("key of `text`", key, ("columns", "embedding"))
-        options |= {"text": text.get("columns", ()), "embedding": text.get("embedding")}
+            _check_choice("key of `text`", key, ("columns", "embedding", "prefix"))
+        if "prefix" in text and not (text.get("embedding") and isinstance(text["prefix"], str)):
+            raise InputError('`prefix` must be text in quotes, such as "query: ", beside an `embedding`.')
+        options |= {
+            "text": text.get("columns", ()),
+            **{key: text.get(key) for key in ("embedding", "prefix")},
+        }
     if text is not None and not options["text"]:
         raise InputError("`text` must name at least one column.")
     if isinstance(options.get("label_names"), os.PathLike):

@@ -80,9 +80,7 @@ def read_rows(
         table.positions(checked.text, "the model was trained with the text of")
         texts = {name: table.texts(name) for name in checked.text}
         _name_empty_rows(table, X, texts, done)
-        embeddings = (
-            embed(texts, reading["embedding"], reading["revision"]) if "embedding" in reading else None
-        )
+        embeddings = embed(texts, reading) if "embedding" in reading else None
         ids = table.texts(checked.id_column) if checked.id_column in table.names else None  # type: ignore[arg-type]
         is_listing = table.format == "libsvm" or tag_column(labels) in table.names
         yield NewRows(

@@ -17,7 +17,7 @@ from ncem_bench.saving.codec import Decoder, Encoder
 from ncem_bench.saving.foreign import Trust, UntrustedError
 from ncem_bench.saving.table_model import TableModel
 
-FORMAT = 2
+FORMAT = 3
 _LARGEST_BYTES = 8 << 30
 _DAMAGE = (
     ValueError,
