@@ -10,6 +10,7 @@ import scipy.sparse as sp
 import torch
 from scipy import stats
 
+from ncem_bench.models._kernels import jit
 from ncem_bench.models._nn.compiled_ops import CompiledOps
 from ncem_bench.models._nn.ops import Ops
 
@@ -101,12 +102,25 @@ def test_reduced_precision_is_close_but_really_reduced():
 
 def test_kernels_also_compile_for_a_processor_without_wide_vectors():
     script = """
+import sys
 import numpy as np
-from ncem_bench.models._kernels import lanes, products
+from ncem_bench.models._kernels import jit, lanes, products
 a, b = (np.random.default_rng(0).random(shape, np.float32) for shape in ((7, 20), (37, 20)))
 out = np.zeros((7, 37), np.float32)
 products.add_product(out, a, b, True, 1.0)
 assert lanes.WIDE == 16 and np.allclose(out, a @ b.T, rtol=1e-5)
+assert jit._CACHE_FOLDER != sys.argv[1]
 """
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    assert subprocess.run([sys.executable, "-c", script], env=generic).returncode == 0
+    assert (
+        subprocess.run([sys.executable, "-c", script, jit._CACHE_FOLDER or ""], env=generic).returncode == 0
+    )
+
+
+def test_processors_that_differ_only_in_a_feature_have_their_own_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    folders = []
+    for features in ("+avx2,+avx512f", "+avx2,-avx512f", "+avx2,+avx512f"):
+        monkeypatch.setattr(jit, "CPU_FEATURES", features)
+        folders.append(jit._cache_folder())
+    assert folders[0] == folders[2] != folders[1]

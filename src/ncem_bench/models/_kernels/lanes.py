@@ -11,12 +11,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-_HAS_AVX512 = "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+from ncem_bench.models._kernels.jit import CPU_FEATURES
+
+_HAS_AVX512 = "+avx512f" in CPU_FEATURES
 
 LANES = 16
 # Six accumulators of this width fill three quarters of the vector registers.
