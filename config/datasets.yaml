@@ -46,6 +46,7 @@ dataset_definitions:
     duplicates: keep
     credit: UC Berkeley Enron Email Analysis Project; Klimt, Yang, ECML 2004
 
+  # An .rda file is tried before an archive, so these five usually come from their `fallback`.
   rcv1subset1: &rcv1subset1
     url: https://sourceforge.net/projects/mulan/files/datasets/rcv1subset1.rar/download
     archive_member: rcv1subset1.arff

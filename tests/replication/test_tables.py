@@ -65,3 +65,24 @@ def test_the_main_claim_is_judged_on_this_run(tmp_path, gains, verdict):
     said = load_report(tmp_path).verdict
     assert f"NNet, {verdict} in our version, on 3 data sets" in said
     assert f"better in {4 * gains.count(1)} of 12 comparisons and worse in {4 * gains.count(-1)}." in said
+
+
+def test_the_faithful_methods_take_the_place_of_our_versions(tmp_path):
+    write_experiment(tmp_path, ["scene", "yeast"], ["ecc", "ncem-faithful", "ncem"])
+
+    def scores(table):
+        error = table["method"].map({"ncem": 0.0, "ecc": 0.01, "ncem-faithful": 0.9})
+        losses = {"ranking_loss": error, "coverage": error * (table["method"] != "ncem-faithful")}
+        return table.assign(**losses, average_precision=1 - error, micro_f1=1 - error)
+
+    edit_table(tmp_path / "folds.csv", scores)
+    tables = tables_of(tmp_path)
+    assert [texts(row[:4]) for row in tables["faithful"].rows] == [
+        ["ECC", "8 of 8", "1.00 (2.00)", "2.00 (2.00)"],
+        ["ncem-faithful", "2 of 8 (8)", "2.00 (1.00)", "1.00 (1.00)"],
+    ]
+    assert [texts(row[2:4]) for row in tables["departures"].rows] == [
+        ["2 of 8", "0.900"],
+        ["8 of 8", "0.000"],
+    ]
+    assert texts(tables["claims"].rows[0])[:2] == ["NCEM beats ECC", "Did not hold"]

@@ -63,3 +63,13 @@ def test_stale_files_of_ours_go_and_the_users_stay(tmp_path, drawn, has_record):
     ]
     remove_derived_files(tmp_path)
     assert set(files(tmp_path)) == {*own, "folds.csv", "datasets.csv", "provenance.json"}
+
+
+def test_a_figure_outlives_the_rewriting_of_the_per_fold_files(tmp_path, monkeypatch):
+    rebuild(write_experiment(tmp_path, ["a"], ["m1", "m2"]), "figures")
+    before = {path.name: path.read_bytes() for path in (tmp_path / "figures").iterdir()}
+    remove_derived_files(tmp_path)
+    assert before and not list((tmp_path / "figures").iterdir())
+    monkeypatch.setattr("ncem_bench.report.figures.rendering.render", None)
+    rebuild(tmp_path, "figures")
+    assert {path.name: path.read_bytes() for path in (tmp_path / "figures").iterdir()} == before

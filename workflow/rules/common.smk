@@ -72,6 +72,10 @@ def folds_of(wildcards):
     return parse_folds(wildcards.folds)
 
 
+def gpus_for(device):
+    return 1 if device.startswith(("cuda", "auto")) else None
+
+
 def scorings(wildcards):
     return jobs().scorings()
 

@@ -21,7 +21,6 @@ rule download_dataset:
         data=lambda wildcards: Unwatched(data_of(wildcards)),
     log:
         "data/raw/{data}/download.log",
-    # Compute nodes often have no network.
     localrule: True
     priority: 10**9
     resources:
@@ -46,6 +45,7 @@ rule read_dataset:
     priority: 10**9
     resources:
         mem_mb=2000,
+        gpu=lambda wildcards: gpus_for(data_of(wildcards).device) if data_of(wildcards).embedding else None,
         runtime=30,
     conda:
         ENVIRONMENT

@@ -90,9 +90,7 @@ def read_rows(path: Paths, schema: Schema, with_labels: bool = True, **options: 
         table.positions(checked.text, "the model was trained with the text of")
         texts = {name: table.texts(name) for name in checked.text}
         _name_empty_rows(table, X, texts, done)
-        embeddings = (
-            embed(texts, reading["embedding"], reading["revision"]) if "embedding" in reading else None
-        )
+        embeddings = embed(texts, reading) if "embedding" in reading else None
         ids = table.texts(checked.id_column) if checked.id_column in table.names else None  # type: ignore[arg-type]
         rows = NewRows(TextRows.of(X, texts, embeddings), ids)
         yield _with_labels(rows, table, schema) if with_labels else rows

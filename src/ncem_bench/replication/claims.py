@@ -46,24 +46,25 @@ class Claim:
         return _HELD if 2 * wins > len(self.plain) else _HELD_IN_PART
 
 
-def claims(results: Results) -> list[Claim]:
-    """Those whose two methods ran in full, as the paper defines them."""
+def claims(results: Results, run_as: dict[str, str]) -> list[Claim]:
+    """Those whose two methods ran in full. `run_as` names the methods that stand in for our versions."""
     ran = [name for name in results.complete_methods if results.definition(name).get("paper_method")]
     cells = list(product(PAPER_METRICS, comparable_datasets(results)))
     printed = published("wins").groupby(["method", "opponent"])[["wins", "ties", "losses"]].sum()
     found = []
     for pair in (pair for pair in _CLAIMS if cells and set(pair) <= set(ran)):
-        plain, corrected = ([judge(results, *cell, *pair, each) for cell in cells] for each in (False, True))
+        names = [run_as.get(name, name) for name in pair]
+        plain, corrected = ([judge(results, *cell, *names, each) for cell in cells] for each in (False, True))
         found.append(Claim(pair, plain, corrected, list(printed.loc[pair])))
     return found
 
 
-def main_verdict(results: Results, found: list[Claim]) -> str:
+def main_verdict(results: Results, found: list[Claim], version: str) -> str:
     """A sentence on the paper's main claim, or nothing if this run does not test it."""
     if not found or (main := found[0]).pair != _CLAIMS[0]:
         return ""
     sets = counted(len(comparable_datasets(results)), "data set")
-    where = "in our version" + f", on {sets} of its 15" * (not is_whole_benchmark(results))
+    where = version + f", on {sets} of its 15" * (not is_whole_benchmark(results))
     wins, losses = main.plain.count("win"), main.plain.count("loss")
     return (
         f"The paper's main claim, that NCEM beats the plain network NNet, {main.verdict} {where}. By its t-test, "
@@ -72,7 +73,7 @@ def main_verdict(results: Results, found: list[Claim]) -> str:
     )
 
 
-def tables(results: Results, found: list[Claim]) -> Iterator[Table]:
+def tables(results: Results, found: list[Claim], version: str) -> Iterator[Table]:
     rows: list[Row] = [
         [
             claim.text,
@@ -90,6 +91,6 @@ def tables(results: Results, found: list[Claim]) -> Iterator[Table]:
         "comparisons are wins, and did not hold if there are no more wins than losses.",
         f"Our level is {100 * results.alpha:g}%, and the paper's 5%." * (results.alpha != PAPER_ALPHA),
     ]
-    header = ["Claim", "In our version", "The paper", "Paired t-test", "Corrected t-test"]
+    header = ["Claim", version.capitalize(), "The paper", "Paired t-test", "Corrected t-test"]
     if rows:
         yield Table("claims", "The paper's claims", header, rows, notes, text_columns=2)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ncem_bench.replication import claims, heat_map, pretraining, tables, tie_rules
+from ncem_bench.replication import claims, faithful, heat_map, pretraining, tables, tie_rules
 from ncem_bench.replication.verdicts import (
     PAPER_ALPHA,
     is_about_the_paper,
@@ -64,16 +64,19 @@ def add_replication(report: Report) -> Report:
 
 def _make_a_replication(report: Report, cells: pd.DataFrame) -> None:
     results = report.comparison.results
-    found = claims.claims(results)
+    run_as = faithful.counterparts(results)
+    found, version = claims.claims(results, run_as), "with its own recipe" if run_as else "in our version"
     reached = (cells["verdict"] != "worse").sum()
     count = f"We match or beat {reached} of the {len(cells)} published figures that this run repeats."
-    main = claims.main_verdict(results, found)
+    main = claims.main_verdict(results, found, version)
     report.title, report.footer = f"Replicating {_PAPER} (Jing and Lin, 2014)", _FOOTER
     report.verdict = main or count
     report.abstract = (
         f"{count * bool(main)} These counts are for our version of the methods, with stated departures from the "
         "paper. `ncem run faithful` tests the paper's own recipe."
     ).strip()
+    if run_as:
+        report.abstract = faithful.summary(results, cells)
 
     numbered = {
         table.name: table for section in report.sections for table in section.tables if table.name in _NUMBERS
@@ -85,7 +88,11 @@ def _make_a_replication(report: Report, cells: pd.DataFrame) -> None:
             "replication",
             "Claims",
             "Which of the paper's claims and figures came out again?",
-            [*claims.tables(results, found), *tables.tables(results, cells)],
+            [
+                *claims.tables(results, found, version),
+                *(faithful.tables(results, cells) if run_as else ()),
+                *tables.tables(results, cells),
+            ],
             [*heat_map.charts(results, cells)],
         ),
         Section(

@@ -9,6 +9,7 @@ INFLATING_CHECKS = {
     "train_test_overlap": "test rows that repeat training rows",
     "leaking_feature": "a feature that gives away a label",
     "row_number": "a feature that counts the rows",
+    "shared_ids": "ids that are in both training and test rows",
 }
 
 # By the file's SHA-256, so that it is recognised under any name and in the results of any release.

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import shutil
 from importlib.metadata import version
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from ncem_bench.report.written import CSV_FILES, RECORD, our_files, replace_file
 
 # The SVG is for the page alone, so it is hidden.
 FIGURE_FILES = {"png": "figures/{}.png", "pdf": "figures/{}.pdf", "svg": "figures/.{}.svg"}
+_SET_ASIDE = ".earlier"
 _IN_MAIN_FONT = {*map(chr, range(256)), "↑", "↓"}
 _TABLE_FORMATS = {"md": to_markdown, "tex": to_latex}
 
@@ -51,17 +53,21 @@ def write_tables(report: Report, folder: Path) -> None:
 def write_figures(report: Report, folder: Path) -> None:
     """Write `folder`/figures, and delete our figures there that these results no longer have."""
     replace_files(folder, "figures", figure_files(report, folder))
+    shutil.rmtree(folder / _SET_ASIDE, ignore_errors=True)
 
 
 def figure_files(report: Report, folder: Path) -> dict[str, tuple[bytes, str]]:
     """The content and key of each file of each figure. Only a figure whose key has changed is drawn."""
-    results, stored = report.comparison.results, our_files(folder)
+    results, stored = (
+        report.comparison.results,
+        {place: our_files(place) for place in (folder, folder / _SET_ASIDE)},
+    )
     files: dict[str, tuple[bytes, str]] = {}
     for chart in report.charts:
         key = _key(chart, results.caution, sorted(results.maths))
         names = {extension: pattern.format(chart.name) for extension, pattern in FIGURE_FILES.items()}
-        if all(stored.get(name) == key for name in names.values()):
-            files |= {name: ((folder / name).read_bytes(), key) for name in names.values()}
+        if places := [place for place, keys in stored.items() if {*map(keys.get, names.values())} == {key}]:
+            files |= {name: ((places[0] / name).read_bytes(), key) for name in names.values()}
         else:
             from ncem_bench.report.figures.rendering import render
 
@@ -71,8 +77,11 @@ def figure_files(report: Report, folder: Path) -> dict[str, tuple[bytes, str]]:
 
 
 def remove_derived_files(folder: Path) -> None:
-    """Delete all that a report wrote, and nothing else. The per-fold files stay."""
-    for name in (*our_files(folder), RECORD, "report.html", *(f"{name}.csv" for name in CSV_FILES)):
+    """Delete all that a report wrote, and nothing else. Figures are set aside, in case the next report has the same."""
+    ours = our_files(folder)
+    if figures := {name: ((folder / name).read_bytes(), key) for name, key in ours.items() if key}:
+        replace_files(folder / _SET_ASIDE, "figures", figures)
+    for name in (*ours, RECORD, "report.html", *(f"{name}.csv" for name in CSV_FILES)):
         (folder / name).unlink(missing_ok=True)
 
 

@@ -16,9 +16,6 @@ from ncem_bench.data.text import WORD
 
 Severity = Literal["fault", "warning", "note"]
 
-# The checks that only warn, yet can make a score too good. The console and the score tables must show them.
-INFLATING_CHECKS = frozenset({"leaking_feature", "row_number", "train_test_overlap", "shared_ids"})
-
 _FATES = {
     "spilled": "The labels pushed over the edge are in the {end} features, where they give away the answer. ",
     "dropped": "The labels pushed over the edge are lost. ",

@@ -61,6 +61,7 @@ class DataPlan:
     repeat: int = 0
     only_folds: tuple[int, ...] | None = None
     mirror: str | None = None
+    device: str = "cpu"  # for its sentence embedding
 
     @classmethod
     def of(cls, name: str, experiment: dict[str, Any], repeat: int = 0) -> "DataPlan":
@@ -74,9 +75,8 @@ class DataPlan:
             split |= {key: experiment[key] for key in ("folds", "split")}
         only = tuple(sorted(experiment["only_folds"])) if experiment.get("only_folds") else None
         mirror = experiment.get("mirror") or os.environ.get("NCEM_MIRROR") or None
-        return cls(
-            name, checked, f"{slug(name)}-{key_of(source_identity(checked))}", split, repeat, only, mirror
-        )
+        data_id, device = f"{slug(name)}-{key_of(source_identity(checked))}", experiment.get("device", "cpu")
+        return cls(name, checked, data_id, split, repeat, only, mirror, device)
 
     @cached_property
     def n_folds(self) -> int:
@@ -106,7 +106,7 @@ class DataPlan:
         from ncem_bench.data.load import read_definition
 
         with tempfile.TemporaryDirectory(prefix="ncem-") as scratch:
-            return read_definition(obtain(self.definition, scratch, self.mirror, DOWNLOADS))
+            return read_definition(obtain(self.definition, scratch, self.mirror, DOWNLOADS), self.device)
 
     def splits(self, data: Dataset) -> Splits:
         """As they were prepared, or else made now."""
@@ -118,6 +118,11 @@ class DataPlan:
     def receipt(self) -> Path | None:
         """Where the downloaded files are listed, or None if the data are the user's own files."""
         return None if is_local(self.definition) else DOWNLOADS / self.id / "receipt.json"
+
+    @property
+    def embedding(self) -> str | None:
+        text = self.definition.get("text")
+        return text.get("embedding") if isinstance(text, dict) else None
 
     @property
     def prepared(self) -> Path:

@@ -14,7 +14,7 @@ from typing import Any
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.files import key_of
-from ncem_bench.report.known_faults import corruption_notice
+from ncem_bench.report.known_faults import corruption_notice, inflation_notice
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +52,8 @@ def show_data_faults(plan: Plan) -> None:
 def show_findings(dataset: str, findings: Sequence[Sequence[str]]) -> None:
     for detail in (detail for _, severity, detail in findings if severity == "fault"):
         say(f"Fault in the data set {dataset}: {detail}")
+    if notice := inflation_notice(dataset, (check for check, *_ in findings)):
+        say(f"Warning: {notice}")
 
 
 def show_reuse(plan: Plan) -> None:

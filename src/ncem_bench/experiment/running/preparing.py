@@ -30,10 +30,13 @@ def needs_download(plan: DataPlan) -> bool:
 
 def download(plan: DataPlan, log: str = "") -> None:
     from ncem_bench.data.download.fetch import obtain
+    from ncem_bench.data.embedding import fetch_model
 
-    assert plan.receipt
     with _noting_failure(plan, log):
-        write_json(plan.receipt, obtain(plan.definition, plan.receipt.parent, plan.mirror, DOWNLOADS))
+        if plan.receipt:
+            write_json(plan.receipt, obtain(plan.definition, plan.receipt.parent, plan.mirror, DOWNLOADS))
+        if plan.embedding:
+            fetch_model(plan.embedding)
 
 
 def prepare(repeats: list[DataPlan], log: str = "") -> None:
@@ -64,7 +67,7 @@ def _noting_failure(plan: DataPlan, log: str) -> Iterator[None]:
 def _read(plan: DataPlan) -> Dataset:
     from ncem_bench.data.load import read_definition
 
-    data = read_definition(read_json(plan.receipt) if plan.receipt else plan.definition)
+    data = read_definition(read_json(plan.receipt) if plan.receipt else plan.definition, plan.device)
     if not plan.id.endswith(key_of(source_identity(plan.definition))):
         raise InputError("its files changed after the run began. Start the run again.")
     forget_prepared(plan)

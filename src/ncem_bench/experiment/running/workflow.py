@@ -83,8 +83,13 @@ class Run:
         self._needs_scoring = bool(self._unready or pending or forced or not are_current(plan))
 
     def downloads(self, *datasets: DataPlan) -> list[str]:
+        """They run where the run was started, since compute nodes often have no network."""
         is_forced = "download_dataset" in self._forced
-        wanted = (data for data in datasets if data.receipt and (is_forced or needs_download(data)))
+        wanted = (
+            data
+            for data in datasets
+            if needs_download(data) or (data.receipt and is_forced) or (data.embedding and not data.is_read)
+        )
         return [f"{self.folder}/download/{data.id}" for data in wanted if data.name in self._unready]
 
     def readings(self, *datasets: DataPlan) -> list[str]:

@@ -7,7 +7,7 @@ from ncem_bench.report.paired import ONE_FOLD
 from ncem_bench.report.results import Results
 
 FAULT_MARK = "‡"
-_CHECK_MARKS = dict(zip(INFLATING_CHECKS, "†§¶", strict=True))
+_CHECK_MARKS = dict(zip(INFLATING_CHECKS, "†§¶#", strict=True))
 # The `development_datasets` of the shipped experiments. A config that has one of these lists inherited it.
 SHIPPED_DEVELOPMENT_SETS = (
     {"bibtex-official", "birds-official"},

@@ -1,0 +1,109 @@
+"""The paper's own recipe against its published figures, and against our version of the same methods."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ncem_bench.metrics.registry import METRICS
+from ncem_bench.replication.verdicts import PAPER_METRICS, verdict
+from ncem_bench.report.markup import Cell, Row, Table, counted, number
+from ncem_bench.report.results import Results
+
+# From the paper's NCEM to ours, with one more of our departures in each step.
+_STEPS = {
+    "ncem-faithful": "The paper's recipe",
+    "ncem-faithful-probabilities": "+ averaged probabilities",
+    "ncem-faithful-averaged": "+ averaged weights",
+    "ncem": "+ chosen epoch and its search",
+}
+
+
+def counterparts(results: Results) -> dict[str, str]:
+    """Each of our versions whose faithful form also ran in full, with the name of that form."""
+    ran = [name for name in results.complete_methods if not results.definition(name).get("own")]
+    return {name: f"{name}-faithful" for name in ran if f"{name}-faithful" in ran}
+
+
+def cells_reached(results: Results, cells: pd.DataFrame, method: str, published_as: str) -> tuple[int, int]:
+    """How many of another's published figures a method matches or beats, and on how many it ran."""
+    verdicts = [
+        verdict(
+            cell.metric,
+            results.per_fold(cell.metric, cell.dataset, method).mean() - cell.published_mean,
+            cell.published_std,
+        )
+        for cell in cells[cells["method"] == published_as].itertuples()
+        if (cell.dataset, method) in results.pairs
+    ]
+    return len(verdicts) - verdicts.count("worse"), len(verdicts)
+
+
+def summary(results: Results, cells: pd.DataFrame) -> str:
+    counts = [
+        "{} of {} for {}".format(*cells_reached(results, cells, faithful, name), results.title(name))
+        for name, faithful in counterparts(results).items()
+    ]
+    return f"Trained as the paper describes, the methods match or beat this many of their published figures: {', '.join(counts)}."
+
+
+def tables(results: Results, cells: pd.DataFrame) -> Iterator[Table]:
+    yield _against_published(results, cells)
+    steps = [name for name in _STEPS if any(method == name for _, method in results.pairs)]
+    if "ncem" in counterparts(results):
+        yield _departures(results, cells, steps)
+
+
+def _against_published(results: Results, cells: pd.DataFrame) -> Table:
+    swapped, datasets = counterparts(results), list(cells["dataset"].unique())
+    methods = [name for name in results.methods if name in set(cells["method"])]
+
+    def reached(name: str) -> Cell:
+        own = cells[cells["method"] == name]
+        ours = int((own["verdict"] != "worse").sum())
+        if name not in swapped:
+            return Cell(f"{ours} of {len(own)}")
+        return Cell("{} of {}".format(*cells_reached(results, cells, swapped[name], name)), f"({ours})")
+
+    def ranks(metric: str) -> list[Cell]:
+        faithful = results.average_ranks(metric, datasets, [swapped.get(name, name) for name in methods])
+        ours = results.average_ranks(metric, datasets, methods)
+        return [
+            Cell(number(rank, 2), f"({other:.2f})", bold=rank == faithful.min())
+            for rank, other in zip(faithful, ours, strict=True)
+        ]
+
+    rows: list[Row] = [
+        [results.title(swapped.get(name, name)), reached(name), *row]
+        for name, *row in zip(methods, *map(ranks, PAPER_METRICS), strict=True)
+    ]
+    note = (
+        f"Published figures that are matched or beaten, and average ranks over {counted(len(datasets), 'data set')}. "
+        "In brackets: the same with our departures. Counted samples leave rare labels tied at zero, and ties count as wrong."
+    )
+    header = ["Method", "Matches or beats", *(METRICS[metric].title for metric in PAPER_METRICS)]
+    return Table("faithful", "The paper's own recipe", header, rows, [note])
+
+
+def _departures(results: Results, cells: pd.DataFrame, steps: list[str]) -> Table:
+    """A step that ran on fewer data sets gets a block of its own, so that every mean is over the same ones."""
+    ran_on = {
+        name: tuple(each for each in cells["dataset"].unique() if (each, name) in results.pairs)
+        for name in steps
+    }
+    rows: list[Row] = []
+    for datasets in dict.fromkeys(ran_on.values()):
+        for name in (name for name in steps if set(datasets) <= set(ran_on[name])):
+            means = [
+                np.mean([results.per_fold(metric, each, name) for each in datasets])
+                for metric in PAPER_METRICS
+            ]
+            reached = cells_reached(results, cells[cells["dataset"].isin(datasets)], name, "ncem")
+            size = counted(len(datasets), "set") * (name == steps[0])
+            rows.append([size, _STEPS[name], "{} of {}".format(*reached), *map(number, means)])
+    note = (
+        "Means over the data sets. Each row has all the departures above it. The two middle steps keep the "
+        "hyper-parameters that were chosen for the paper's recipe, which may understate them."
+    )
+    header = ["Data", "NCEM", "Matches or beats", *(METRICS[metric].title for metric in PAPER_METRICS)]
+    return Table("departures", "What our departures are worth", header, rows, [note], text_columns=2)
