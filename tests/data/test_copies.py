@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from ncem_bench.data.audit import INFLATING_CHECKS, audit
+from ncem_bench.data.audit import audit
 from ncem_bench.data.copies import copy_groups, fingerprints, first_equal_rows
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.definitions import source_identity
@@ -18,6 +18,7 @@ from ncem_bench.data.options import ReadOptions
 from ncem_bench.data.readers.formats import read_table
 from ncem_bench.data.split import assign_folds, joined_groups, rows_left_out, validation_splits
 from ncem_bench.errors import InputError
+from ncem_bench.report.known_faults import INFLATING_CHECKS
 
 
 def dataset(X):
@@ -108,7 +109,7 @@ def test_built_in_sets_keep_their_duplicates_under_the_same_key(built_in):
 
 def test_the_audit_marks_copies_and_shared_ids_but_not_chance():
     def inflating(data):
-        return {each.check for each in audit(data, [(np.arange(30), np.arange(30, 60))])} & INFLATING_CHECKS
+        return {each.check for each in audit(data, [(np.arange(30), np.arange(30, 60))])} & set(INFLATING_CHECKS)
 
     rng = np.random.default_rng(0)
     X = rng.normal(size=(60, 4))

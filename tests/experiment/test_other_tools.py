@@ -95,7 +95,7 @@ def test_rows_and_columns_may_come_in_any_order_and_locale(imported):
         np.testing.assert_array_equal(
             getattr(record, f"{prefix}scores"), np.tile(getattr(record, f"{prefix}rows") / 100, (3, 1)).T
         )
-    assert record.threshold is None and imported(lambda table: table[:30]).threshold == 0.5
+    assert record.threshold_rule == "tuned" and imported(lambda table: table[:30]).threshold_rule == "half"
 
 
 @pytest.mark.parametrize(

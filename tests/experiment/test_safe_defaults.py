@@ -263,6 +263,7 @@ def test_a_run_deletes_only_the_tables_and_figures_that_it_wrote(project):
     results = project.run(report=True).folder
     notes = [results / "tables/notes.md", results / "figures/mine.png"]
     for path in notes:
+        path.parent.mkdir(exist_ok=True)
         path.write_text("mine")
     project.config["metrics"] = ["one_error"]
     project.run()

@@ -67,7 +67,15 @@ properties:
     type: object
     additionalProperties:
       type: object
-      additionalProperties: {type: array, minItems: 1, description: List the values to try.}
+      additionalProperties:
+        type: [array, object]
+        minItems: 1
+        description: "List the values to try, or give {values: [...], title: TEXT}."
+        additionalProperties: false
+        required: [values]
+        properties:
+          values: {type: array, minItems: 1, description: List the values to try.}
+          title: {type: string}
   tune_for: {type: string, description: The name of a metric.}
   decide_for: {enum: [micro_f1, example_f1, subset_accuracy, hamming_loss, macro_f1, each, listed, half]}
   timeout_minutes: {type: number, exclusiveMinimum: 0}

@@ -136,7 +136,8 @@ def _from_files(arguments: argparse.Namespace) -> _Task:
     name = arguments.method or ("br-logistic" if "text" in reading else "ncem-exact")
     check_output(arguments.output, files_read({"path": arguments.files, **reading}))
     config = _with_method({}, name, dict(arguments.param))
-    return _Task(config, name, reading, load_dataset(arguments.files, **reading))
+    options = {key: value for key, value in reading.items() if key != "duplicates"}
+    return _Task(config, name, reading, load_dataset(arguments.files, **options))
 
 
 def _from_config(arguments: argparse.Namespace) -> _Task:

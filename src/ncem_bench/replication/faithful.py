@@ -44,7 +44,7 @@ def summary(results: Results, cells: pd.DataFrame) -> str:
         "{} of {} for {}".format(*cells_reached(results, cells, faithful, name), results.title(name))
         for name, faithful in counterparts(results).items()
     ]
-    return f"Trained as the paper describes, the methods match or beat this many of their published figures: {', '.join(counts)}."
+    return f"Published figures that the paper's own recipe matches or beats: {', '.join(counts)}."
 
 
 def tables(results: Results, cells: pd.DataFrame) -> Iterator[Table]:
@@ -79,7 +79,8 @@ def _against_published(results: Results, cells: pd.DataFrame) -> Table:
     ]
     note = (
         f"Published figures that are matched or beaten, and average ranks over {counted(len(datasets), 'data set')}. "
-        "In brackets: the same with our departures. Counted samples leave rare labels tied at zero, and ties count as wrong."
+        "In brackets: the same with our departures. "
+        "Counted samples leave rare labels tied at zero, and ties count as wrong."
     )
     header = ["Method", "Matches or beats", *(METRICS[metric].title for metric in PAPER_METRICS)]
     return Table("faithful", "The paper's own recipe", header, rows, [note])

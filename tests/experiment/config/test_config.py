@@ -125,3 +125,10 @@ def test_a_definition_that_would_also_run_with_the_built_in_settings_must_say_wh
         load_config({"name": "a", key: {name: given}})
     found = load_config({"name": "a", key: {name: given | cure}})[key][name]
     assert found == {key: value for key, value in (given | cure).items() if value is not None}
+
+
+def test_a_sweep_may_give_its_parameter_a_title():
+    sweeps = {"ecc": {"n_chains": {"values": [1, 2], "title": "Chains"}}, "lift": {"C": [3]}}
+    definitions = load_config({"name": "a", "sweeps": sweeps})["method_definitions"]
+    assert definitions["ecc/n_chains=2"]["varies"]["title"] == "Chains"
+    assert definitions["lift/C=3"]["params"] == {"C": 3} and "title" not in definitions["lift/C=3"]["varies"]

@@ -22,8 +22,8 @@ _TEXT_KEYS = {
     *("features", "text", "columns", "embedding", "labels", "label_names", "sheet", "types"),
     *("id_column", "group_column", "fold_column"),
 }
-# A definition means the same with and without these.
-_DESCRIPTIVE = {"title", "revision", "credit", "family", "description", "fallback", "sha256"}
+# Leaving these out of a definition with its own source is never ambiguous.
+_ABOUT_THE_SOURCE = {"title", "revision", "credit", "family", "description", "fallback", "sha256", "duplicates"}
 _DEPTH_OF_VALUES = {"method_definitions": 4, "ablations": 4, "sweeps": 3}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -69,7 +69,7 @@ def _refuse_if_ambiguous(name: str, built_in: Config, given: Config) -> None:
         accepted = inspect.signature(import_object(given["estimator"])).parameters
         if any(each.partition(".")[2].partition("__")[0] not in accepted for each in arguments):
             return
-    others = merged.keys() - given.keys() - _DESCRIPTIVE - {"params", "search"}
+    others = merged.keys() - given.keys() - _ABOUT_THE_SOURCE - {"params", "search"}
     if unsaid := sorted({*arguments, *others}):
         raise InputError(
             f"Config: '{name}' gives its own source, so it takes nothing from the built-in '{name}', which has "

@@ -76,8 +76,9 @@ def _ablations_and_sweeps(config: dict[str, Any]) -> Iterator[tuple[Definition, 
         for variant, fixed in variants.items():
             yield {"method": method, "variant": variant}, fixed
     for method, sweeps in config.get("sweeps", {}).items():
-        for param, values in sweeps.items():
-            for value in values:
+        for param, sweep in sweeps.items():
+            sweep = sweep if isinstance(sweep, dict) else {"values": sweep}
+            for value in sweep["values"]:
                 shown = (
                     value
                     if isinstance(value, str)
@@ -88,4 +89,4 @@ def _ablations_and_sweeps(config: dict[str, Any]) -> Iterator[tuple[Definition, 
                     )
                 )
                 varies = {"method": method, "variant": f"{param}={shown}", "param": param, "value": value}
-                yield varies, {param: value}
+                yield varies | {key: sweep[key] for key in ("title",) if key in sweep}, {param: value}

@@ -46,7 +46,7 @@ def _check_ids(table: Table, theirs: list[str], places: dict[float, int], ours: 
         if not _is_same_id(theirs[place], ours[int(row)]):
             raise InputError(
                 f"{table.place(place)}: row {row:.0f} has the id '{theirs[place][:40]}', but in the data it has "
-                f"'{ours[int(row)][:40]}'. The rows have moved since these scores were made. Export and score them again."
+                f"'{ours[int(row)][:40]}'. The rows have moved since then, so export and score them again."
             )
 
 

@@ -26,7 +26,7 @@ from ncem_bench.own_code import OpenedFiles
 DatasetScores = dict[str, Any]
 
 _AT_HALF = "Cut at 0.5, since its file has no validation rows."
-_UNDECIDED = "Its scores are not probabilities, so metrics of labels need validation rows in its file, or a `threshold`."
+_UNDECIDED = "Its scores are not probabilities, so metrics of labels need validation rows, or a `threshold`."
 
 
 def score_dataset(
