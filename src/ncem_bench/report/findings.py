@@ -96,34 +96,40 @@ def tests_note(results: Results, found: list[Finding]) -> str:
     return " ".join(sentences)
 
 
-def data_warning(results: Results) -> str:
-    """All that is wrong with the data, in a line. The tables mark the data sets concerned."""
-
-    def which(names: list[str]) -> str:
-        return (
-            " and ".join(names) if len(names) <= 2 else f"{len(names)} of {len(results.datasets)} data sets"
-        )
-
+def fault_warning(results: Results) -> str:
+    """The data sets whose scores are wrong, in few enough words for the top of a figure."""
     sentences = []
     if corrupt := notes.corrupt(results):
         sentences.append(
-            f"{which(corrupt)} {'is' if len(corrupt) == 1 else 'are'} corrupt as published: in rcv1, half of the "
-            "rows have their labels in the wrong columns."
+            f"{_which(results, corrupt)} {'is' if len(corrupt) == 1 else 'are'} corrupt as published: in rcv1, half "
+            "of the rows have their labels in the wrong columns."
         )
     if faulty := notes.faulty(results):
-        sentences.append(f"The audit found a fault in {which(faulty)}, which makes the scores there wrong.")
-    checks = notes.inflating_checks(results)
-    if inflated := [name for name in results.datasets if any(name in names for names in checks.values())]:
-        # After a fault, the line has no room for the causes. The tables give them.
-        causes = f", by {' or '.join(INFLATING_CHECKS[check] for check in checks)}" * (not sentences)
-        sentences.append(f"Scores may be inflated on {which(inflated)}{causes}.")
-    if not sentences and (
-        warnings := list(results.audit.loc[results.audit["severity"] == "warning", "check"])
-    ):
         sentences.append(
-            f"The audit gave {counted(len(warnings), 'warning')} ({', '.join(dict.fromkeys(warnings))})."
+            f"The audit found a fault in {_which(results, faulty)}, which makes the scores there wrong."
         )
     return " ".join(sentences)
+
+
+def data_warning(results: Results) -> str:
+    """All that is wrong with the data, in a line. The tables mark the data sets concerned."""
+    faults, checks = fault_warning(results), notes.inflating_checks(results)
+    if inflated := [name for name in results.datasets if any(name in names for names in checks.values())]:
+        # After a fault, the line has no room for the causes. The tables give them.
+        causes = f", by {' or '.join(INFLATING_CHECKS[check] for check in checks)}" * (not faults)
+        return f"{faults} Scores may be inflated on {_which(results, inflated)}{causes}.".strip()
+    warnings = results.audit.loc[results.audit["severity"] == "warning", "check"]
+    if faults or warnings.empty:
+        return faults
+    return f"The audit gave {counted(len(warnings), 'warning')} ({', '.join(warnings.unique())})."
+
+
+def _which(results: Results, datasets: list[str]) -> str:
+    return (
+        " and ".join(datasets)
+        if len(datasets) <= 2
+        else f"{len(datasets)} of {len(results.datasets)} data sets"
+    )
 
 
 def _share(count: int, metrics: int, first: str) -> str:

@@ -10,6 +10,7 @@ from ncem_bench.report.bayes import bayesian_tests
 from ncem_bench.report.contents import Report
 from ncem_bench.report.figures.style import Chart
 from ncem_bench.report.files import write_table
+from ncem_bench.report.findings import fault_warning
 from ncem_bench.report.latex import to_latex
 from ncem_bench.report.markup import to_markdown
 from ncem_bench.report.written import RECORD, our_files, replace_files
@@ -50,15 +51,16 @@ def figure_files(report: Report, folder: Path) -> dict[str, tuple[bytes, str]]:
     """The content and key of each file of each figure. Only a figure whose key has changed is drawn."""
     results, stored = report.comparison.results, our_files(folder)
     files: dict[str, tuple[bytes, str]] = {}
+    caution = f"{fault_warning(results)} {results.run_warning}".strip()
     for chart in report.charts:
-        key = _key(chart, results.caution, sorted(results.maths))
+        key = _key(chart, caution, sorted(results.maths))
         names = {extension: pattern.format(chart.name) for extension, pattern in FIGURE_FILES.items()}
         if all(stored.get(name) == key for name in names.values()):
             files |= {name: ((folder / name).read_bytes(), key) for name in names.values()}
         else:
             from ncem_bench.report.figures.rendering import render
 
-            images = render(chart, results.caution, results.maths)
+            images = render(chart, caution, results.maths)
             files |= {name: (images[extension], key) for extension, name in names.items()}
     return files
 

@@ -57,7 +57,7 @@ def render(chart: Chart, caution: str, maths: Collection[str]) -> dict[str, byte
     title, warnings = (
         wrapped(text, _EMS_PER_INCH * width) if text else [] for text in (chart.title, warning)
     )
-    headings = {"png": title + warnings, "pdf": warnings, "svg": []}
+    headings = {"png": title + [""] * bool(warnings) + warnings, "pdf": warnings, "svg": []}
     images = {}
     with matplotlib.style.context(["default", _SETTINGS]):
         figure = Figure(figsize=(width, height), dpi=_SETTINGS["savefig.dpi"])
