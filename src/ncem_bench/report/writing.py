@@ -13,6 +13,7 @@ from ncem_bench.report.bayes import bayesian_tests
 from ncem_bench.report.contents import Report
 from ncem_bench.report.figures.style import Chart
 from ncem_bench.report.files import write_table
+from ncem_bench.report.findings import fault_warning
 from ncem_bench.report.latex import to_latex
 from ncem_bench.report.markup import to_markdown
 from ncem_bench.report.results import Results
@@ -63,15 +64,16 @@ def figure_files(report: Report, folder: Path) -> dict[str, tuple[bytes, str]]:
         {place: our_files(place) for place in (folder, folder / _SET_ASIDE)},
     )
     files: dict[str, tuple[bytes, str]] = {}
+    caution = f"{fault_warning(results)} {results.run_warning}".strip()
     for chart in report.charts:
-        key = _key(chart, results.caution, sorted(results.maths))
+        key = _key(chart, caution, sorted(results.maths))
         names = {extension: pattern.format(chart.name) for extension, pattern in FIGURE_FILES.items()}
         if places := [place for place, keys in stored.items() if {*map(keys.get, names.values())} == {key}]:
             files |= {name: ((places[0] / name).read_bytes(), key) for name in names.values()}
         else:
             from ncem_bench.report.figures.rendering import render
 
-            images = render(chart, results.caution, results.maths)
+            images = render(chart, caution, results.maths)
             files |= {name: (images[extension], key) for extension, name in names.items()}
     return files
 
