@@ -141,7 +141,7 @@ method_definitions:
 
   # The values that its paper used for each data set are not known, so this grid is ours. Dropout from 0.1 to 0.5
   # moved the validation score by at most 0.004 on four development sets, so it keeps the authors' value. A rate of
-  # 0.0002 was never chosen there.
+  # 0.0002 was never chosen there. examples/fair-searches/c-gmvae.yaml has a wider search.
   c-gmvae:
     title: C-GMVAE
     revision: 1
