@@ -3,6 +3,7 @@
 import os
 import sys
 import sysconfig
+import time
 import traceback
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -32,11 +33,13 @@ def is_own_file(file: str) -> bool:
 def own_modules() -> dict[str, ModuleType]:
     """The user's Python files that this process has imported."""
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in [*sys.modules.items()]}
+    # A package with compiled code cannot be imported twice, and is a library wherever it lies.
+    compiled = {name.partition(".")[0] for name, file in files.items() if str(file).endswith(".so")}
     return {
         name: sys.modules[name]
         for name, file in files.items()
         if isinstance(file, str) and file.endswith(".py") and os.sep in file and is_own_file(file)
-        if not name.endswith("main__")
+        if not name.endswith("main__") and name.partition(".")[0] not in compiled
     }
 
 
@@ -85,6 +88,7 @@ class OpenedFiles:
 
     def __enter__(self) -> "OpenedFiles":
         _listen()
+        self._started = time.time_ns()
         _watchers.append(self)
         return self
 
@@ -101,14 +105,16 @@ class OpenedFiles:
         if is_written:
             self._written.add(file)
         elif file not in self._states:
-            self._states[file] = file_state(file)
+            self._states[file] = state = file_state(file)
+            if state and self._started <= state[0] <= time.time_ns():
+                self._written.add(file)  # by a program that the user's code has started
 
     def read(self) -> dict[str, bool]:
         """Each of the user's files that was read and not written, and whether it is still as it was then."""
         return {
             os.path.relpath(file): file_state(file) == state
             for file, state in sorted(self._states.items())
-            if state and file not in self._written and _is_own_input(Path(file))
+            if state and file not in self._written and file_state(file) and _is_own_input(Path(file))
         }
 
 

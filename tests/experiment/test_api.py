@@ -11,7 +11,7 @@ from project import OWN_METHOD, Project
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import label_ranking_loss
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
 import ncem_bench as nb
 from ncem_bench.errors import InputError
@@ -123,7 +123,9 @@ def test_an_installed_class_or_instance_shares_its_fits_with_the_same_in_yaml(pr
 
 
 def test_an_instance_keeps_arguments_that_yaml_cannot_say_and_may_be_searched(project):
-    pipeline = make_pipeline(MinMaxScaler((-3, 3)), LogisticRegression(class_weight={0: 1, 1: 50}))
+    pipeline = make_pipeline(
+        MinMaxScaler((-3, 3)), FunctionTransformer(np.tanh), LogisticRegression(class_weight={0: 1, 1: 50})
+    )
     run(project, pipeline, search={"logisticregression__C": [0.1, 1]}, per_label=True)
     assert nb.load_predictions("results/mine", "table", "noisy").scores.mean() > 0.65
 

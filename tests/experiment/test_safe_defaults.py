@@ -48,6 +48,8 @@ class Reads(Noisy):
         self.noise, self.fail = float((os.popen(f"cat {self.file}") if self.shell else open(self.file)).read()), False
         with open("training.log", "a") as log:
             print("fitted", file=log)
+        os.system(f"sleep 0.02; echo {len(X)} $$ > output.txt")
+        assert open("output.txt").read()
         super().fit(X, Y)
 """
 

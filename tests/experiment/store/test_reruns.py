@@ -90,7 +90,10 @@ def test_forceall_retrains_and_a_deleted_fit_comes_back(tmp_path):
     second = project.fits()
     assert len(second) == 3 and not first & second
     next(tmp_path.rglob("fold-1.npz")).unlink()
-    project.workflow("evaluate")
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/**/*")}
+    assert "train_folds" in project.workflow("evaluate", "--dry-run")
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/**/*")} == before
+    project.run()
     assert [parts[-1] for parts, _ in project.fits() - second] == ["fold-1.npz"]
     pd.testing.assert_frame_equal(project.scores(), scores)
 

@@ -23,6 +23,8 @@ def build_value(value: Any) -> Any:
         return build_estimator(value["estimator"], value.get("params", {}))
     if isinstance(value, dict) and "__object__" in value:
         return import_object(value["__object__"])
+    if isinstance(value, dict) and set(value) == {"literal"}:
+        return value["literal"]
     if isinstance(value, dict) and "__items__" in value:
         return {key: build_value(item) for key, item in value["__items__"]}
     if isinstance(value, dict):

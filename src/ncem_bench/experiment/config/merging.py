@@ -23,7 +23,16 @@ _TEXT_KEYS = {
     *("id_column", "group_column", "fold_column"),
 }
 # Leaving these out of a definition with its own source is never ambiguous.
-_ABOUT_THE_SOURCE = {"title", "revision", "credit", "family", "description", "fallback", "sha256", "duplicates"}
+_ABOUT_THE_SOURCE = {
+    "title",
+    "revision",
+    "credit",
+    "family",
+    "description",
+    "fallback",
+    "sha256",
+    "duplicates",
+}
 _DEPTH_OF_VALUES = {"method_definitions": 4, "ablations": 4, "sweeps": 3}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 

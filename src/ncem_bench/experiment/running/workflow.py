@@ -31,6 +31,7 @@ from ncem_bench.experiment.store.lookup import get, lacking_folds
 from ncem_bench.own_code import describe_error
 
 _RUNS = Path(".snakemake/runs")
+_HAS_SIDE_CLAIMS = "side-claims"  # tells a cluster's nodes, which do not see the targets
 _DEFAULT_JOBS_PER_SECOND = 100
 _INTERRUPTED = 130
 
@@ -65,17 +66,21 @@ class Run:
     def plan_jobs(self, side_claims: bool, forced: Collection[str], cores: int) -> None:
         """Snakemake knows its targets only after it has read the Snakefile. `forced` names rules to run regardless."""
         plan, self._forced = self.plan, forced
+        if not (side_claims if self._is_main else (self.folder / _HAS_SIDE_CLAIMS).exists()):
+            plan.leave_out_side_claims()
         if not self._is_main:
             return
-        if not side_claims:
-            plan.leave_out_side_claims()
         for name, repeats in plan.repeats.items():
             self._unready += [name] * ("read_dataset" in forced or not all(data.facts() for data in repeats))
         pending: dict[str, list[int]] = {}
         for name, fit in plan.fits.items():
             # A job looks in the store again once its data and its sources are made, and may find nothing to do.
             folds = {fold for source in fit.sources for fold in pending.get(source.id, [])}
-            folds.update(fit.data.folds if forced else self._lacking.get(name, []))
+            folds.update(
+                fit.data.folds
+                if {"read_dataset", "train_folds"} & set(forced)
+                else self._lacking.get(name, [])
+            )
             if folds and not fit.reused:
                 pending[name] = sorted(folds)
         seconds = {name: seconds_of_a_fold(plan.fits[name]) for name in pending}
@@ -121,13 +126,14 @@ class Run:
         for folder in set(_RUNS.glob("*")) - {self.folder}:
             shutil.rmtree(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
+        if "side_claims" in self.plan.tables:
+            (self.folder / _HAS_SIDE_CLAIMS).touch()
         for data in self.plan.datasets if "read_dataset" in self._forced else []:
             forget_prepared(data)
         # One download now, so that having no network gives one message instead of one for each data set.
-        for data in [
-            d for d in self.plan.datasets if needs_download(d) and any(map(is_url, path_list(d.definition)))
-        ][:1]:
-            download(data)
+        remote = (data for data in self.plan.datasets if any(map(is_url, path_list(data.definition))))
+        if first := next(filter(needs_download, remote), None):
+            download(first)
         folds = [(fit, fold) for fit, folds in training for fold in folds]
         for fit, fold in folds if "train_folds" in self._forced else []:
             put(fit.folder, fold, Record("failed", "It was to be trained again, but its job did not run."))
@@ -159,14 +165,13 @@ class Run:
         from ncem_bench.experiment.scoring.gather import write_results
         from ncem_bench.experiment.scoring.reporting import rebuild
 
+        is_scored = all(Path(path).exists() for path in (*self.scorings(), self.plan.results / "folds.csv"))
         try:
-            if not (self.plan.results / "folds.csv").exists() or not all(
-                map(Path.exists, map(Path, self.scorings()))
-            ):
+            if not is_scored:
                 write_results(self.plan, {})
-                if wants_report:
-                    rebuild(self.plan.results)
-                    console.show_results(self.plan)
+            if wants_report and not is_scored:
+                rebuild(self.plan.results)
+                console.show_results(self.plan)
         except Exception as error:
             console.say(f"Error: {describe_error(error)}")
         console.show_unfinished(self.plan)

@@ -1,0 +1,105 @@
+"""The processor time of trying an edit to a cheap method, and of the tests, beside a checkout of another commit."""
+
+import argparse
+import ctypes
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir, suppress
+from pathlib import Path
+
+import yaml
+
+from benchmarks.tables import header, row
+from ncem_bench import run_experiment
+from ncem_bench.experiment.fitting.machine import hardware
+
+ROOT = Path(__file__).parents[1]
+_SET_CHILD_SUBREAPER = 36
+_EXPERIMENT = {
+    "name": "loop",
+    "folds": 3,
+    "datasets": ["emotions"],
+    "methods": ["br-logistic", "mine"],
+    "method_definitions": {"mine": {"estimator": "mine.Shrunk", "search": {"alpha": [1, 100]}}},
+}
+_METHOD = """
+from sklearn.linear_model import Ridge
+
+class Shrunk(Ridge):
+    def fit(self, X, Y):
+        return super().fit({} * X, Y)
+"""
+
+
+def _processor_seconds(checkout: Path, folder: Path, *words: str) -> float:
+    """Of a command and all that it starts. Jobs leave processes behind, which only a subreaper can wait for."""
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1)
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    variables = os.environ | {"PYTHONPATH": str(checkout / "src"), "OMP_NUM_THREADS": "1"}
+    done = subprocess.run(
+        [sys.executable, "-m", *words], cwd=folder, env=variables, capture_output=True, text=True
+    )
+    with suppress(ChildProcessError):
+        while os.wait():
+            pass
+    if done.returncode:
+        print(f"In {checkout}:", done.stdout[-20_000:], done.stderr[-2000:], file=sys.stderr)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def _edit(folder: Path, factor: float) -> None:
+    folder.mkdir(exist_ok=True)
+    (folder / "loop.yaml").write_text(yaml.safe_dump(_EXPERIMENT))
+    (folder / "mine.py").write_text(_METHOD.format(factor))
+
+
+def edit_loops(peer: Path, scratch: Path) -> None:
+    seconds = {}
+    for side, checkout in (("ours", ROOT), ("peer", peer)):
+        for factor in (1, 0.25):
+            _edit(scratch / side, factor)
+            seconds[side] = _processor_seconds(
+                checkout, scratch / side, "ncem_bench.cli", "run", "loop.yaml", "--cores", "2"
+            )
+    with chdir(scratch / "ours"):
+        for factor in (0.5, 0.125):
+            _edit(Path(), factor)
+            started = time.process_time()
+            results = run_experiment("loop.yaml")
+            assert len(results.summary) and len(results.ranks) and len(results.ttests)
+            seconds["live"] = time.process_time() - started
+    header("After an edit: three folds of emotions", "Processor seconds", "Peer's `ncem run`", "Ratio")
+    for name, side in (
+        ("`ncem run`, to the report", "ours"),
+        ("`run_experiment` in a live process, to its tables", "live"),
+    ):
+        row(name, f"{seconds[side]:.1f}", f"{seconds['peer']:.1f}", f"{seconds[side] / seconds['peer']:.2f}")
+
+
+def tests(peer: Path) -> None:
+    """Both run at once, and so meet the same load."""
+    with ProcessPoolExecutor(2) as pool:
+        runs = [
+            pool.submit(_processor_seconds, checkout, checkout, "pytest", "-q") for checkout in (ROOT, peer)
+        ]
+    ours, theirs = (run.result() for run in runs)
+    header("", "Processor seconds", "Peer's", "Ratio")
+    row("The tests", f"{ours:.0f}", f"{theirs:.0f}", f"{ours / theirs:.2f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m benchmarks.loops", description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["edit", "tests"])
+    parser.add_argument("--peer", type=Path, required=True, help="the other checkout")
+    arguments = parser.parse_args()
+    print(hardware())
+    if "edit" in arguments.parts:
+        with tempfile.TemporaryDirectory() as temporary:
+            edit_loops(arguments.peer.resolve(), Path(temporary))
+    if "tests" in arguments.parts:
+        tests(arguments.peer.resolve())
