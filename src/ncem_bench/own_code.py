@@ -26,7 +26,7 @@ _watchers: list["OpenedFiles"] = []
 
 @cache
 def is_own_file(file: str) -> bool:
-    path, libraries = Path(file), (PACKAGE, sysconfig.get_path("stdlib"))
+    path, libraries = Path(file), (PACKAGE, Path(sysconfig.get_path("stdlib")))
     return not (_LIBRARY_FOLDERS & set(path.parts) or any(map(path.is_relative_to, libraries)))
 
 

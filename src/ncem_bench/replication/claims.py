@@ -53,8 +53,10 @@ def claims(results: Results, run_as: dict[str, str]) -> list[Claim]:
     printed = published("wins").groupby(["method", "opponent"])[["wins", "ties", "losses"]].sum()
     found = []
     for pair in (pair for pair in _CLAIMS if cells and set(pair) <= set(ran)):
-        names = [run_as.get(name, name) for name in pair]
-        plain, corrected = ([judge(results, *cell, *names, each) for cell in cells] for each in (False, True))
+        first, second = (run_as.get(name, name) for name in pair)
+        plain, corrected = (
+            [judge(results, *cell, first, second, each) for cell in cells] for each in (False, True)
+        )
         found.append(Claim(pair, plain, corrected, list(printed.loc[pair])))
     return found
 

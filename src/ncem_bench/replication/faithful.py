@@ -101,7 +101,9 @@ def _departures(results: Results, cells: pd.DataFrame, steps: list[str]) -> Tabl
             ]
             reached = cells_reached(results, cells[cells["dataset"].isin(datasets)], name, "ncem")
             size = counted(len(datasets), "set") * (name == steps[0])
-            rows.append([size, _STEPS[name], "{} of {}".format(*reached), *map(number, means)])
+            rows.append(
+                [size, _STEPS[name], "{} of {}".format(*reached), *(number(float(mean)) for mean in means)]
+            )
     note = (
         "Means over the data sets. Each row has all the departures above it. The two middle steps keep the "
         "hyper-parameters that were chosen for the paper's recipe, which may understate them."

@@ -30,7 +30,7 @@ def train(
         search.fit_with(features, view.Y, build_value(chosen), rows.groups, rows.validation)
     seconds, cpu_seconds = np.subtract(clocks(), started).tolist()
     del features
-    best = search.best_estimator_
+    best: Any = search.best_estimator_
     params = (best.estimator if hasattr(best, "per_label_") else best).get_params(deep=False)
     per_label = {"per_label": True} if getattr(best, "per_label_", False) else {}
     record = Record(

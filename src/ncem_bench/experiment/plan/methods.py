@@ -77,7 +77,7 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
     }
     options = {key: definition[key] for key in _OPTIONS if key in definition}
     options["validation_rows"] = config["validation_rows"]
-    tune_for = definition.get("tune_for", config.get("tune_for", USUAL_OBJECTIVE))
+    tune_for: Any = definition.get("tune_for", config.get("tune_for", USUAL_OBJECTIVE))
     if tune_for != USUAL_OBJECTIVE and "scores" not in definition:
         own = own_metrics(config, [tune_for]).get(tune_for)
         options["tune_for"] = (

@@ -90,7 +90,7 @@ class Trainer:
             torch.optim.SGD([torch.zeros(1)])  # The first optimizer loads a large part of torch.
         facts, code = planned.data.facts(), planned.code
         assert facts
-        self._origin = {
+        self._origin: dict[str, Any] = {
             **{"inputs": facts.digest, "task": planned.task, "log": log},
             "environment": machine.environment(code.packages),
             "source": code.source.hash() if code.source.files else None,

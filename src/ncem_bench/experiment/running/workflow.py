@@ -165,7 +165,7 @@ class Run:
         from ncem_bench.experiment.scoring.gather import write_results
         from ncem_bench.experiment.scoring.reporting import rebuild
 
-        is_scored = all(Path(path).exists() for path in (*self.scorings(), self.plan.results / "folds.csv"))
+        is_scored = all(Path(path).exists() for path in (*self.scorings(), f"{self.plan.results}/folds.csv"))
         try:
             if not is_scored:
                 write_results(self.plan, {})
