@@ -19,7 +19,7 @@ _TEXT_KEYS = {
     *("name", "extends", "datasets", "development_datasets", "methods", "mirror", "reuse", "side_claims"),
     *("title", "family", "credit", "settings_from", "control", "scores", "blend", "files"),
     *("path", "test_path", "validation_path", "sha256", "ignore", "missing", "column", "separator", "matrix"),
-    *("features", "text", "columns", "embedding", "labels", "label_names", "sheet", "types"),
+    *("features", "text", "columns", "embedding", "prefix", "labels", "label_names", "sheet", "types"),
     *("id_column", "group_column", "fold_column"),
 }
 # Leaving these out of a definition with its own source is never ambiguous.
