@@ -1,10 +1,11 @@
-"""`load_dataset` beside pandas and scikit-learn, and `ncem predict` on more and more rows."""
+"""`load_dataset` beside pandas and scikit-learn, and it and `ncem predict` on more and more rows."""
 
 import argparse
 import contextlib
 import io
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from benchmarks.measure import in_own_process
@@ -94,6 +96,78 @@ def readers(folder: Path, scale: int) -> None:
         row(name, *times, f"{mb:.0f}", f"{peer_mb:.0f}", f"{mb / peer_mb:.1f}x")
 
 
+def _exports(folder: Path, n_rows: int) -> Iterator[tuple[str, Path, dict[str, Any]]]:
+    """A name, a file and its keys. Texts have 12 words, tables 10 numbers, and a row has about 3 of 20 labels."""
+    rng, names = np.random.default_rng(0), np.array([f"t{label}" for label in range(20)])
+    Y = rng.random((n_rows, 20)) < 0.1
+    Y[np.arange(n_rows), rng.integers(20, size=n_rows)] = True
+    tags = [names[row].tolist() for row in Y]
+    texts = [" ".join(f"w{n}" for n in words) for words in rng.integers(5000, size=(n_rows, 12)).tolist()]
+    X = pd.DataFrame(rng.normal(size=(n_rows, 10)).round(4)).add_prefix("x")
+    ids = [f"r{number}" for number in range(n_rows)]
+    posts, column = pd.DataFrame({"body": texts, "tags": tags}), {"labels": {"column": "tags"}}
+    text = column | {"text": ["body"]}
+
+    posts.to_json(path := folder / "a.jsonl", orient="records", lines=True)
+    yield "JSON Lines", path, text
+    lines = [
+        " ".join([*(f"__label__{tag}" for tag in own), body]) for body, own in zip(texts, tags, strict=True)
+    ]
+    (path := folder / "a.txt").write_text("\n".join(lines))
+    yield "fastText", path, {}
+    lines = [f'"{body}\t{"|".join(own)}' for body, own in zip(texts, tags, strict=True)]
+    (path := folder / "a.tsv").write_text("\n".join(["body\ttags", *lines]))
+    yield "TSV without quoting", path, text
+    maps = [dict(zip(names.tolist(), row, strict=True)) for row in (Y * 1).tolist()]
+    X.assign(tags=maps).to_csv(path := folder / "maps.csv", index=False)
+    yield "CSV, a map in each cell", path, column
+    X.assign(id=ids, tags=tags).explode("tags").to_csv(path := folder / "long.csv", index=False)
+    yield "CSV, `merge_rows`", path, column | {"id_column": "id", "merge_rows": True}
+    X.assign(id=ids).to_csv(path := folder / "x.csv", index=False)
+    pd.DataFrame(Y * 1, columns=names).assign(id=ids)[::-1].to_csv(labels := folder / "y.csv", index=False)
+    yield "Two CSV files, joined by id", path, {"labels": labels, "id_column": "id"}
+    np.save(labels := folder / "y.npy", Y)
+    np.save(path := folder / "x.npy", np.tile(X, 10))
+    yield "NumPy, 100 numbers a row", path, {"labels": labels}
+    sparse.save_npz(path := folder / "x.npz", sparse.random(n_rows, 5000, 0.02, "csr", random_state=rng))
+    yield "SciPy, 100 of 5,000 a row", path, {"labels": labels}
+    edges = [f"root/t{n}" if n < 2 else f"t{n // 2 - 1}/t{n}" for n in range(200)]
+    head = (
+        "".join(f"@attribute {name} numeric\n" for name in X)
+        + f"@attribute class hierarchical {','.join(edges)}"
+    )
+    classes = ["@".join(f"t{n}" for n in row) for row in rng.integers(200, size=(n_rows, 3)).tolist()]
+    body = X.assign(classes=classes).to_csv(index=False, header=False)
+    (path := folder / "a.arff").write_text(f"{head}\n@data\n{body}")
+    yield "Clus ARFF, a graph of 200 classes", path, {}
+
+
+def _export_cost(
+    path: Path, keys: dict[str, Any], sample: Path, sample_keys: dict[str, Any]
+) -> tuple[float, float]:
+    """Memory is traced in a second reading, as a process's peak hides the few megabytes of a small file."""
+    load_dataset(sample, **sample_keys)
+    started = time.process_time()
+    load_dataset(path, **keys)
+    seconds = time.process_time() - started
+    tracemalloc.start()
+    load_dataset(path, **keys)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak / 2**20
+
+
+def exports(folder: Path, n_rows: int) -> None:
+    header("File", f"{n_rows:,} rows: seconds", "MB", f"{10 * n_rows:,}: seconds", "MB", "Time", "Memory")
+    places = {size: Path(tempfile.mkdtemp(dir=folder)) for size in (30, n_rows, 10 * n_rows)}
+    for (name, *sample), *cases in zip(
+        *(_exports(place, size) for size, place in places.items()), strict=True
+    ):
+        (seconds, mb), (more_seconds, more_mb) = (_export_cost(*case[1:], *sample) for case in cases)
+        figures = f"{seconds:.3f}", f"{mb:.1f}", f"{more_seconds:.2f}", f"{more_mb:.0f}"
+        row(name, *figures, f"{more_seconds / seconds:.1f}x", f"{more_mb / mb:.1f}x")
+
+
 def many_labels(folder: Path) -> None:
     pairs = "".join(f" {index}:0.125" for index in range(100, 114))
     (folder / "wide.svm").write_text("".join(f"{2 * n},{2 * n + 1}{pairs}\n" for n in range(15_000)))
@@ -150,11 +224,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.readers", description=__doc__)
     parser.add_argument("--scales", nargs="*", type=int, default=[1, 10], help="multiples of the usual size")
     parser.add_argument("--no-prediction", action="store_true")
+    parser.add_argument("--export-rows", type=int, default=2000, help="the smaller size of the other formats")
     arguments = parser.parse_args()
     print(f"One thread of: {hardware()}")
     with tempfile.TemporaryDirectory() as scratch:
         for scale in arguments.scales:
             readers(Path(scratch), scale)
+        exports(Path(scratch), arguments.export_rows)
         many_labels(Path(scratch))
         if not arguments.no_prediction:
             prediction(Path(scratch))

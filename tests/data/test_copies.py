@@ -109,7 +109,9 @@ def test_built_in_sets_keep_their_duplicates_under_the_same_key(built_in):
 
 def test_the_audit_marks_copies_and_shared_ids_but_not_chance():
     def inflating(data):
-        return {each.check for each in audit(data, [(np.arange(30), np.arange(30, 60))])} & set(INFLATING_CHECKS)
+        return {each.check for each in audit(data, [(np.arange(30), np.arange(30, 60))])} & set(
+            INFLATING_CHECKS
+        )
 
     rng = np.random.default_rng(0)
     X = rng.normal(size=(60, 4))

@@ -98,6 +98,12 @@ def test_rows_and_columns_may_come_in_any_order_and_locale(imported):
     assert record.threshold_rule == "tuned" and imported(lambda table: table[:30]).threshold_rule == "half"
 
 
+def test_names_may_differ_in_case_or_be_rewritten_as_r_does(imported):
+    names = {"y1": "Y1", LABELS[2]: "X..it.s.y2"}
+    record = imported(lambda table: table.assign(y0=0.5, y1=0.25).rename(columns=names))
+    np.testing.assert_array_equal(record.scores, [[0.5, 0.25, row / 100] for row in record.rows])
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -105,7 +111,8 @@ def test_rows_and_columns_may_come_in_any_order_and_locale(imported):
         (lambda table: table[:-1], "validation rows .* lacks others"),
         (lambda table: pd.concat([table, table[:1]]), r"line 44: row \d+ is repeated from 0.csv, line 2"),
         (lambda table: table.assign(row=table.row + 1), r"line \d+: row \d+ is not a test or validation row"),
-        (lambda table: table.rename(columns={"y1": "Y1"}), "'Y1' is not a label. Did you mean 'y1'"),
+        (lambda table: table.rename(columns={"y1": "y1x"}), "'y1x' is not a label. Did you mean 'y1'"),
+        (lambda table: table.assign(**{"X..it.s.y2": 0}), "two columns for"),
         (lambda table: table.drop(columns="y0"), "lacks the columns y0"),
         (
             lambda table: table.assign(y1=table.y1.mask(table.index == 2)),

@@ -51,8 +51,8 @@ properties:
     enum: [digits-segments, synthetic-sparse, synthetic-dense]
   labels:
     description: >-
-      A Mulan XML file, a list of column names, or a mapping with one of `first`, `last`, `column`, `matrix`
-      and `url`. It can be left out where the file says.
+      A Mulan XML file, a second table or matrix, a list of column names, or a mapping with one of `first`, `last`,
+      `column`, `matrix` and `url`. It can be left out where the file says.
     type: [string, array, object]
     minLength: 1
     minItems: 1
@@ -64,14 +64,30 @@ properties:
     properties:
       first: {description: The first N columns are the labels., type: integer, minimum: 1}
       last: {description: The last N columns are the labels., type: integer, minimum: 1}
-      column: {description: The column that lists each row's labels., type: [string, integer]}
+      column:
+        description: The column that lists each row's labels, or several over which they are spread.
+        type: [string, integer, array]
+        minItems: 1
+        uniqueItems: true
+        items: *name
       separator: {description: What separates the labels in `column`. The default is "|"., type: string, minLength: 1}
       matrix:
-        description: The label matrix of a .mat file, or a list of matrices to join.
+        description: The label matrix of a .mat or .npz file, or a list of matrices to join.
         type: [string, array]
         items: {type: string}
-      url: {description: Where to download the Mulan XML file., type: string, pattern: *address}
-      sha256: {description: The checksum of the XML file., type: string, pattern: *checksum}
+      url: {description: Where to download the file of labels., type: string, pattern: *address}
+      sha256: {description: The checksum of that file., type: string, pattern: *checksum}
+  label_values:
+    description: Spellings for the label columns alone, beside the usual ones. "" is an empty cell.
+    type: object
+    additionalProperties: false
+    properties:
+      positive: {description: What means yes., <<: &spellings {type: [array, string, number], items: {type: [string, number, boolean]}}}
+      negative: {description: What means no., <<: *spellings}
+      unknown: {description: What means that the label is not known., <<: *spellings}
+  merge_rows:
+    description: Whether the rows that share `id_column` are one instance with all their labels.
+    type: boolean
   ignore:
     description: Columns to leave out, such as an identifier or free text.
     type: [array, string]
@@ -105,10 +121,10 @@ properties:
     type: object
     additionalProperties: false
     patternProperties:
-      "": {enum: [numeric, nominal]}
+      "^": {enum: [numeric, nominal, tags]}
   format:
     description: The file format, where it is not recognised. TSV counts as csv.
-    enum: [arff, csv, libsvm, mat, rda, parquet, xlsx]
+    enum: [arff, csv, libsvm, mat, rda, parquet, xlsx, jsonl, fasttext, npz]
   encoding:
     description: The text encoding, where it is not UTF-8, UTF-16 or Latin-1.
     type: string
@@ -116,6 +132,9 @@ properties:
     description: CSV. The character between cells, or `tab`.
     type: string
     minLength: 1
+  quotes:
+    description: CSV. With false, a quotation mark is ordinary text.
+    type: boolean
   decimal:
     description: CSV. The decimal mark.
     enum: [".", ","]
@@ -130,11 +149,11 @@ properties:
     type: array
     items: {type: [string, number]}
   features:
-    description: The feature matrix of a .mat file, or a list of matrices to join.
+    description: The feature matrix of a .mat or .npz file, or a list of matrices to join.
     type: [string, array]
     items: {type: string}
   transposed:
-    description: The matrices of a .mat file that have one column per instance, where the shapes leave doubt.
+    description: The matrices of a .mat or .npz file that have one column per instance, where the shapes leave doubt.
     type: array
     items: {type: string}
   repair:

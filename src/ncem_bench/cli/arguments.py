@@ -1,12 +1,14 @@
 """The arguments that the commands share."""
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ncem_bench.cli.output import OUTPUT_HELP, table_suffix
+from ncem_bench.data.definitions import files_read, format_by_name, implied_text, is_url
 from ncem_bench.errors import InputError
 from ncem_bench.files import refuse_overwriting
 
@@ -30,9 +32,16 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.strip("[]").split(",") if name.strip()]
 
 
+def _is_file(text: str) -> bool:
+    """A file of labels has a suffix, which tells it from a label that is named like some file in the folder."""
+    with suppress(OSError):  # A long list of names is too long for a path.
+        return bool(Path(text).suffix and (format_by_name(text) or is_url(text) or Path(text).is_file()))
+    return False
+
+
 def _labels(words: list[str] | None) -> Any:
     text = ",".join(words or [])
-    if not text or text.lower().endswith(".xml"):
+    if not text or text.lower().endswith(".xml") or _is_file(text):
         return text or None
     kind, _, count = text.partition(":")
     if kind in ("first", "last") and count.strip().isdigit():
@@ -50,7 +59,7 @@ def add_file_arguments(
         parser.add_argument(
             "--labels",
             nargs="+",
-            help="a Mulan XML file, names with commas, first:N, last:N, or a mapping such as "
+            help="a Mulan XML file, a file of labels, names with commas, first:N, last:N, or a mapping such as "
             "\"{column: tags, separator: '|'}\" (default: what the file says)",
         )
         parser.add_argument(
@@ -72,19 +81,28 @@ def add_file_arguments(
 
 def reader_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `load_dataset`."""
-    return {
+    given = {
         "labels": _labels(arguments.labels),
         "ignore": _names(",".join(arguments.ignore)),
         **({"text": _names(",".join(arguments.text))} if arguments.text else {}),
         **({"id_column": arguments.id_column} if arguments.id_column else {}),
         **dict(arguments.read),
     }
+    return given | implied_text({"path": arguments.files, **given})
+
+
+def new_rows_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of a model's `read`."""
+    return {"label_file": arguments.labels, **dict(arguments.read)}
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """For the commands that apply a saved model to a file."""
     parser.add_argument("model", type=Path, metavar="MODEL", help="a file from `ncem train`")
     add_file_arguments(parser, with_labels=False)
+    parser.add_argument(
+        "--labels", metavar="FILE", help="a table or matrix of the rows' labels, if they are apart"
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, help=OUTPUT_HELP)
     parser.add_argument(
         "--trust",
@@ -95,7 +113,6 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def open_model(arguments: argparse.Namespace) -> Any:
-    from ncem_bench.data.definitions import files_read
     from ncem_bench.saving.model_file import load_model
     from ncem_bench.saving.table_model import TableModel
 
@@ -105,7 +122,7 @@ def open_model(arguments: argparse.Namespace) -> Any:
         raise InputError(
             f"{arguments.model} has no column names to match. Use `ncem train`, or load_model in Python."
         )
-    inputs = files_read({"path": arguments.files, "text": model.schema.embedding})
+    inputs = files_read({"path": arguments.files, "labels": arguments.labels, "text": model.schema.embedding})
     check_output(arguments.output, [arguments.model, *inputs])
     return model
 

@@ -71,16 +71,17 @@ def execute(arguments: argparse.Namespace) -> None:
 def _read_files(files: list[str], labels: Any, **given: Any) -> tuple["Dataset", list["Finding"]]:
     """What would stop an experiment from reading the files becomes a finding, as far as it can."""
     from ncem_bench.data.audit import Finding
-    from ncem_bench.data.load import build_dataset, opened_table
+    from ncem_bench.data.label_proposals import propose_labels
+    from ncem_bench.data.load import build_dataset
+    from ncem_bench.data.opening import opened_table
     from ncem_bench.data.options import read_options
-    from ncem_bench.data.proposals import propose_labels, propose_roles, reread_with_tags, unusable_columns
-    from ncem_bench.data.readers.labels import tag_column
+    from ncem_bench.data.proposals import propose_roles, unusable_columns
 
-    options = read_options(given)
-    with opened_table(files, labels, options) as (table, labels):
+    with opened_table(files, labels, read_options(given)) as (table, labels, options):
         if labels is None and not table.declared_labels and (labels := propose_labels(table, options)[0]):
             print(f"Taking the labels to be {labels}. If they are not, give --labels.", file=sys.stderr)
-            table = reread_with_tags(files, labels, options) if tag_column(labels) else table
+            # How a cell is read may depend on whether it is a label.
+            return _read_files(files, labels, **given)
         options = replace(options, text=propose_roles(table, labels, options)[0].text, embedding=None)
         faults = unusable_columns(table, labels, options)
         numeric = {column.name for column in table.columns if column.categories is None} & set(faults)

@@ -2,11 +2,12 @@
 
 import argparse
 
-from ncem_bench.cli.arguments import add_model_arguments, open_model
+from ncem_bench.cli.arguments import add_model_arguments, new_rows_arguments, open_model
 from ncem_bench.cli.output import say, table_writer
 
 EXAMPLES = """
   ncem evaluate birds.ncem labelled.csv --output quality.csv
+  ncem evaluate birds.ncem test_x.npz --labels test_y.npz --output quality.csv
 
 The model is never shown the labels, and rows that it was trained on are left out. The output has the columns
 metric and value. Each label's figures follow the overall ones, under names such as f1[sea].
@@ -28,7 +29,7 @@ def execute(arguments: argparse.Namespace) -> None:
 
     model = open_model(arguments)
     with tqdm(desc="Predicting", unit=" rows", delay=1, mininterval=1) as progress:
-        chunks = model.read(arguments.files, **dict(arguments.read))
+        chunks = model.read(arguments.files, **new_rows_arguments(arguments))
         found = evaluate(model, chunks, " + ".join(arguments.files), arguments.include_seen, progress.update)
     with table_writer(arguments.output) as write:
         values = found.overall | found.counts | found.by_label

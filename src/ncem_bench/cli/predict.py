@@ -5,7 +5,7 @@ import sys
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from ncem_bench.cli.arguments import add_model_arguments, open_model
+from ncem_bench.cli.arguments import add_model_arguments, new_rows_arguments, open_model
 from ncem_bench.cli.output import say, table_writer
 from ncem_bench.errors import InputError
 
@@ -46,7 +46,7 @@ def execute(arguments: argparse.Namespace) -> None:
         table_writer(arguments.output) as write,
         tqdm(desc="Predicting", unit=" rows", delay=1, mininterval=1) as progress,
     ):
-        for rows in model.read(arguments.files, with_labels=uses_labels, **dict(arguments.read)):
+        for rows in model.read(arguments.files, with_labels=uses_labels, **new_rows_arguments(arguments)):
             table = _predictions(model, rows, arguments.tags)
             if columns is None and rows.ids is None and id_column is not None:
                 warnings.warn(f"There is no column '{id_column}', so the output has no ids.", stacklevel=1)
@@ -90,7 +90,7 @@ def _uses_labels(model: "TableModel", arguments: argparse.Namespace) -> bool:
         )
     source, counts = " + ".join(arguments.files), LabelCounts(model.schema)
     with warnings.catch_warnings(action="ignore"):
-        for rows in model.read(arguments.files, with_embedding=False, **dict(arguments.read)):
+        for rows in model.read(arguments.files, with_embedding=False, **new_rows_arguments(arguments)):
             counts.add(rows)
             if (rows.known is None and len(arguments.files) == 1) or (
                 counts.has_labels and not model.takes_known_labels

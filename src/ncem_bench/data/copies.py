@@ -17,6 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from ncem_bench.data.dataset import Dataset, Features, TextRows
+from ncem_bench.data.readers.encode import width_of
 
 # The chance of a match, in the whole file, below which equal rows are copies.
 _UNLIKELY = 1e-3
@@ -105,7 +106,7 @@ def _stored_cells(
     """For each feature: the rows in which it is not zero, its values there, and whether it is one-hot."""
     one_hot: list[bool] = []
     for record in columns:
-        one_hot += [True] * len(record["categories"]) if record.get("encoding") == "one-hot" else [False]
+        one_hot += [record.get("encoding") == "one-hot"] * width_of(record)
     size = max(1, _CELLS_AT_ONCE // X.shape[0] if isinstance(X, np.ndarray) else X.shape[1])
     for start in range(0, X.shape[1], size):
         block = sparse.csc_matrix(X[:, start : start + size], dtype=float)

@@ -4,7 +4,9 @@ Standard library only: this runs whenever the Snakefile is parsed.
 """
 
 import os
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +15,28 @@ from ncem_bench.errors import InputError, suggest
 from ncem_bench.files import StrPath, file_sha256, folder_sha256, sorted_keys
 
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
+_BY_SUFFIX = {
+    ".arff": "arff",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".svm": "libsvm",
+    ".libsvm": "libsvm",
+    ".svmlight": "libsvm",
+    ".mat": "mat",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+    ".rda": "rda",
+    ".rdata": "rda",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".npz": "npz",
+    ".npy": "npz",
+}
+FASTTEXT_PREFIX, FASTTEXT_TEXT = "__label__", "text"
+FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}\S+\s*")
+_LINES_TO_RECOGNISE, _BYTES_TO_RECOGNISE = 20, 2**16
 # Stands for the code of `demo`. Change it when a generator gives other rows.
 _GENERATOR_REVISION = "a39d08ef6a4e904f654c5faf650802e847a5cd434f57a8f8c1027a38cc47f023"
 
@@ -62,7 +86,7 @@ def check_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
                 "`sha256` checks one file, but `path` lists several. Give each as {url, sha256}."
             )
         checked["sha256"] = str(checked["sha256"]).lower()
-    return checked
+    return checked | implied_text(checked)
 
 
 def _plain(value: Any) -> Any:
@@ -116,6 +140,31 @@ def without_compression(path: StrPath) -> Path:
     """Turn birds.arff.gz into birds.arff."""
     path = Path(path)
     return path.with_suffix("") if path.suffix.lower() in COMPRESSION_SUFFIXES else path
+
+
+def format_by_name(path: StrPath) -> str | None:
+    return _BY_SUFFIX.get(without_compression(path).suffix.lower())
+
+
+def looks_like_fasttext(text: str) -> bool:
+    """A CSV file whose cells have such labels has none in its header, and none at the start of most rows."""
+    lines = text.lstrip().split("\n", _LINES_TO_RECOGNISE)[:_LINES_TO_RECOGNISE]
+    return bool(FASTTEXT_LABEL.search(lines[0])) or 2 * sum(
+        line.startswith(FASTTEXT_PREFIX) for line in lines
+    ) > len(lines)
+
+
+def implied_text(definition: Mapping[str, Any]) -> dict[str, Any]:
+    """The `text` key of a fastText file. How a data set is preprocessed must be known before it is read."""
+    if "text" in definition:
+        return {}
+    is_fasttext, first = definition.get("format") == "fasttext", next(iter(path_list(definition)), "")
+    if "format" not in definition and not is_url(first) and not format_by_name(first):
+        with suppress(OSError), Path(first).open("rb") as stream:
+            # Without their zeros, the wider Unicode encodings show the same ASCII.
+            start = stream.read(_BYTES_TO_RECOGNISE).replace(b"\0", b"")
+            is_fasttext = looks_like_fasttext(start.decode("ascii", "ignore"))
+    return {"text": [FASTTEXT_TEXT]} if is_fasttext else {}
 
 
 def implied_xml(paths: Iterable[StrPath]) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,30 @@ from scipy import sparse
 from ncem_bench.data.audit.columns import RARE_BELOW
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.definitions import check_definition, path_list, without_compression
-from ncem_bench.data.load import Paths, build_dataset, opened_table
-from ncem_bench.data.options import read_options
-from ncem_bench.data.proposals import propose_labels, propose_roles, reread_with_tags, some
-from ncem_bench.data.readers.csv_layout import NoHeaderError
+from ncem_bench.data.label_proposals import propose_labels, some
+from ncem_bench.data.load import build_dataset
+from ncem_bench.data.opening import Paths, opened_table
+from ncem_bench.data.options import KeyNeededError, read_options
+from ncem_bench.data.proposals import header_is_data, propose_keys, propose_roles
 from ncem_bench.data.readers.formats import with_types
-from ncem_bench.data.readers.labels import Labels, tag_column
+from ncem_bench.data.readers.labels import Labels, tag_columns
 
 _FORMAT_NAMES = {"arff": "ARFF", "csv": "CSV", "libsvm": "LIBSVM", "mat": "MATLAB", "rda": "mldr"}
-_FORMAT_NAMES |= {"parquet": "Parquet", "xlsx": "Excel"}
+_FORMAT_NAMES |= {
+    "parquet": "Parquet",
+    "xlsx": "Excel",
+    "jsonl": "JSON Lines",
+    "fasttext": "fastText",
+    "npz": "NumPy",
+}
+_REASONS = {
+    "header": "The first row looks like data, so the file is read with no header.",
+    "label_values": "Some labels are not plainly yes or no. Check the guess under `label_values` below.",
+    "merge_rows": "Each row seems to give one label, so the rows that share an id are merged.",
+    "types": "A feature seems to list tags: see `types` below.",
+}
+# A proposal for one of these keeps what the user gave.
+_EXTENDED = {"ignore", "types", "id_column"}
 
 
 def describe_file(path: Paths, labels: Labels = None, ignore: Sequence[str] = (), **options: Any) -> str:
@@ -30,28 +46,43 @@ def describe_file(path: Paths, labels: Labels = None, ignore: Sequence[str] = ()
     Where `load_dataset` would stop, for want of `labels` or at an identifier column, this says so, and
     proposes the key.
     """
-    try:
-        return _describe(path, labels, ignore, options)
-    except NoHeaderError:
-        return "The first row looks like data, so the file is read with no header.\n" + _describe(
-            path, labels, ignore, options | {"header": False}
-        )
+    given = {"ignore": ignore} | {key: value for key, value in options.items() if value is not None}
+    proposed: dict[str, Any] = {}
+    while True:
+        try:
+            text = _describe(path, labels, given | proposed, list(proposed))
+        except KeyNeededError as error:
+            if error.likely.keys() <= proposed.keys() or error.likely.keys() & given.keys() - _EXTENDED:
+                raise
+            proposed |= error.likely
+        else:
+            return "".join(f"{_REASONS[key]}\n" for key in proposed if key in _REASONS) + text
 
 
-def _describe(path: Paths, labels: Labels, ignore: Sequence[str], options: dict[str, Any]) -> str:
-    checked = read_options({"ignore": ignore, **options})
-    with opened_table(path, labels, checked) as (table, found):
+def _describe(path: Paths, labels: Labels, options: dict[str, Any], guessed: list[str]) -> str:
+    """Raises a KeyNeededError if the file should be read again with other keys."""
+    with ExitStack() as files:
+        table, found, checked = files.enter_context(opened_table(path, labels, read_options(options)))
         layout = "sparse" if sparse.issparse(table.values) else "dense"
         sections = [[f"{table.source}: {_FORMAT_NAMES[table.format]}, {layout}"]]
-        guessed = found is None and not table.declared_labels
-        if guessed:
-            found, lines = propose_labels(table, checked)
+        if found is None and not table.declared_labels:
+            if checked.header is None and header_is_data(table):
+                raise KeyNeededError("", {"header": False})
+            labels, lines = propose_labels(table, checked)
             sections.append(lines)
-            if found is None:
+            if labels is None:
                 return _text([*sections, [f"Rows: {table.values.shape[0]}", f"Columns: {some(table.names)}"]])
-            labels = found
-            if tag_column(found):
-                table = reread_with_tags(path, found, checked)
+            guessed = ["labels", *guessed]
+            # How a cell is read may depend on whether it is a label.
+            if (
+                tag_columns(labels)
+                or any(len(column.categories or ()) == 1 for column in table.columns)
+                or checked.label_values
+            ):
+                table, _, checked = files.enter_context(opened_table(path, labels, checked))
+            found = labels
+        if keys := propose_keys(table, found, checked):
+            raise KeyNeededError("", keys)
         checked, faults = propose_roles(table, found, checked)
         # Only what is in the file is described, so no embedding is computed.
         dataset = build_dataset(with_types(table, checked), found, replace(checked, embedding=None))
@@ -65,11 +96,13 @@ def _describe(path: Paths, labels: Labels, ignore: Sequence[str], options: dict[
     roles = {
         "id_column": checked.id_column,
         "group_column": checked.group_column,
-        "text": checked.text or None,
+        "text": options["text"] if isinstance(options.get("text"), dict) else checked.text or None,
         "ignore": checked.ignore or None,
     }
-    entry = {"path": path, "labels": labels, **roles, **options}
-    return _text([*sections, _config(check_definition(entry), guessed, bool(faults))])
+    entry = {"path": path, "labels": labels, **roles} | {
+        key: options[key] for key in options if key not in roles
+    }
+    return _text([*sections, _config(check_definition(entry), [*guessed, *["ignore"] * bool(faults)])])
 
 
 def _text(sections: list[list[str]]) -> str:
@@ -107,6 +140,11 @@ def _column_types(dataset: Dataset) -> list[str]:
     for record in dataset.columns:
         if record["type"] == "numeric":
             kind, shown = "numeric", record["name"]
+        elif record["type"] == "tags":
+            kind, shown = (
+                "of tags, a feature for each",
+                f"{record['name']} ({len(record['categories'])} tags)",
+            )
         elif record["encoding"] == "binary":
             kind, shown = "nominal, as one 0/1 column", record["name"]
         else:
@@ -126,7 +164,7 @@ def _label_counts(dataset: Dataset) -> list[str]:
     ]
 
 
-def _config(definition: dict[str, Any], guessed_labels: bool, guessed_ignore: bool) -> list[str]:
+def _config(definition: dict[str, Any], guessed: list[str]) -> list[str]:
     stem = without_compression(Path(path_list(definition)[0])).stem
     name = re.sub(r"[^a-z0-9]+", "-", stem.lower()).strip("-") or "data"
     # The prefix keeps a file called scene.arff from being merged into the built-in definition of scene.
@@ -135,7 +173,7 @@ def _config(definition: dict[str, Any], guessed_labels: bool, guessed_ignore: bo
     methods = {"methods": ["br-logistic"]} if "text" in definition else {}
     config = {"name": name, "datasets": [name], **methods, "dataset_definitions": {name: definition}}
     text = yaml.dump(config, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
-    doubts = [key for key, guessed in (("`labels`", guessed_labels), ("`ignore`", guessed_ignore)) if guessed]
+    doubts = [f"`{key}`" for key in dict.fromkeys(guessed) if key in definition]
     check = [f"# Check {' and '.join(doubts)}: proposed from the contents."] if doubts else []
     return [f"# Save from here as {name}.yaml, then: ncem run {name}.yaml --cores 2", *check, text.rstrip()]
 

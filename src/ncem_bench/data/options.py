@@ -2,17 +2,26 @@
 
 import codecs
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from ncem_bench.errors import InputError, suggest
 
-FORMATS = ("arff", "csv", "libsvm", "mat", "rda", "parquet", "xlsx")
+FORMATS = ("arff", "csv", "libsvm", "mat", "rda", "parquet", "xlsx", "jsonl", "fasttext", "npz")
 # In these a column declares no categories, so they are found from its cells.
-TABULAR = ("csv", "parquet", "xlsx", "frame")
+TABULAR = ("csv", "parquet", "xlsx", "frame", "jsonl", "fasttext")
 ROLE_KEYS = ("id_column", "group_column", "fold_column")
-COLUMN_TYPES = ("numeric", "nominal")
+COLUMN_TYPES = ("numeric", "nominal", "tags")
+LABEL_VALUES = ("positive", "negative", "unknown")
+
+
+class KeyNeededError(InputError):
+    """The file can be read in more than one way. `likely` has the keys that `ncem inspect` proposes for it."""
+
+    def __init__(self, message: str, likely: Mapping[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.likely = likely or {}
 
 
 class FileForm(TypedDict, total=False):
@@ -26,6 +35,9 @@ class FileForm(TypedDict, total=False):
     sheet: str
     features: Sequence[str]
     transposed: Sequence[str]
+    format: str  # if a file without labels would not show it
+    quotes: bool
+    class_graph: bool  # whether Clus's classes form a graph and not a tree
 
 
 @dataclass(frozen=True)
@@ -49,10 +61,15 @@ class ReadOptions:
     text: Sequence[str] = ()
     label_names: str | Sequence[str] | None = None
     first_label: int | None = None
-    # The rest are set by the code: from `text`, from `labels: {column: NAME}`, and for the rows of a trained model.
+    label_values: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    merge_rows: bool | None = None
+    quotes: bool | None = None
+    # The rest are set by the code: from `text`, from `labels`, and for the rows of a trained model.
     embedding: str | None = None
     prefix: str | None = None
-    tag_column: str | None = None
+    tag_columns: Sequence[str] = ()
+    label_columns: Set[str] = frozenset()
+    holds_only: Literal["features", "labels"] | None = None  # where the two are in separate files
     labels_optional: bool = False
     headerless: Sequence[Sequence[str]] = ()  # the names that the columns may have if the file gives none
     trained: FileForm = field(default_factory=FileForm)  # type: ignore[assignment]
@@ -68,12 +85,26 @@ class ReadOptions:
         roles = {name: key for key in ROLE_KEYS if (name := getattr(self, key)) is not None}
         return dict.fromkeys(self.text, "text") | roles
 
+    @property
+    def named(self) -> set[str]:
+        """Every column that is asked for by name."""
+        return {*self.ignore, *self.types, *self.roles, *self.tag_columns, *self.label_columns}
 
-OPTION_KEYS = tuple(
-    option.name
-    for option in fields(ReadOptions)
-    if option.name not in ("embedding", "prefix", "tag_column", "labels_optional", "headerless", "trained")
-)
+    def holds_tags(self, name: str) -> bool:
+        return name in self.tag_columns or self.types.get(name) == "tags"
+
+    def is_spelled(self, name: str) -> bool:
+        """Whether `label_values` applies to a column."""
+        return bool(self.label_values) and (name in self.label_columns or name in self.tag_columns)
+
+    def keeps_words(self, name: str) -> bool:
+        """Whether a column's cells matter as they are written, even if they are numbers."""
+        is_nominal = self.types.get(name) == "nominal"
+        return is_nominal or name in self.roles or self.holds_tags(name) or self.is_spelled(name)
+
+
+_ALL_KEYS = [option.name for option in fields(ReadOptions)]
+OPTION_KEYS = tuple(_ALL_KEYS[: _ALL_KEYS.index("embedding")])
 
 
 def read_options(given: Mapping[str, Any]) -> ReadOptions:
@@ -100,6 +131,11 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
         options[key] = name_list(options[key])
     for key in options.keys() & {*ROLE_KEYS, "sheet"}:
         options[key] = str(options[key])
+    for key in options.keys() & {"merge_rows", "quotes"}:
+        if not isinstance(options[key], bool):
+            raise InputError(f"`{key}` must be true or false, not {options[key]!r}.")
+    if "label_values" in options:
+        options["label_values"] = _label_values(options["label_values"])
     if "format" in options:
         _check_choice("format", options["format"], FORMATS)
     if options.get("decimal", ".") not in (".", ","):
@@ -115,7 +151,7 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
     elif header is not False and (type(header) is not int or header < 1):
         raise InputError(f"`header` must be a line number from 1, a list of names, or false, not {header!r}.")
     if not isinstance(options.get("types", {}), Mapping):
-        raise InputError("`types` must map column names to `numeric` or `nominal`.")
+        raise InputError("`types` must map column names to `numeric`, `nominal` or `tags`.")
     options["types"] = {str(name): kind for name, kind in options.get("types", {}).items() if kind}
     for kind in options["types"].values():
         _check_choice("column type", kind, COLUMN_TYPES)
@@ -124,6 +160,14 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
     except LookupError:
         raise InputError(f"Unknown `encoding` '{options['encoding']}'. Try utf-8 or latin-1.") from None
     return ReadOptions(**options)
+
+
+def _label_values(given: Any) -> dict[str, list[str]]:
+    if not isinstance(given, Mapping):
+        raise InputError('`label_values` must be a mapping, such as {unknown: [-1], negative: [""]}.')
+    for key in given:
+        _check_choice("key of `label_values`", key, LABEL_VALUES)
+    return {key: name_list(words) for key, words in given.items() if words is not None}
 
 
 def name_list(value: Any) -> list[str]:

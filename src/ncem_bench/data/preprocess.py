@@ -7,8 +7,10 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ncem_bench.data.dataset import TextRows
 from ncem_bench.data.revisions import EXTREME
 from ncem_bench.data.sizes import features_kept
+from ncem_bench.errors import InputError
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -65,6 +67,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return [feature_names[column] for column in self.selected_]
 
     def _check(self, X: Any, reset: bool) -> Any:
+        if isinstance(X, TextRows):
+            raise InputError(
+                "These rows hold text. For a compressed or remote fastText file, give `text: [text]`."
+            )
         return validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan"
         )

@@ -1,106 +1,77 @@
 """Guesses at the keys that a file needs, for the commands that look at a file before there is a config."""
 
 import re
-from collections import Counter
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ncem_bench.data.load import Paths, opened_table
+from ncem_bench.data.label_proposals import is_text, tag_form
+from ncem_bench.data.load import labelled_instances
 from ncem_bench.data.options import ReadOptions
 from ncem_bench.data.readers.identifiers import Fault, feature_faults
-from ncem_bench.data.readers.labels import LABEL_FORMS, Labels, read_labels
-from ncem_bench.data.readers.printed_lists import printed_items
+from ncem_bench.data.readers.labels import Labels, read_labels, tag_columns
+from ncem_bench.data.readers.long_format import differences, first_rows, has_row_per_label
 from ncem_bench.data.readers.table import Column, Table
-from ncem_bench.data.readers.truth import is_yes_no
-from ncem_bench.errors import listed
 
-_MOST_LISTED = 12
 _ALMOST_ALL = 0.9
-_TAG_NAMES = ("tags", "labels", "topics", "categories", "genres")
-_WORD = r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]|[^\W\d_]{2,}"
-some = partial(listed, most=_MOST_LISTED)
 
 
-def _label_like(table: Table) -> list[bool]:
-    """Mark the columns that hold nothing but yes and no."""
-    values = table.values
-    if isinstance(values, np.ndarray):
-        other = (~np.isin(values, (-1, 0, 1)) & ~np.isnan(values)).any(axis=0) | np.isnan(values).all(axis=0)
-    else:
-        odd = ~np.isin(values.data, (-1, 0, 1)) & ~np.isnan(values.data)
-        other = np.bincount(values.indices[odd], minlength=values.shape[1]) > 0
-    return [
-        not other[position] if column.categories is None else is_yes_no(column.categories)
-        for position, column in enumerate(table.columns)
+def header_is_data(table: Table) -> bool:
+    """In a file without numbers, a missing header shows only in names that are like the cells below them."""
+
+    def is_like_its_cells(column: Column) -> bool:
+        name, cells = column.name, column.categories or ()
+        shapes = {re.sub(r"\d+", "0", cell) for cell in cells[:100]}
+        is_code = len(shapes) == 1 and re.sub(r"\d+", "0", name) in shapes
+        is_tags = (
+            (form := tag_form(column)) and "separator" in form and name.split(form["separator"])[0] in cells
+        )
+        return len(cells) > 2 and bool(
+            name in cells or is_code or is_tags or (name.count(" ") >= 3 and is_text(column))
+        )
+
+    return table.format in ("csv", "xlsx") and sum(map(is_like_its_cells, table.columns)) >= 2
+
+
+def propose_keys(table: Table, labels: Labels, options: ReadOptions) -> dict[str, Any]:
+    """Keys that change how the file is read: for features that list tags, or else for one row for each label."""
+    found, taken = read_labels(table, labels, options), options.named
+    others = sorted(set(range(len(table.columns))) - set(found.positions))
+    # A list in which most items are new is a text in tokens, or a vector.
+    tags = [
+        column.name
+        for column in (table.columns[position] for position in others)
+        if column.name not in taken and (form := tag_form(column)) and _has_few_tags(column, form)
     ]
+    if tags:
+        return {"types": {**options.types, **dict.fromkeys(tags, "tags")}}
+    if options.merge_rows is not None or not tag_columns(labels) or (found.Y == 1).sum(1).max() > 1:
+        return {}
+    faults = unusable_columns(table, labels, replace(options, merge_rows=False))
+    used = [position for position in others if table.columns[position].name not in options.ignore]
+    ids = [name for name, fault in faults.items() if fault.names and not is_text(_column(table, name))]
+    for name in [options.id_column] if options.id_column else ids:
+        first = first_rows(table, name)
+        differing = [table.columns[position].name for position in differences(table, first, used)]
+        # A number for each row, as a database gives it, differs within an instance and is no feature.
+        are_counters = all(each in ids and faults[each].names == "rows" for each in differing)
+        if has_row_per_label(first, found.Y) and are_counters:
+            return {"id_column": name, "merge_rows": True, "ignore": [*options.ignore, *differing]}
+    return {}
 
 
-def propose_labels(table: Table, options: ReadOptions) -> tuple[Labels, list[str]]:
-    marked = [
-        like and name not in (*options.ignore, *options.roles)
-        for name, like in zip(table.names, _label_like(table), strict=True)
-    ]
-    names = [name for name, like in zip(table.names, marked, strict=True) if like]
-    lines = ["The file does not say which columns are labels."]
-    if names:
-        lines.append(f"{len(names)} columns hold only 0/1 or yes/no: {some(names)}")
-    proposal: Labels = None
-    tags = _tag_proposal(table)
-    if tags and ("separator" in tags or len(names) < 2):
-        proposal = tags
-    elif names and not all(marked):
-        leading, trailing = marked.index(False), marked[::-1].index(False)
-        if max(leading, trailing) < 2:
-            proposal = names
-        elif trailing >= leading:
-            proposal = table.names[-trailing:] if trailing <= _MOST_LISTED else {"last": trailing}
-        else:
-            proposal = table.names[:leading] if leading <= _MOST_LISTED else {"first": leading}
-    if proposal is None:
-        return None, [*lines, f"Give `labels`: {LABEL_FORMS}."]
-    return proposal, [
-        *lines,
-        "What follows rests on a guess. Check it: a 0/1 feature looks just like a label.",
-    ]
+def _column(table: Table, name: str) -> Column:
+    return table.columns[table.names.index(name)]
 
 
-def reread_with_tags(path: Paths, labels: Labels, options: ReadOptions) -> Table:
-    """Until a column is known to hold tags, its empty cells are read as missing and not as "no label"."""
-    with opened_table(path, labels, options) as (table, _):
-        return table
-
-
-def _is_text(column: Column) -> bool:
-    """Whether its cells are sentences, with or without spaces, as opposed to names, codes or lists of a few tags."""
-    cells = column.categories or ()
-    words = [word for cell in cells[:2000] for word in re.findall(_WORD, cell)]
-    listed_alone = sum(len(re.findall(r"[|;,]", cell)) + 1 for cell in cells[:2000])
-    return len(cells) > 2 and len(words) >= 3 * min(len(cells), 2000) and len(words) > 2 * listed_alone
-
-
-def _tag_proposal(table: Table) -> dict[str, str] | None:
-    """Find a column whose cells are lists drawn from a few words."""
-    candidates = [
-        column for column in table.columns if not _is_text(column) or column.name.lower() in _TAG_NAMES
-    ]
-    for column in candidates:
-        if column.categories and all(printed_items(cell, "|") is not None for cell in column.categories):
-            return {"column": column.name}
-        for separator in "|;,":
-            lists = [cell.split(separator) for cell in column.categories or ()]
-            uses = Counter(tag.strip() for tags in lists for tag in tags)
-            joined = [tag.strip() for tags in lists if len(tags) > 1 for tag in tags]
-            plain = not column.fault or all(map(str.isdecimal, uses))
-            if joined and plain and sum(uses[tag] > 1 for tag in joined) > 0.8 * len(joined):
-                return {"column": column.name, "separator": separator}
-    named = [column.name for column in candidates if column.categories and column.name.lower() in _TAG_NAMES]
-    return {"column": named[0]} if named else None
+def _has_few_tags(column: Column, form: dict[str, Any]) -> bool:
+    words = [word for cell in column.categories or () for word in re.findall(r"[^\W\d_]+", cell)]
+    return 0 < 2 * len(set(words)) <= len(words) and not is_text(column) and form.get("separator") != " "
 
 
 def unusable_columns(table: Table, labels: Labels, options: ReadOptions) -> dict[str, Fault]:
-    found = read_labels(table, labels, options)
+    table, found = labelled_instances(table, labels, options)
     taken = {*options.ignore, *options.roles, *(table.columns[p].name for p in found.positions)}
     positions = [position for position, name in enumerate(table.names) if name not in taken]
     return {
@@ -111,9 +82,22 @@ def unusable_columns(table: Table, labels: Labels, options: ReadOptions) -> dict
 
 def propose_roles(table: Table, labels: Labels, options: ReadOptions) -> tuple[ReadOptions, dict[str, str]]:
     """Options under which the table can be read, and why each column that they ignore is no feature."""
+    table, found = labelled_instances(table, labels, options)
     faults = unusable_columns(table, labels, options)
     columns = dict(zip(table.names, table.columns, strict=True))
-    text = [name for name in faults if _is_text(columns[name])]
+    text = [name for name in faults if is_text(columns[name])]
+    # With no other feature, the longest strings are the text, as chemical formulas or sequences are.
+    used = {*faults, *options.named, *(table.columns[p].name for p in found.positions)}
+    if (
+        not text
+        and not options.text
+        and used.issuperset(table.names)
+        and options.types.keys() <= faults.keys()
+    ):
+        lengths = {
+            name: np.mean(list(map(len, cells))) for name in faults if (cells := columns[name].categories)
+        }
+        text = sorted(lengths, key=lengths.__getitem__)[-1:]
     ids = [name for name in faults if name not in text and _names_rows(table, columns[name], faults[name])]
     options = replace(
         options, text=[*options.text, *text], id_column=options.id_column or next(iter(ids), None)
@@ -126,7 +110,7 @@ def propose_roles(table: Table, labels: Labels, options: ReadOptions) -> tuple[R
     if groups and options.group_column is None:
         options = replace(options, group_column=max(groups, key=groups.__getitem__))
     # With the group known, a column that only seemed to name groups is a feature again.
-    faults = unusable_columns(table, labels, options) if faults else {}
+    faults = unusable_columns(table, labels, replace(options, merge_rows=False)) if faults else {}
     return replace(options, ignore=[*options.ignore, *faults]), {
         name: f.message for name, f in faults.items()
     }

@@ -10,19 +10,24 @@ import numpy as np
 from scipy import sparse
 
 from ncem_bench.data.dataset import Features, TextRows
-from ncem_bench.data.definitions import check_definition, is_local, path_list
+from ncem_bench.data.definitions import check_definition, is_local, path_list, require_file
 from ncem_bench.data.embedding import embed
-from ncem_bench.data.load import Paths, opened_table
+from ncem_bench.data.opening import Paths, opened_table
 from ncem_bench.data.options import ReadOptions, read_options
 from ncem_bench.data.readers.encode import Record, encode
 from ncem_bench.data.readers.formats import read_in_chunks
-from ncem_bench.data.readers.labels import Labels, label_values, tag_column
+from ncem_bench.data.readers.labels import Labels, label_values, tag_columns
 from ncem_bench.data.readers.libsvm_file import FEATURE_NAME
+from ncem_bench.data.readers.long_format import instances
+from ncem_bench.data.readers.matrices import numbered
 from ncem_bench.data.readers.table import Column, Table, recode, with_columns
-from ncem_bench.data.readers.tags import TagColumn
+from ncem_bench.data.readers.tag_features import read_tag_features
+from ncem_bench.data.readers.tag_text import DEFAULT_SEPARATOR
+from ncem_bench.data.readers.tags import TagColumn, TagForm
 from ncem_bench.data.readers.truth import MISSING_WORDS, is_yes_no, truth_value
 from ncem_bench.data.schema import Schema
 from ncem_bench.errors import InputError, listed, suggest
+from ncem_bench.files import StrPath
 
 
 class UnseenValueWarning(UserWarning):
@@ -40,6 +45,15 @@ class NewRows(NamedTuple):
     is_listing: bool = False  # it lists the labels that apply, so an empty list may also be one not filled in
     unseen: Mapping[str, np.ndarray] = {}  # the rows that have each label that the model lacks
     negatives: Set[int] = frozenset()  # which of 0 and -1 its label columns use for "no"
+
+
+class _GivenLabels(NamedTuple):
+    """A chunk's labels under the file's own names."""
+
+    names: list[str]
+    values: np.ndarray
+    are_tags: bool = False
+    negatives: Set[int] = frozenset()
 
 
 def load_rows(
@@ -71,52 +85,83 @@ def load_rows(
     return X, None if known is None or (chunks[0].is_listing and not (known == 1).any()) else known
 
 
-def read_rows(path: Paths, schema: Schema, with_labels: bool = True, **options: Any) -> Iterator[NewRows]:
+def read_rows(
+    path: Paths, schema: Schema, with_labels: bool = True, label_file: StrPath | None = None, **options: Any
+) -> Iterator[NewRows]:
     """As `load_rows`, a chunk at a time. `options` override the schema's record of the training file's form."""
+    checked = read_options({"label_values": schema.label_values, "merge_rows": schema.merge_rows} | options)
     checked = replace(
-        read_options(options),
+        checked,
         types={record["name"]: record["type"] for record in schema.columns},
         id_column=schema.id_column,
         text=schema.text,
         headerless=schema.headerless,
         trained=schema.form or {},
+        tag_columns=tag_columns(schema.labels),
+        label_columns=frozenset(() if tag_columns(schema.labels) else schema.label_places),
         labels_optional=True,
     )
     # Label columns are found by name, so the training data's XML file is not needed.
     labels = None if "url" in (schema.labels or {}) else schema.labels
     done, reading = 0, schema.embedding
-    for table in _tables(path, labels, checked):
-        X = _features(table, schema, checked)
-        table.positions(checked.text, "the model was trained with the text of")
-        texts = {name: table.texts(name) for name in checked.text}
+    for table in _tables(path, labels, label_file if with_labels else None, checked):
+        table = _with_absent_features(table, schema.columns)
+        positions = _feature_positions(table, schema, checked)
+        of_texts = table.positions(checked.text, "the model was trained with the text of")
+        given = _given_labels(table, schema, checked, with_labels)
+        if checked.merge_rows and given.names and checked.id_column not in table.names:
+            raise InputError(
+                f"{table.source} has no column '{checked.id_column}' by which to merge its rows, as was done in "
+                "training. Add it, or add --read merge_rows=false if each row has all of its labels."
+            )
+        table, values = instances(table, given.values, positions + of_texts, checked, given.are_tags)
+        X, texts = (
+            _features(table, positions, schema.columns),
+            {name: table.texts(name) for name in checked.text},
+        )
         _name_empty_rows(table, X, texts, done)
         embeddings = embed(texts, reading) if "embedding" in reading else None
         ids = table.texts(checked.id_column) if checked.id_column in table.names else None  # type: ignore[arg-type]
         rows = NewRows(TextRows.of(X, texts, embeddings), ids)
-        yield _with_labels(rows, table, schema) if with_labels else rows
+        yield (
+            _with_labels(rows, table, given._replace(values=values), schema, checked) if with_labels else rows
+        )
         done += X.shape[0]
 
 
-def _tables(path: Paths, labels: Labels, options: ReadOptions) -> Iterator[Table]:
+def _tables(path: Paths, labels: Labels, label_file: StrPath | None, options: ReadOptions) -> Iterator[Table]:
     definition = check_definition({"path": path})
-    if not is_local(definition):
-        with opened_table(path, labels, options) as (table, _):
-            yield table
+    # An instance's rows may be anywhere in the files, and so may its row in a file of labels.
+    if not is_local(definition) or options.merge_rows or label_file:
+        with opened_table(path, label_file or labels, options) as opened:
+            if label_file and not opened.table.label_rows:
+                require_file(label_file)
+                raise InputError(
+                    f"{label_file} only names labels, which a model knows. Give a table of their values."
+                )
+            yield opened.table
         return
     for file in path_list(definition):
         yield from read_in_chunks(Path(file), labels, options)
 
 
-def _features(table: Table, schema: Schema, options: ReadOptions) -> Features:
-    columns = schema.columns
-    table = _with_absent_features(table, columns)
-    positions, recoded = _feature_positions(table, schema, options), {}
+def _features(table: Table, positions: list[int], columns: list[Record]) -> Features:
+    recoded, tags = {}, {}
     for position, record in zip(positions, columns, strict=True):
         if fault := table.columns[position].fault:
             raise InputError(fault)
-        if record["type"] == "nominal" and table.columns[position].categories != tuple(record["categories"]):
+        if record["type"] == "tags":
+            tags[position], unseen = read_tag_features(table, position, record)
+            if unseen:
+                _warn(
+                    f"{table.source}: column '{record['name']}' has {listed(unseen)}, not seen in training "
+                    "and so ignored."
+                )
+        elif record["type"] == "nominal" and table.columns[position].categories != tuple(
+            record["categories"]
+        ):
             recoded[position] = _training_codes(table, position, record["categories"])
-    return encode(replace(table, values=with_columns(table.values, recoded)), positions, columns)
+    return encode(replace(table, values=with_columns(table.values, recoded)), positions, columns, tags)
 
 
 def _name_empty_rows(table: Table, X: Features, texts: dict[str, list[str]], rows_before: int) -> None:
@@ -144,7 +189,7 @@ def _with_absent_features(table: Table, columns: list[Record]) -> Table:
 def _feature_positions(table: Table, schema: Schema, options: ReadOptions) -> list[int]:
     wanted = [record["name"] for record in schema.columns]
     position = {name: index for index, name in enumerate(table.names)}
-    spare = position.keys() - {*wanted, *schema.label_places, *table.declared_labels}
+    spare = position.keys() - {*wanted, *schema.label_places, *table.declared_labels, schema.id_column or ""}
     if absent := [name for name in wanted if name not in position]:
         others = f" (and {len(absent) - 1} more)" if len(absent) > 1 else ""
         hint = suggest(absent[0], spare) if spare else ""
@@ -153,7 +198,7 @@ def _feature_positions(table: Table, schema: Schema, options: ReadOptions) -> li
             + (hint if hint.startswith("Did") else "Add it, with missing values where they are not known.")
         )
     # Columns that have only numbers for names cannot be told from a shifted or a different set.
-    if table.format == "mat" and spare:
+    if table.format in ("mat", "npz") and spare:
         raise InputError(
             f"{table.source} has {len(spare)} more features than the model was trained with. "
             "If its instances are columns, list the matrix under `transposed`."
@@ -200,28 +245,43 @@ def _meaning(word: str, yes_no: bool) -> object:
         return word.strip().casefold()
 
 
-def _with_labels(rows: NewRows, table: Table, schema: Schema) -> NewRows:
-    places, tags, negatives = schema.label_places, tag_column(schema.labels), set[int]()
-    is_listing = table.format == "libsvm" or tags in table.names
-    if schema.labels and tags in table.names:
-        column = TagColumn(table, table.names.index(tags), schema.labels.get("separator", "|"))
-        width = schema.indicator_width
-        names, given = column.infer(places)[:2] if width is None else column.read(places, width)
-    else:
-        wanted = {*places, *(table.declared_labels if is_listing else ())}
-        positions = [p for p, name in enumerate(table.names) if name in wanted]
-        names, (given, negatives) = [table.columns[p].name for p in positions], label_values(table, positions)
-    if not names and not is_listing:
+def _given_labels(table: Table, schema: Schema, options: ReadOptions, with_labels: bool) -> _GivenLabels:
+    places, declared = schema.label_places, table.declared_labels
+    if not with_labels:
+        return _GivenLabels([], np.zeros((table.values.shape[0], 0)))
+    if tags := [position for position, name in enumerate(table.names) if name in options.tag_columns]:
+        column = TagColumn(table, tags, (schema.labels or {}).get("separator", DEFAULT_SEPARATOR), options)
+        if schema.indicator_width is None:
+            return _GivenLabels(*column.infer(places)[:2])
+        return _GivenLabels(*column.read(places, TagForm(schema.indicator_width, schema.maps_say_no)), True)
+    n_labels = len(schema.label_names)
+    if table.label_rows and declared == numbered("y", len(declared)) and len(declared) != n_labels:
+        raise InputError(
+            f"{table.source} has {len(declared)} labels without names, but the model has {n_labels}."
+        )
+    wanted = {*places, *(declared if table.format == "libsvm" else ())}
+    positions = [position for position, name in enumerate(table.names) if name in wanted]
+    values, negatives = label_values(table, positions, options.label_values)
+    return _GivenLabels([table.columns[p].name for p in positions], values, False, negatives)
+
+
+def _with_labels(
+    rows: NewRows, table: Table, labels: _GivenLabels, schema: Schema, options: ReadOptions
+) -> NewRows:
+    places, names, given = schema.label_places, labels.names, labels.values
+    lists_all = table.format == "libsvm" or not set(options.tag_columns).isdisjoint(table.names)
+    if not names and not lists_all:
         return rows
     known, unseen = np.full((len(given), len(schema.label_names)), np.nan), {}
-    if is_listing:
+    if lists_all:
         known[~np.isnan(given).any(axis=1)] = 0
     for name, values in zip(names, given.T, strict=True):
         if name in places:
             known[:, places[name]] = np.fmax(known[:, places[name]], values)
         elif (values == 1).any():
             unseen[name] = np.flatnonzero(values == 1)
-    return rows._replace(known=known, is_listing=is_listing, unseen=unseen, negatives=negatives)
+    is_listing = lists_all or "" in options.label_values.get("negative", ())
+    return rows._replace(known=known, is_listing=is_listing, unseen=unseen, negatives=labels.negatives)
 
 
 def _warn(message: str) -> None:

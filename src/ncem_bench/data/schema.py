@@ -27,6 +27,9 @@ class Schema:
     form: FileForm | None = None
     indicator_width: int | None = None  # the length of cells such as [1, 0, 0], or 0 if cells name their tags
     negative: int | None = None  # how label columns write "no": 0 or -1
+    maps_say_no: bool = False  # see `readers.tags.TagForm`
+    label_values: Mapping[str, Sequence[str]] | None = None  # as given, with the text of any ticked options
+    merge_rows: bool | None = None
 
     @classmethod
     def of(cls, columns: list[dict[str, Any]], label_names: list[str], reading: Mapping[str, Any]) -> Self:

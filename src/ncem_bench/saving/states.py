@@ -69,7 +69,7 @@ CLASSES = {
     "Schema": Saved(
         "ncem_bench.data.schema",
         _plain("columns label_names labels numbers id_column text embedding headerless")
-        | _plain("form indicator_width negative"),
+        | _plain("form indicator_width negative maps_say_no label_values merge_rows"),
     ),
     "SeenRows": Saved("ncem_bench.data.copies", _plain("distinctive common matched unmatched")),
     "BlendedPipelines": Saved("ncem_bench.model_selection.blending", _plain("members blend")),

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from ncem_bench.data.copies import SeenRows
-from ncem_bench.data.load import Paths
+from ncem_bench.data.opening import Paths
 from ncem_bench.data.rows import NewRows, read_rows
 from ncem_bench.data.schema import Schema
 from ncem_bench.model_selection.adapter import takes_known_labels
@@ -31,7 +31,7 @@ class TableModel:
     def read(
         self, path: Paths, with_labels: bool = True, with_embedding: bool = True, **options: Any
     ) -> Iterator[NewRows]:
-        """Yield the rows of new files a chunk at a time. `options` are those of `load_dataset`."""
+        """Yield the rows of new files a chunk at a time. `options` are those of `load_dataset`, and `label_file`."""
         schema = self.schema if with_embedding else replace(self.schema, embedding={})
         return read_rows(path, schema, with_labels, **options)
 

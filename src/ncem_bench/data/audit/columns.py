@@ -14,7 +14,10 @@ from ncem_bench.errors import listed
 RARE_BELOW = 10
 # What UTF-8 looks like when it is read as Windows-1252, and the mark of a character that was lost.
 _TRAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
-_GARBLED = re.compile(f"[\xc2-\xc5\xce-\xd1\xd7-\xd9]{_TRAIL}|[\xe0-\xf4]{_TRAIL}{{2}}|\ufffd")
+_MIXED = f"[\xc2-\xc5\xce-\xd1\xd7-\xd9]{_TRAIL}|[\xe0-\xf4]{_TRAIL}{{2}}|\ufffd"
+# In Windows-1252, a word of Windows-1251 is nothing but accented letters, as no Western word of this length is.
+_CYRILLIC = "(?<![A-Za-z])[\xc0-\xff]{4,}(?![A-Za-z])"
+_GARBLED = re.compile(f"{_MIXED}|{_CYRILLIC}")
 
 
 def row_numbers(data: Dataset) -> Iterator[str]:
@@ -38,7 +41,8 @@ def garbled_text(data: Dataset, texts: dict[str, list[str]]) -> Iterator[str]:
     if garbled := list(dict.fromkeys(filter(_GARBLED.search, words))):
         yield (
             f"Some names, categories or words look garbled: {listed(garbled)}. The file probably mixes encodings, "
-            "so one word may be read as two. Save all of it as UTF-8."
+            "so one word may be read as two. Save all of it as UTF-8. If it has one encoding, such as cp1251 for "
+            "Cyrillic, give that as `encoding`."
         )
 
 

@@ -1,4 +1,4 @@
-"""ARFF, dense and sparse, as Mulan and MEKA write it.
+"""ARFF, dense and sparse, as Mulan, MEKA and Clus write it.
 
 pyarrow parses plain dense rows, and liac-arff splits the others. It is told that every attribute is a string, and
 the header is read here, because it truncates INTEGER values, keeps the escapes in names, and rejects tabs and inline
@@ -21,7 +21,8 @@ from scipy import sparse
 from ncem_bench.data import limits
 from ncem_bench.data.options import ReadOptions
 from ncem_bench.data.readers import bulk
-from ncem_bench.data.readers.table import Column, Table
+from ncem_bench.data.readers.hierarchy import with_classes
+from ncem_bench.data.readers.table import Column, Table, respelled
 from ncem_bench.data.readers.truth import is_yes_no, truth_value
 from ncem_bench.errors import InputError, suggest
 
@@ -36,7 +37,7 @@ _CODE_POINTS = re.compile(r"\\\\|((?:\\u[0-9a-fA-F]{4})+)")
 _WEIGHT = re.compile(r"(?<=\})\s*\{[-+.\deE\s]+\}$")
 _MOVE_ANY_COLUMN = "Remove-|Reorder|AddID|PrincipalComponents|RandomProjection|RandomSubset"
 _APPEND_COLUMNS = "StringToWordVector|Add-|AddCluster|AddClassification|AddExpression|AddUserFields|Copy"
-_TYPES = ("numeric", "real", "integer", "string", "date")
+_TYPES = ("numeric", "real", "integer", "string", "date", "hierarchical")
 
 _Line = tuple[int, str]
 
@@ -46,6 +47,7 @@ class _Attribute:
     name: str
     type: str
     codes: dict[str, int]
+    classes: list[str] | None = None  # what a hierarchical attribute declares
 
     def converter(self) -> Callable[[str], float]:
         if self.type == "numeric":
@@ -58,11 +60,21 @@ class _Attribute:
 def read_arff(source: str, text: bulk.Text, options: ReadOptions) -> Table:
     """Read an ARFF file. The table is sparse if any row is."""
     relation, attributes, start = _read_header(source, _tidy_lines(text(), 1))
+    for attribute, name in zip(
+        attributes, respelled([a.name for a in attributes], options.named), strict=True
+    ):
+        attribute.name = name
     found = _dense_values(source, bulk.blocks_from(start, text, len(attributes)), attributes)
     if found is None:
         found = _sparse_values(source, bulk.blocks_from(start, text, 1), attributes)
     columns = [_column(source, attribute, options) for attribute in attributes]
-    return _with_meka_labels(Table(source, "arff", columns, found[1], [(source, found[0])]), relation)
+    table = Table(source, "arff", columns, found[1], [(source, found[0])])
+    hierarchies = [(position, each.classes) for position, each in enumerate(attributes) if each.classes]
+    if len(hierarchies) > 1:
+        raise InputError(f"{source} has {len(hierarchies)} hierarchical attributes. Keep one.")
+    return (
+        with_classes(table, *hierarchies[0], options) if hierarchies else _with_meka_labels(table, relation)
+    )
 
 
 def _dense_values(
@@ -185,6 +197,10 @@ def _read_attribute(place: str, line: str) -> _Attribute:
             f"{place}: attribute '{name}' has the type '{declared[:40]}'. The types are "
             f"{', '.join(_TYPES)} and a list in braces, and a name with spaces needs quotes."
         )
+    if kind == "hierarchical":
+        if not (classes := [word for word in map(str.strip, declared[len(kind) :].split(",")) if word]):
+            raise InputError(f"{place}: attribute '{name}' declares no classes. List them, as in 1,1/1,2.")
+        return _Attribute(name, "string", {}, classes)
     if kind in ("string", "date"):
         return _Attribute(name, kind, {})
     return _Attribute(name, "numeric", {})

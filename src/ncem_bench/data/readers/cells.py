@@ -131,20 +131,22 @@ def missing_words(options: ReadOptions) -> Collection[str]:
 def words_of(name: str, cells: Sequence[str], options: ReadOptions) -> Words:
     if name in options.roles:
         return Words(name, cells, set(cells) - {""}, "")
-    is_tags = name == options.tag_column
+    is_tags, is_spelled = options.holds_tags(name), options.is_spelled(name)
     is_nominal = options.types.get(name) == "nominal"
     missing = {"", "?"} if is_nominal and options.missing_codes is None else set(missing_words(options))
+    if is_spelled:
+        missing -= {word.casefold() for words in options.label_values.values() for word in words}
     if is_tags:
-        missing = missing - {""}  # An empty list of labels is known to be empty.
+        missing -= {""}  # An empty list of labels is known to be empty.
     elif options.labels_optional and options.types.get(name) == "numeric":
         missing |= MISSING_WORDS  # In a column that is known to be numeric, NA can mean nothing else.
     present = {cell for cell in set(cells) if cell.casefold() not in missing}
-    allowed = options.decimal or ".,"
-    marks = "" if is_tags or is_nominal else possible_marks(present, allowed)
+    allowed = "" if options.keeps_words(name) else options.decimal or ".,"
+    marks = possible_marks(present, allowed)
     # Among numbers, `formats.with_types` finds the codes once the decimal mark is known.
     if not marks and not is_tags and (codes := numbers_among(missing)):
         present = {cell for cell in present if codes.isdisjoint(numbers_among([cell]))}
-        marks = "" if is_nominal else possible_marks(present, allowed)
+        marks = possible_marks(present, allowed)
     return Words(name, cells, present, marks)
 
 
@@ -177,11 +179,7 @@ def _decimal_mark(column: Words, certain: set[str], delimiter: str) -> str | Non
 def _fault(column: Words, options: ReadOptions) -> tuple[str, str] | None:
     """Return the cell that stops a text column from being read as categories, and why."""
     declared = options.types.get(column.name)
-    if (
-        declared == "nominal"
-        or column.name in (options.tag_column, *options.roles)
-        or is_yes_no(column.present)
-    ):
+    if options.keeps_words(column.name) or is_yes_no(column.present):
         return None
     cells = [cell for cell in column.cells if cell in column.present]
     if len(column.marks) == 2:

@@ -19,7 +19,7 @@ from ncem_bench.data.readers.cells import (
     table_of,
     words_of,
 )
-from ncem_bench.data.readers.csv_layout import Layout, find_layout, rows_of, split_rows
+from ncem_bench.data.readers.csv_layout import Layout, layout_of, rows_of
 from ncem_bench.data.readers.csv_numbers import to_float
 from ncem_bench.data.readers.table import Table, recode
 
@@ -37,7 +37,7 @@ class _Numeric:
 
 
 def read_csv(source: str, text: bulk.Text, options: ReadOptions) -> Table:
-    layout, _ = find_layout(source, *split_rows(source, bulk.lines_of(text()), options), options)
+    layout, _ = layout_of(source, text, options)
     rows = [cells for _, cells in layout.data_rows(layout.sample)]
     sample = [words_of(*each, options) for each in zip(layout.names, zip(*rows, strict=True), strict=True)]
     certain = certain_marks(sample, options)
@@ -50,11 +50,14 @@ def read_csv(source: str, text: bulk.Text, options: ReadOptions) -> Table:
     if plain and not certain_marks(others, options) | certain <= {mark}:
         # The file uses both decimal marks, so each column must be judged by all of its cells.
         cells = _read_cells(layout, text, options, _Numeric(set(), mark, ()))
-    return table_of(source, "csv", layout.names, cells, options, layout.delimiter, certain & {mark})
+    table = table_of(source, "csv", layout.names, cells, options, layout.delimiter, certain & {mark})
+    if options.quotes or not layout.quote:
+        table.form["quotes"] = bool(layout.quote)
+    return table
 
 
 def read_csv_in_chunks(source: str, text: bulk.Text, options: ReadOptions, cells: int) -> Iterator[Table]:
-    layout, rows = find_layout(source, *split_rows(source, bulk.lines_of(text()), options), options)
+    layout, rows = layout_of(source, text, options)
     rows, width, marks = layout.data_rows(rows, keep_empty=True), len(layout.names), set[str]()
     while chunk := list(islice(rows, max(1, cells // width))):
         yield table_of(source, "csv", layout.names, cells_of(chunk, width), options, layout.delimiter, marks)
@@ -92,15 +95,17 @@ def _read_cells(layout: Layout, text: bulk.Text, options: ReadOptions, numeric: 
 
 def _blocks(layout: Layout, text: bulk.Text, numeric: _Numeric) -> Iterator[Cells]:
     """A block that pyarrow cannot take goes to `Layout.data_rows`, which skips or explains its odd rows."""
-    blocks = bulk.blocks_from(layout.sample[0][0], text, layout.width, '"')
+    blocks = bulk.blocks_from(layout.sample[0][0], text, layout.width, layout.quote)
     for line, block in blocks:
-        regular = bulk.has_regular_quotes(block, layout.delimiter)
+        regular = not layout.quote or bulk.has_regular_quotes(block, layout.delimiter)
         if regular and (parsed := _parse(layout, line, block, numeric)):
             yield parsed
             continue
         # After a stray quote, a block may end in the middle of a cell.
         rest = [block] if regular else chain([block], (later for _, later in blocks))
-        rows = layout.data_rows(rows_of(layout.source, bulk.lines_of(rest), layout.delimiter, line))
+        rows = layout.data_rows(
+            rows_of(layout.source, bulk.lines_of(rest), layout.delimiter, layout.quote, line)
+        )
         while chunk := list(islice(rows, 1 + 2**18 // layout.width)):
             yield cells_of(chunk, len(layout.names))
 
@@ -112,7 +117,9 @@ def _parse(layout: Layout, line: int, block: str, numeric: _Numeric) -> Cells | 
     # Spreadsheets leave rows of delimiters below the data.
     if end := block.find("\n", len(block.rstrip(f"\n{layout.delimiter}"))) + 1:
         block = block[:end]
-    parsed = bulk.parse_block(block, width, positions, spellings, layout.delimiter, numeric.mark, '"')
+    parsed = bulk.parse_block(
+        block, width, positions, spellings, layout.delimiter, numeric.mark, layout.quote
+    )
     if parsed is None or any(any(parsed.words([p])[0]) for p in range(size, width)):
         return None
     cells = Cells(parsed.lines + line, parsed.values[:, :size], {})
@@ -122,5 +129,5 @@ def _parse(layout: Layout, line: int, block: str, numeric: _Numeric) -> Cells | 
         (found, places), words = parsed.words([p]), cells.words.setdefault(p, {})
         cells.values[:, p] = np.take(number_words(map(str.strip, found), words), places[:, 0])
         blank = blank[cells.values[blank, p] == words.get("", -1)]
-    repeats_header = cells.words and all(layout.names[p] in words for p, words in cells.words.items())
+    repeats_header = cells.words and all(layout.written[p] in words for p, words in cells.words.items())
     return None if len(blank) or repeats_header else cells

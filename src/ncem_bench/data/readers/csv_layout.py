@@ -8,8 +8,11 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from ncem_bench.data import limits
-from ncem_bench.data.options import ReadOptions
+from ncem_bench.data.options import KeyNeededError, ReadOptions
+from ncem_bench.data.readers import bulk
 from ncem_bench.data.readers.csv_numbers import is_number
+from ncem_bench.data.readers.quoting import uses_quotes
+from ncem_bench.data.readers.table import respelled
 from ncem_bench.data.readers.truth import MISSING_WORDS, truth_value
 from ncem_bench.errors import InputError
 
@@ -22,10 +25,6 @@ _SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_CHARACTERS, _FEWEST_ROWS = 200, 40_000, 2**
 Row = tuple[int, list[str]]
 
 
-class NoHeaderError(InputError):
-    """The first row holds values."""
-
-
 @dataclass(frozen=True)
 class Layout:
     """What the top of a table says of the rows below it."""
@@ -36,6 +35,8 @@ class Layout:
     header_line: int  # 0 if no line names the columns
     reference: str  # what a message calls the header
     sample: list[Row]  # the first rows below it that are not empty
+    written: list[str]  # the names as the file has them, which may differ in case from those asked for
+    quote: str = '"'  # empty if a quotation mark is ordinary text
 
     @property
     def width(self) -> int:
@@ -48,7 +49,7 @@ class Layout:
         size, width = len(self.names), self.width
         waiting: list[int] = []
         # Exports that were pasted together repeat the header.
-        repeated = self.names if self.header_line and not all(map(is_number, self.names)) else None
+        repeated = self.written if self.header_line and not all(map(is_number, self.names)) else None
         # With one column, a blank line is how a spreadsheet writes an empty cell, and "" is how pandas does.
         one_column = keep_empty and size == 1
         for line, cells in rows:
@@ -73,8 +74,9 @@ class Layout:
             yield line, cells[:size]
 
 
-def split_rows(source: str, lines: Iterator[str], options: ReadOptions) -> tuple[str, Iterator[Row]]:
-    """Return the delimiter, and each row with the line on which it starts. A blank line has no cells."""
+def layout_of(source: str, text: bulk.Text, options: ReadOptions) -> tuple[Layout, Iterator[Row]]:
+    """Also returns each row with the line on which it starts. A blank line has no cells."""
+    lines = bulk.lines_of(text())
     sample: list[str] = []
     size = 0
     while (size < _SAMPLE_CHARACTERS or len(sample) < _FEWEST_ROWS) and (line := next(lines, "")):
@@ -83,11 +85,23 @@ def split_rows(source: str, lines: Iterator[str], options: ReadOptions) -> tuple
     delimiter = options.delimiter
     if sample and (hint := re.fullmatch(r'"?sep=(.)"?[,;\t]*\n', sample[0])):  # Excel's own way to name it.
         delimiter, sample[0] = delimiter or hint[1], "\n"
-    if options.labels_optional and next(filter(str.strip, sample), "").strip('" \n') in options.text:
+    first = next(filter(str.strip, sample), "").strip('" \n')
+    if options.labels_optional and respelled([first], options.text)[0] in options.text:
         delimiter = delimiter or _NO_DELIMITER
     candidates = options.trained.get("delimiter", "") + _DELIMITERS
-    delimiter = delimiter or max(candidates, key=lambda candidate: _fit(source, sample, candidate))
-    return delimiter, rows_of(source, chain(sample, lines), delimiter)
+
+    def fit(candidate: str) -> float:
+        # In a file without quoting, one stray quote would hide all the rows below it.
+        either = ("", '"') if candidate == "\t" or options.trained.get("quotes") is False else '"'
+        quotes = either if options.quotes is None else ['"' * options.quotes]
+        return max(_fit(source, sample, candidate, quote) for quote in quotes)
+
+    delimiter = delimiter or max(candidates, key=fit)
+    quote = '"' * uses_quotes(source, text, delimiter, options)
+    layout, rows = find_layout(
+        source, delimiter, rows_of(source, chain(sample, lines), delimiter, quote), options
+    )
+    return replace(layout, quote=quote), rows
 
 
 def find_layout(
@@ -108,7 +122,8 @@ def find_layout(
         options = replace(options, header=line)
     line, names, reference = _header(source, filled, options)
     limits.check_columns(source, len(names))
-    layout = Layout(source, delimiter, names, line, reference, [row for row in filled if row[0] > line])
+    below = [row for row in filled if row[0] > line]
+    layout = Layout(source, delimiter, respelled(names, options.named), line, reference, below, names)
     sample = list(layout.data_rows(layout.sample))
     if options.header is None and line:
         _check_is_header(f"{source}, line {line}", names, sample)
@@ -122,7 +137,7 @@ def _line_of_trained_names(rows: list[Row], options: ReadOptions) -> int | None:
     needed = {*options.types, *options.text}
     if not options.labels_optional or (options.headerless and all(map(is_number, needed))):
         return None
-    return next((line for line, cells in rows if needed <= set(cells)), None)
+    return next((line for line, cells in rows if needed <= set(respelled(cells, needed))), None)
 
 
 def _header(source: str, rows: list[Row], options: ReadOptions) -> tuple[int, list[str], str]:
@@ -145,13 +160,17 @@ def _header(source: str, rows: list[Row], options: ReadOptions) -> tuple[int, li
 
 
 def rows_of(
-    source: str, lines: Iterable[str], delimiter: str, first_line: int = 1, strict: bool = True
+    source: str, lines: Iterable[str], delimiter: str, quote: str, first_line: int = 1, strict: bool = True
 ) -> Iterator[Row]:
     # A whole document may be one cell.
     csv.field_size_limit(limits.MAX_FILE_BYTES - 1)
     latest = ""
     reader = csv.reader(
-        ((latest := each) for each in lines), delimiter=delimiter, skipinitialspace=True, strict=strict
+        ((latest := each) for each in lines),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
     )
     line = first_line
     try:
@@ -163,15 +182,15 @@ def rows_of(
         if strict:
             raise InputError(
                 f"{source}, line {line}: the row cannot be split into cells ({error}). Look for a quote "
-                'that is not closed, and write "" for a quote inside a quoted cell.'
+                'that is not closed, and write "" for a quote inside a quoted cell. If a quotation mark is '
+                "ordinary text, set `quotes` to false."
             ) from error
 
 
-def _fit(source: str, lines: list[str], delimiter: str) -> float:
+def _fit(source: str, lines: list[str], delimiter: str, quote: str) -> float:
     """The share of early rows that a delimiter splits alike. A wrong one also splits text at its line breaks."""
-    sample = list(
-        islice((row for row in rows_of(source, lines, delimiter, strict=False) if any(row[1])), _SAMPLE_ROWS)
-    )
+    rows = rows_of(source, lines, delimiter, quote, strict=False)
+    sample = list(islice((row for row in rows if any(row[1])), _SAMPLE_ROWS))
     widths = Counter(len(cells) for _, cells in sample if len(cells) > 1)
     return max(widths.values(), default=0) / (len(sample) + 1)
 
@@ -218,7 +237,8 @@ def _check_is_header(place: str, names: list[str], body: list[Row]) -> None:
     if any(map(_is_value, over_values)) and all(
         _is_value(name) or name.casefold() in MISSING_WORDS for name in over_values
     ):
-        raise NoHeaderError(
+        raise KeyNeededError(
             f"{place}: this looks like data, not column names. Set `header` to false if the file has no "
-            "header, or else to the header's line number."
+            "header, or else to the header's line number.",
+            {"header": False},
         )

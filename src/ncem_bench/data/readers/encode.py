@@ -5,9 +5,10 @@
     {"name": "width", "type": "numeric"}
     {"name": "sex", "type": "nominal", "categories": ["F", "M"], "encoding": "binary", "values": [0, 1]}
     {"name": "zone", "type": "nominal", "categories": ["a", "b", "c"], "encoding": "one-hot"}
+    {"name": "kit", "type": "tags", "categories": ["map", "rope"], "separator": ",", ...}
 
 A binary column becomes one feature, with each category's entry in `values`. A one-hot column becomes one
-feature per category, all NaN where the cell is missing.
+feature per category, all NaN where the cell is missing, and so does a column of tags: see `tag_features`.
 """
 
 from typing import Any
@@ -39,18 +40,28 @@ def feature_names(records: list[Record]) -> list[str]:
     """Name the columns of X. A feature that stands for one category is called `column=category`."""
     names = []
     for record in records:
-        if record["type"] == "numeric" or is_yes_no(record["categories"]):
+        if record["type"] == "numeric" or (record["type"] == "nominal" and is_yes_no(record["categories"])):
             names.append(record["name"])
         else:
-            shown = record["categories"][1:] if record["encoding"] == "binary" else record["categories"]
+            shown = record["categories"][1:] if record.get("encoding") == "binary" else record["categories"]
             names.extend(f"{record['name']}={category}" for category in shown)
     return names
 
 
-def encode(table: Table, positions: list[int], records: list[Record]) -> np.ndarray | sparse.csr_matrix:
-    """Build X from the columns at `positions`, whose codes index the categories of `records`."""
+def width_of(record: Record) -> int:
+    """How many features a column gives."""
+    return len(record["categories"]) if record["type"] == "tags" or record.get("encoding") == "one-hot" else 1
+
+
+def encode(
+    table: Table, positions: list[int], records: list[Record], tags: dict[int, np.ndarray]
+) -> np.ndarray | sparse.csr_matrix:
+    """Build X from the columns at `positions`, whose codes index the categories of `records`.
+
+    `tags` has the features of each column of tags, by its position.
+    """
     rows = table.values.shape[0]
-    widths = [len(r["categories"]) if r.get("encoding") == "one-hot" else 1 for r in records]
+    widths = list(map(width_of, records))
     limits.check_columns(table.source, sum(widths))
     is_sparse = sparse.issparse(table.values)
     if not is_sparse:
@@ -61,7 +72,12 @@ def encode(table: Table, positions: list[int], records: list[Record]) -> np.ndar
     changed = [i for i, r in enumerate(records) if r["type"] == "nominal" and r.get("values") != [0, 1]]
     limits.check_dense(table.source, rows, sum(widths[i] for i in changed), "encoded categories")
     starts = np.cumsum([0, *widths]).tolist()
-    replacements = {}
+    replacements = {
+        start + place: values
+        for start, position in zip(starts, positions, strict=False)
+        if position in tags
+        for place, values in enumerate(tags[position].T)
+    }
     for i, codes in zip(changed, table.dense([positions[i] for i in changed]).T, strict=True):
         if records[i]["encoding"] == "binary":
             replacements[starts[i]] = recode(codes, records[i]["values"])

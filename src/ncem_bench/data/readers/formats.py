@@ -1,7 +1,8 @@
 """Recognise each file's format, and read a list of files as one table."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,16 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from ncem_bench.data.definitions import without_compression
+from ncem_bench.data.definitions import format_by_name, looks_like_fasttext
 from ncem_bench.data.options import TABULAR, ReadOptions, name_list
 from ncem_bench.data.readers.arff_file import read_arff
 from ncem_bench.data.readers.bulk import Text
 from ncem_bench.data.readers.csv_file import read_csv, read_csv_in_chunks
 from ncem_bench.data.readers.csv_numbers import numbers_among
 from ncem_bench.data.readers.frame_file import read_excel, read_frame, read_parquet
-from ncem_bench.data.readers.labels import Labels, tag_column
+from ncem_bench.data.readers.labels import Labels, tag_columns
 from ncem_bench.data.readers.libsvm_file import looks_like_libsvm, read_libsvm
+from ncem_bench.data.readers.line_files import looks_like_json, read_fasttext, read_json_lines
 from ncem_bench.data.readers.mat_file import read_mat
+from ncem_bench.data.readers.npz_file import read_npz
 from ncem_bench.data.readers.rda_file import read_rda
 from ncem_bench.data.readers.source import (
     CHUNK_BYTES,
@@ -28,74 +31,39 @@ from ncem_bench.data.readers.source import (
     stream_bytes,
     stream_text,
 )
-from ncem_bench.data.readers.table import Column, Table, join, recode, with_columns
+from ncem_bench.data.readers.table import Column, Table, join, recode, respelled, with_columns
 from ncem_bench.data.readers.truth import is_yes_no, truth_value
 from ncem_bench.errors import InputError
 
-_BY_SUFFIX = {
-    ".arff": "arff",
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".svm": "libsvm",
-    ".libsvm": "libsvm",
-    ".svmlight": "libsvm",
-    ".mat": "mat",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".xlsx": "xlsx",
-    ".xlsm": "xlsx",
-    ".rda": "rda",
-    ".rdata": "rda",
-}
 _FORMATS_OF = {
     **{
         "delimiter": ("csv",),
+        "quotes": ("csv",),
         "header": ("csv", "xlsx"),
         "sheet": ("xlsx",),
         "decimal": TABULAR,
         "missing": TABULAR,
     },
-    **dict.fromkeys(("features", "transposed"), ("mat",)),
+    **dict.fromkeys(("features", "transposed"), ("mat", "npz")),
 }
 _CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE = 200_000, 4000
 
 
 def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table:
     """Read files and stack their rows."""
-    options = replace(options, tag_column=tag_column(labels))
+    options = _with_labels_named(options, labels)
     tables: list[Table] = []
     libsvm_texts: dict[str, Text] = {}
     for path in paths:
-        source, kind = str(path), _format_of(path, options)
         if tables and not options.labels_optional:
             # A test file is read as the training file was, where its own cells leave doubt.
             options = replace(options, trained=tables[0].form)
-        if kind in ("rda", "parquet", "xlsx"):
-            _check_options_apply(source, kind, options)
-            tables += (
-                read_parquet(path, options)
-                if kind == "parquet"
-                else [read_rda(path) if kind == "rda" else read_excel(path, options)]
-            )
-            continue
-        if kind == "mat" or (
-            not options.format and re.match(rb"MATLAB \d\.\d MAT-file", next(stream_bytes(path)))
-        ):
-            _check_options_apply(source, "mat", options)
-            tables.append(read_mat(source, read_bytes(path), _label_matrices(labels), options))
-            continue
-        check_size(path)
-        text = partial(
-            stream_text, path, options.encoding or encoding_of(path, trained=options.trained.get("encoding"))
-        )
-        kind = kind or _sniff(source, next(text(), ""))
+        source, kind = str(path), format_of(path, options)
         _check_options_apply(source, kind, options)
         if kind == "libsvm":
-            libsvm_texts[source] = text
-        elif kind == "csv" and options.labels_optional:
-            tables += read_csv_in_chunks(source, text, options, 2**62)
+            libsvm_texts[source] = _text_of(path, options)
         else:
-            tables.append((read_arff if kind == "arff" else read_csv)(source, text, options))
+            tables += _read_file(path, kind, labels, options)
     if libsvm_texts:
         if tables:
             raise InputError(f"{next(iter(libsvm_texts))} is LIBSVM, and can be joined only to LIBSVM files.")
@@ -108,40 +76,92 @@ def read_table(paths: list[Path], labels: Labels, options: ReadOptions) -> Table
     return replace(join([with_types(table, options) for table in tables]), file_rows=sizes)
 
 
+def _read_file(path: Path, kind: str, labels: Labels, options: ReadOptions) -> Iterable[Table]:
+    source = str(path)
+    match kind:
+        case "rda":
+            return [read_rda(path)]
+        case "parquet":
+            return read_parquet(path, options)
+        case "xlsx":
+            return [read_excel(path, options)]
+        case "mat":
+            return [read_mat(source, read_bytes(path), _label_matrices(labels), options)]
+        case "npz":
+            return [read_npz(path, _label_matrices(labels), options)]
+        case "jsonl":
+            return read_json_lines(source, _text_of(path, options), options)
+        case "csv" if options.labels_optional:
+            return read_csv_in_chunks(source, _text_of(path, options), options, 2**62)
+    read = {"arff": read_arff, "csv": read_csv, "fasttext": read_fasttext}[kind]
+    return [read(source, _text_of(path, options), options)]
+
+
+def _text_of(path: Path, options: ReadOptions) -> Text:
+    check_size(path)
+    return partial(
+        stream_text, path, options.encoding or encoding_of(path, trained=options.trained.get("encoding"))
+    )
+
+
+def _streamed_text(path: Path, options: ReadOptions) -> Text:
+    """For a file of any length, whose encoding is judged by its start."""
+    encoding = options.encoding or encoding_of(path, 4 * CHUNK_BYTES, options.trained.get("encoding"))
+    return partial(stream_text, path, encoding)
+
+
+def _with_labels_named(options: ReadOptions, labels: Labels) -> ReadOptions:
+    return replace(options, tag_columns=tag_columns(labels) or options.tag_columns)
+
+
 def frame_table(frame: Any, labels: Labels, options: ReadOptions) -> Table:
-    options = replace(options, tag_column=tag_column(labels))
+    options = _with_labels_named(options, labels)
     _check_options_apply("The DataFrame", "frame", options)
     return with_types(read_frame("The DataFrame", frame, options), options)
 
 
 def read_in_chunks(path: Path, labels: Labels, options: ReadOptions) -> Iterator[Table]:
-    """CSV and Parquet come a few thousand rows at a time. The other formats are read whole."""
-    source, kind = str(path), _format_of(path, options)
-    if kind not in ("csv", "parquet"):
+    """CSV, JSON Lines and Parquet come a few thousand rows at a time. The other formats are read whole."""
+    source, kind = str(path), format_of(path, options)
+    if kind not in ("csv", "jsonl", "parquet"):
         yield read_table([path], labels, options)
         return
-    options = replace(options, tag_column=tag_column(labels))
+    options = _with_labels_named(options, labels)
     _check_options_apply(source, kind, options)
     # A cell of text can stand for hundreds of features.
     cells = min(_CELLS_AT_ONCE, _MOST_ROWS_AT_ONCE * (len(options.types) + len(options.roles)))
     if kind == "parquet":
         tables = read_parquet(path, options, cells)
     else:
-        encoding = options.encoding or encoding_of(path, 4 * CHUNK_BYTES, options.trained.get("encoding"))
-        text = partial(stream_text, path, encoding)
-        tables = read_csv_in_chunks(source, text, options, cells)
+        read = read_json_lines if kind == "jsonl" else read_csv_in_chunks
+        tables = read(source, _streamed_text(path, options), options, cells)
     yield from (with_types(table, options) for table in tables)
 
 
-def _format_of(path: Path, options: ReadOptions) -> str | None:
-    return options.format or _BY_SUFFIX.get(without_compression(path).suffix.lower())
+def format_of(path: Path, options: ReadOptions) -> str:
+    """The key decides, then the suffix, and then the contents."""
+    kind = options.format or format_by_name(path)
+    if options.format or kind in ("rda", "parquet", "xlsx", "mat", "npz"):
+        return str(kind)
+    with closing(stream_bytes(path)) as chunks:
+        if re.match(rb"MATLAB \d\.\d MAT-file", next(chunks)):
+            return "mat"
+    return kind or _sniff(str(path), next(_text_of(path, options)(), ""), options)
 
 
-def _sniff(source: str, text: str) -> str:
+def _sniff(source: str, text: str, options: ReadOptions) -> str:
+    if looks_like_json(text):
+        return "jsonl"
     if re.search(r"^[ \t]*@(relation|attribute)\s", text[: 2**20], re.IGNORECASE | re.MULTILINE):
         return "arff"
     if re.match(r"\s*<(\?xml|labels)", text):
         raise InputError(f"{source} is XML. Give the data file as `path`, and a Mulan XML file as `labels`.")
+    if looks_like_fasttext(text):
+        return "fasttext"
+    # Without labels a fastText file is just lines of text, which only the lack of a header tells from a table.
+    first = [cell.strip('" ') for cell in re.split(r"[\t,;|]", text.lstrip().partition("\n")[0])]
+    if "format" in options.trained and set(options.text).isdisjoint(respelled(first, options.text)):
+        return options.trained["format"]
     return "libsvm" if looks_like_libsvm(text) else "csv"
 
 
@@ -160,10 +180,12 @@ def with_types(table: Table, options: ReadOptions) -> Table:
     """Give columns the type that the user asked for, where the file declares another, and apply `missing`."""
     table = _without_missing_codes(table, options)
     types = {**options.types, **dict.fromkeys(options.roles, "nominal")}
-    columns, replacements = list(table.columns), {}
-    for position, column in enumerate(table.columns):
+    names = dict(zip(table.names, respelled(table.names, options.named), strict=True))
+    columns = [c if names[c.name] == c.name else replace(c, name=names[c.name]) for c in table.columns]
+    table, replacements = replace(table, declared_labels=[names[name] for name in table.declared_labels]), {}
+    for position, column in enumerate(columns):
         wanted = types.get(column.name)
-        if wanted == "nominal" and column.categories is None:
+        if wanted in ("nominal", "tags") and column.categories is None:
             cells = table.dense([position])[:, 0]
             levels = np.unique(cells[~np.isnan(cells)])
             columns[position] = Column(

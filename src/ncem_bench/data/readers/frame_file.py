@@ -1,8 +1,9 @@
 """Parquet, Excel and pandas. Their cells are read as a CSV's are, so that all give the same data set."""
 
 import json
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,28 +13,38 @@ from ncem_bench.data import limits
 from ncem_bench.data.definitions import require_file
 from ncem_bench.data.options import FileForm, ReadOptions
 from ncem_bench.data.readers.cells import cells_of, table_of
-from ncem_bench.data.readers.csv_layout import find_layout
+from ncem_bench.data.readers.csv_layout import Layout, find_layout
 from ncem_bench.data.readers.source import tidy_text
-from ncem_bench.data.readers.table import Column, Table
+from ncem_bench.data.readers.table import Column, Table, respelled
 from ncem_bench.errors import InputError, listed, suggest
+
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
+# JSON can hold half of an emoji, as it does where a text was cut short. Nothing can encode that.
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_as_cell(key): _as_json(item) for key, item in value.items()}
+    return list(map(_as_json, value)) if isinstance(value, _LISTS) else _as_cell(value)
 
 
 def _as_cell(value: Any) -> str:
     if isinstance(value, str):
-        return tidy_text(value).strip()
-    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
-        return json.dumps(list(map(_as_cell, value)), ensure_ascii=False)
+        return tidy_text(value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)).strip()
+    if isinstance(value, (dict, *_LISTS)):
+        return json.dumps(_as_json(value), ensure_ascii=False)
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
     return "" if value is None else str(value)
 
 
 def read_frame(
-    source: str, frame: Any, options: ReadOptions, kind: str = "frame", first_row: int = 0
+    source: str, frame: Any, options: ReadOptions, kind: str = "frame", lines: Sequence[int] | None = None
 ) -> Table:
     """A named index counts as columns. Plain numbers are taken as they are, without a trip through text."""
     frame = frame.reset_index() if any(name is not None for name in frame.index.names) else frame
-    names = list(map(_as_cell, frame.columns))
+    names = respelled(list(map(_as_cell, frame.columns)), options.named)
     if frame.empty:
         raise InputError(f"{source} has no rows or no columns.")
     if (
@@ -44,14 +55,11 @@ def read_frame(
         raise InputError(f"{source} has several columns called '{twice[0]}'. Rename them.")
     limits.check_columns(source, len(names))
     limits.check_dense(source, *frame.shape)
-    as_text = {
-        *options.roles,
-        options.tag_column,
-        *(name for name, kind in options.types.items() if kind == "nominal"),
-    }
-    worded = [p for p, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf" or names[p] in as_text]
+    worded = [
+        p for p, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf" or options.keeps_words(names[p])
+    ]
     plain = sorted(set(range(len(names))) - set(worded))
-    lines = list(range(first_row + 1, first_row + len(frame) + 1))
+    lines = lines or range(1, len(frame) + 1)
     values, columns, form = np.empty(frame.shape), list(map(Column, names)), FileForm()
     values[:, plain] = frame.iloc[:, plain].to_numpy(float, na_value=np.nan)
     if worded:
@@ -85,9 +93,8 @@ def read_parquet(path: Path, options: ReadOptions, cells_at_once: int | None = N
                 file.iter_batches(size, use_threads=False) if cells_at_once and n_rows else [file.read()]
             ):
                 # As floats, long ids with a gap among them would lose digits.
-                yield read_frame(
-                    str(path), batch.to_pandas(integer_object_nulls=True), options, "parquet", done
-                )
+                frame = batch.to_pandas(integer_object_nulls=True, maps_as_pydicts="lossy")
+                yield read_frame(str(path), frame, options, "parquet", range(done + 1, done + len(frame) + 1))
                 done += batch.num_rows
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"{path} is not a readable Parquet file ({error}). Write it again.") from error
@@ -105,7 +112,18 @@ def read_excel(path: Path, options: ReadOptions) -> Table:
             sheet = _chosen_sheet(
                 path, openpyxl.load_workbook(stream, read_only=True, data_only=True), options
             )
-            rows = [[_as_cell(unescape(v) if isinstance(v, str) else v) for v in row] for row in sheet.values]
+            rows, blanks = list[list[str]](), set[tuple[int, int]]()
+            for row in sheet.iter_rows():
+                rows.append(
+                    [_as_cell(unescape(c.value) if isinstance(c.value, str) else c.value) for c in row]
+                )
+                # A formula whose value is empty text has the type "str".
+                blanks |= {
+                    (c.row, c.column)
+                    for c in row
+                    if c.value is None and c.data_type == "n" and hasattr(c, "row")
+                }
+            unsaved = _formulas_among(blanks, stream, sheet.title) if blanks else []
     except InputError:
         raise
     except (zipfile.BadZipFile, OSError, KeyError, ValueError, SyntaxError) as error:
@@ -113,9 +131,31 @@ def read_excel(path: Path, options: ReadOptions) -> Table:
     width = max(map(len, rows), default=0)
     padded = ((number, row + [""] * (width - len(row))) for number, row in enumerate(rows, start=1))
     layout, every = find_layout(str(path), "", padded, options)
+    _check_formulas(path, unsaved, layout, options)
     limits.check_dense(str(path), len(rows), len(layout.names))
     cells = cells_of(list(layout.data_rows(every, options.labels_optional)), len(layout.names))
     return table_of(str(path), "xlsx", layout.names, cells, options)
+
+
+def _formulas_among(places: set[tuple[int, int]], stream: Any, title: str) -> list[Any]:
+    """openpyxl gives either the values or the formulas, so the sheet is read a second time."""
+    import openpyxl
+
+    sheet = openpyxl.load_workbook(stream, read_only=True)[title]
+    sheet.reset_dimensions()
+    return [c for row in sheet.iter_rows() for c in row if c.data_type == "f" and (c.row, c.column) in places]
+
+
+def _check_formulas(path: Path, unsaved: list[Any], layout: Layout, options: ReadOptions) -> None:
+    """A program that writes formulas does not compute them, and their cells would pass for missing values."""
+    names, needed = dict(enumerate(layout.names, 1)), options.named
+    for cell in (cell for cell in unsaved if cell.row >= layout.header_line):
+        name = names.get(cell.column)
+        if name not in options.ignore and (name in needed or not options.labels_optional):
+            raise InputError(
+                f"{path}, cell {cell.coordinate}: the formula has no saved value. Open the file in a spreadsheet "
+                "and save it, or write values in place of the formulas."
+            )
 
 
 def _chosen_sheet(path: Path, book: Any, options: ReadOptions) -> Any:

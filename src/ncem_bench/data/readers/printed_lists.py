@@ -8,11 +8,11 @@ from contextlib import suppress
 
 import numpy as np
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _CONSTRUCTOR = re.compile(
     r"(?:array|list|tensor|(?:frozen)?set)\((.*?)(?:,\s*(?:shape|dtype)=.*)?\)", re.DOTALL
 )
-_NUMPY_SCALAR = re.compile(rf"({_QUOTED})|np\.\w+\(({_QUOTED}|[^()]*)\)|np\.(True|False)_")
+_NUMPY_SCALAR = re.compile(rf"({QUOTED})|np\.\w+\(({QUOTED}|[^()]*)\)|np\.(True|False)_")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?|true|false", re.IGNORECASE)
 _INDICATORS = {"0": 0, "1": 1, "false": 0, "true": 1}
 
@@ -23,10 +23,10 @@ def printed_items(cell: str, separator: str) -> list[str] | None:
         cell = made[1] or "[]"
     if cell[:1] + cell[-1:] not in ("[]", "{}", "()"):
         return None
-    inside = _NUMPY_SCALAR.sub(lambda scalar: scalar[1] or scalar[2] or scalar[3], cell[1:-1])
+    inside = without_numpy(cell[1:-1])
     items = []
     # A quote opens a string only at the start of an item, so that {Swainson's Thrush} keeps its apostrophe.
-    for quoted, bare in re.findall(rf"\s*(?:({_QUOTED})|([^,]+))", inside):
+    for quoted, bare in re.findall(rf"\s*(?:({QUOTED})|([^,]+))", inside):
         if re.search(r"[][{}]", bare) or (cell[0] == "(" and re.search(r"[()]", bare)):
             return None
         if quoted:
@@ -36,6 +36,11 @@ def printed_items(cell: str, separator: str) -> list[str] | None:
         else:
             items += bare.split(separator)
     return [item.strip() for item in items if item.strip()]
+
+
+def without_numpy(printed: str) -> str:
+    """Turn np.float64(1.0) into 1.0."""
+    return _NUMPY_SCALAR.sub(lambda scalar: scalar[1] or scalar[2] or scalar[3], printed)
 
 
 def _unquoted(quoted: str) -> str:

@@ -95,9 +95,14 @@ def _items(r_list: Any) -> dict[str, Any]:
 
 
 def _strings(vector: Any) -> list[Any]:
-    """R marks each string that is in Latin-1, and has no bytes for NA."""
+    """R marks each string that is in Latin-1, and has no bytes for NA.
+
+    Some of mldr's own sets have a name that is not valid UTF-8. It gets a mark that the audit reports.
+    """
     return [
-        None if item.value is None else item.value.decode("latin-1" if item.info.gp & _LATIN_1 else "utf-8")
+        None
+        if item.value is None
+        else item.value.decode("latin-1" if item.info.gp & _LATIN_1 else "utf-8", "replace")
         for item in vector.value
     ]
 

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +13,8 @@ from scipy import sparse
 from ncem_bench.data import limits
 from ncem_bench.data.options import TABULAR, FileForm
 from ncem_bench.errors import InputError, suggest
+
+_WITH_LINES = ("arff", "csv", "libsvm", "jsonl", "fasttext")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,8 @@ class Table:
     parts: np.ndarray | None = None
     # What reading found out about the way in which the file is written.
     form: FileForm = field(default_factory=FileForm)  # type: ignore[assignment]
+    # Where each row's labels are, if they came from another file: its table, and their rows in it.
+    label_rows: "tuple[Table, np.ndarray] | None" = None
 
     @property
     def names(self) -> list[str]:
@@ -50,25 +55,38 @@ class Table:
 
     def place(self, row: int) -> str:
         """Name the file and line of a row, for a message."""
+        labels = f", with {self.label_rows[0].place(self.label_rows[1][row])}" if self.label_rows else ""
         for source, lines in self.origins:
             if row < len(lines):
-                return (
-                    f"{source}, {'line' if self.format in ('arff', 'csv', 'libsvm') else 'row'} {lines[row]}"
-                )
+                return f"{source}, {'line' if self.format in _WITH_LINES else 'row'} {lines[row]}{labels}"
             row -= len(lines)
         raise IndexError(row)
 
     def positions(self, names: Iterable[str], role: str) -> list[int]:
-        """Find columns by name. `role` says who asked, as in "`ignore` names"."""
-        known = {name: position for position, name in enumerate(self.names)}
-        found = []
-        for name in names:
-            if name not in known:
-                raise InputError(
-                    f"{self.source}: {role} '{name}', but there is no such column. {suggest(name, known)}"
-                )
-            found.append(known[name])
-        return found
+        """Find columns by name, as `respelled` matches them. `role` says who asked, as in "`ignore` names"."""
+        names = list(names)
+        known = {name: position for position, name in enumerate(respelled(self.names, names))}
+        for name in (name for name in names if name not in known):
+            raise InputError(
+                f"{self.source}: {role} '{name}', but there is no such column. {suggest(name, self.names)}"
+            )
+        return [known[name] for name in names]
+
+    def with_rows(self, rows: np.ndarray) -> "Table":
+        """Some of the rows, which must be in rising order and may repeat."""
+        origins: list[tuple[str, Sequence[int]]] = []
+        start = 0
+        for source, lines in self.origins:
+            own = rows[(rows >= start) & (rows < start + len(lines))] - start
+            origins.append((source, np.asarray(lines)[own].tolist()))
+            start += len(lines)
+        return replace(
+            self,
+            values=self.values[rows],
+            origins=origins,
+            parts=None if self.parts is None else self.parts[rows],
+            label_rows=self.label_rows and (self.label_rows[0], self.label_rows[1][rows]),
+        )
 
     def texts(self, name: str) -> list[str]:
         """The cells of a column that was read as text. A missing one is empty."""
@@ -83,6 +101,32 @@ class Table:
         limits.check_dense(self.source, self.values.shape[0], len(positions), what)
         chosen = columns_at(self.values, positions)
         return chosen if isinstance(chosen, np.ndarray) else chosen.toarray()
+
+
+def respelled(names: Sequence[str], wanted: Collection[str]) -> list[str]:
+    """Give a column the wanted name that it differs from only in case or outer spaces, if no other column does."""
+    wanted = set(wanted)
+    if not (absent := wanted.difference(names)):
+        return list(names)
+    asked = {_loosely(name): name for name in absent}
+    n_asked = Counter(map(_loosely, absent))
+    keys = [None if name in wanted else _loosely(name) for name in names]
+    n_found = Counter(keys)
+    return [
+        asked[key] if key is not None and n_asked[key] == n_found[key] == 1 else name
+        for name, key in zip(names, keys, strict=True)
+    ]
+
+
+def _loosely(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def side_by_side(left: Any, right: Any) -> np.ndarray | sparse.csr_matrix:
+    """The result is sparse if `left` is."""
+    if sparse.issparse(left):
+        return sparse.hstack([sparse.csr_matrix(left), sparse.csr_matrix(right)], format="csr")
+    return np.hstack([left, right.toarray() if sparse.issparse(right) else right])
 
 
 def columns_at(values: np.ndarray | sparse.csr_matrix, positions: Sequence[int] | np.ndarray) -> Any:

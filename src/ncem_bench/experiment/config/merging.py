@@ -22,8 +22,19 @@ _TEXT_KEYS = {
     *("features", "text", "columns", "embedding", "labels", "label_names", "sheet", "types"),
     *("id_column", "group_column", "fold_column"),
 }
+# And so is all that these hold, whatever its keys are.
+_TEXT_MAPPINGS = ("types", "label_values")
 # Leaving these out of a definition with its own source is never ambiguous.
-_ABOUT_THE_SOURCE = {"title", "revision", "credit", "family", "description", "fallback", "sha256", "duplicates"}
+_ABOUT_THE_SOURCE = {
+    "title",
+    "revision",
+    "credit",
+    "family",
+    "description",
+    "fallback",
+    "sha256",
+    "duplicates",
+}
 _DEPTH_OF_VALUES = {"method_definitions": 4, "ablations": 4, "sweeps": 3}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -99,7 +110,9 @@ def merge(base: Config, overlay: Config, in_params: bool = False) -> Config:
 def typed(value: Any, key: str = "") -> Any:
     """Undo YAML's reading of 1e-3 as text, and `--config`'s reading of all nested values as text."""
     if isinstance(value, dict):
-        return {str(name): item if name == "types" else typed(item, name) for name, item in value.items()}
+        return {
+            str(name): item if name in _TEXT_MAPPINGS else typed(item, name) for name, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [typed(item, key) for item in value]
     if key in ("name", "datasets", "methods", "side_claims", "control", "blend") and type(value) is int:

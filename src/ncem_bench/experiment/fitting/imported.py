@@ -1,5 +1,7 @@
 """Read another tool's predictions for one fold, in place of a fit."""
 
+import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
@@ -15,12 +17,16 @@ from ncem_bench.errors import InputError, listed, suggest
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
 
+_R_WORDS = {
+    *("if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL"),
+    *("Inf", "NaN", "NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_"),
+}
+
 
 def read_scores(method: dict[str, Any], view: View) -> Record:
     """`scores` is the path of this fold's file, and `id_column` is the data set's."""
     path, id_column, test = Path(method["scores"]), method.get("id_column"), view.rows.test
-    numeric = dict.fromkeys(["row", *view.label_names], "numeric")
-    table = read_table([path], None, ReadOptions(format="csv", types=numeric, id_column=id_column))
+    table = _read(path, view.label_names, id_column)
     values = _columns(table, view.label_names, id_column)
     splits = view.rows.inner_splits(view.seed, method["options"]["validation_rows"])
     validation = np.sort(np.concatenate([rows for _, rows in splits]))
@@ -39,6 +45,31 @@ def read_scores(method: dict[str, Any], view: View) -> Record:
     if "threshold" in method:
         return replace(record, threshold_rule="given", threshold=method["threshold"])
     return replace(record, threshold_rule="half")
+
+
+def _read(path: Path, labels: list[str], id_column: str | None) -> Table:
+    """Columns get back the names that they had before an export and R's `read.csv` rewrote them."""
+    types = dict.fromkeys(["row", *labels], "numeric") | ({id_column: "nominal"} if id_column else {})
+    # `ncem export` puts an apostrophe before a name that a spreadsheet would run.
+    pairs = {
+        (new, name) for name in types for old in (name, f"'{name}") for new in (old, _as_r_names_it(old))
+    }
+    uses = Counter(new for new, _ in pairs)
+    original = {new: name for new, name in pairs if uses[new] == 1} | {name: name for name in types}
+    options = ReadOptions(format="csv", types={new: types[name] for new, name in original.items()})
+    table = read_table([path], None, replace(options, id_column=id_column))
+    names = [original.get(name, name) for name in table.names]
+    for name in (name for name, count in Counter(names).items() if count > 1):
+        raise InputError(f"{table.source} has two columns for '{name}'. Remove one.")
+    return replace(
+        table, columns=[replace(c, name=name) for c, name in zip(table.columns, names, strict=True)]
+    )
+
+
+def _as_r_names_it(name: str) -> str:
+    """What R's `make.names` gives in a UTF-8 locale."""
+    valid = re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")
+    return valid + "." * (valid in _R_WORDS)
 
 
 def _check_ids(table: Table, theirs: list[str], places: dict[float, int], ours: list[str]) -> None:
@@ -64,11 +95,7 @@ def _columns(table: Table, labels: list[str], id_column: str | None) -> np.ndarr
         raise InputError(
             f"{table.source}: a label is called 'row', as the row numbers are. Rename it in the data."
         )
-    # `ncem export` puts an apostrophe before a name that a spreadsheet would run.
-    names = [
-        name[1:] if name not in wanted and name[1:] in wanted and name[0] == "'" else name
-        for name in table.names
-    ]
+    names = table.names
     # R and pandas write their own row names first, under no heading.
     for name in (name for name in names if name not in (*wanted, id_column, "unnamed1")):
         raise InputError(f"{table.source}: the column '{name}' is not a label. {suggest(name, wanted)}")
