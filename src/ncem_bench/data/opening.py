@@ -80,7 +80,7 @@ def _opened_locally(definition: dict[str, Any], options: ReadOptions) -> Opened:
 
 def _opened(read: _Read, paths: list[Path], given: Labels, options: ReadOptions) -> Opened:
     table, labels = _with_labels(read, given, options)
-    if labels is None and table.format in ("arff", "csv") and not table.declared_labels:
+    if given is None and table.format in ("arff", "csv"):
         labels = implied_xml(paths)
     if table.format == "fasttext":
         text, tags = fasttext_columns(replace(options, tag_columns=tag_columns(labels)))

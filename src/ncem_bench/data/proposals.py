@@ -14,7 +14,7 @@ from ncem_bench.data.readers.labels import Labels, read_labels, tag_columns
 from ncem_bench.data.readers.long_format import differences, first_rows, has_row_per_label
 from ncem_bench.data.readers.table import Column, Table
 
-_ALMOST_ALL = 0.9
+_ALMOST_ALL, _FEWEST_IDS = 0.9, 10
 
 
 def header_is_data(table: Table) -> bool:
@@ -50,19 +50,20 @@ def propose_keys(table: Table, labels: Labels, options: ReadOptions) -> dict[str
         return {}
     faults = unusable_columns(table, labels, replace(options, merge_rows=False))
     used = [position for position in others if table.columns[position].name not in options.ignore]
-    ids = [name for name, fault in faults.items() if fault.names and not is_text(_column(table, name))]
-    for name in [options.id_column] if options.id_column else ids:
+    # An id on many rows passes for a category, but all the other features follow it.
+    ids = [
+        column.name
+        for column in (table.columns[position] for position in used)
+        if (column.name in faults or len(column.categories or ()) >= _FEWEST_IDS) and not is_text(column)
+    ]
+    for name in [options.id_column] if options.id_column else ids * (len(used) > 1):
         first = first_rows(table, name)
         differing = [table.columns[position].name for position in differences(table, first, used)]
         # A number for each row, as a database gives it, differs within an instance and is no feature.
-        are_counters = all(each in ids and faults[each].names == "rows" for each in differing)
+        are_counters = all(each in faults and faults[each].names == "rows" for each in differing)
         if has_row_per_label(first, found.Y) and are_counters:
             return {"id_column": name, "merge_rows": True, "ignore": [*options.ignore, *differing]}
     return {}
-
-
-def _column(table: Table, name: str) -> Column:
-    return table.columns[table.names.index(name)]
 
 
 def _has_few_tags(column: Column, form: dict[str, Any]) -> bool:

@@ -85,6 +85,14 @@ def test_inspect_finds_a_group_and_a_text_without_spaces():
     assert proposed(FOLDER / "distinct_texts.csv")["text"] == ["smiles"]
 
 
+def test_inspect_finds_an_id_with_many_rows_and_leaves_out_a_row_number(tmp_path):
+    rows = [(f"p{n}", n**2 / 7, tag) for n in range(12) for tag in "abcd" if tag != "abcd"[n % 4]]
+    pd.DataFrame(rows, columns=["photo", "depth", "label"]).to_csv(tmp_path / "a.csv")
+    data = read_definition(proposed(tmp_path / "a.csv"))
+    assert data.feature_names == ["depth"] and data.ids == [f"p{n}" for n in range(12)]
+    np.testing.assert_array_equal(data.Y, 1 - np.tile(np.eye(4), (3, 1)))
+
+
 def train(case, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     definition = {"path": str(FOLDER / case.get("train", case["file"])), "labels": labels_of(case)}

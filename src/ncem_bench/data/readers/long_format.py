@@ -28,7 +28,7 @@ def instances(
             raise KeyNeededError(
                 f"{table.place(row)}: the id '{table.texts(name)[row][:40]}' is repeated with the same features, and "
                 "each row has one label. Set `merge_rows` to true if such rows are one instance, or else to false.",
-                {"merge_rows": True},
+                {"id_column": name, "merge_rows": True},
             )
         return table, Y
     if "" in (ids := table.texts(name)):
