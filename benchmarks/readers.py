@@ -5,6 +5,7 @@ import contextlib
 import io
 import tempfile
 import time
+import timeit
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -145,13 +146,12 @@ def _exports(folder: Path, n_rows: int) -> Iterator[tuple[str, Path, dict[str, A
 def _export_cost(
     path: Path, keys: dict[str, Any], sample: Path, sample_keys: dict[str, Any]
 ) -> tuple[float, float]:
-    """Memory is traced in a second reading, as a process's peak hides the few megabytes of a small file."""
+    """Memory is traced in a further reading, as a process's peak hides the few megabytes of a small file."""
     load_dataset(sample, **sample_keys)
-    started = time.process_time()
-    load_dataset(path, **keys)
-    seconds = time.process_time() - started
+    read = partial(load_dataset, path, **keys)
+    seconds = min(timeit.repeat(read, timer=time.process_time, repeat=_TRIES, number=1))
     tracemalloc.start()
-    load_dataset(path, **keys)
+    read()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return seconds, peak / 2**20

@@ -51,6 +51,7 @@ def execute(arguments: argparse.Namespace) -> None:
         table_suffix(output)
         check_output(output, files_read(definition))
     reading.pop("duplicates", None)
+    findings: list[Finding]
     if is_built_in:
         data, findings = DataPlan.of(name, config | {"dataset_definitions": {name: definition}}).load(), []
     else:

@@ -120,7 +120,7 @@ def _read_pair(
 ) -> Table:
     axes = _orientation(source, pair, shapes, options)
     limits.check_columns(source, sum(shapes[name][1 - axis] for name, axis in zip(pair, axes, strict=True)))
-    blocks = []
+    blocks: list[Any] = []
     for name, axis in zip(pair, axes, strict=True):
         matrix, place = load(name), f"{source}, matrix '{name}'"
         if np.iscomplexobj(matrix):
