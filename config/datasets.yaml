@@ -260,6 +260,17 @@ dataset_definitions:
     duplicates: keep
     credit: Charte, Rivera, del Jesus, Herrera, EUROCON 2015
 
+  # With imperfect labels. Here an empty cell is an assay without a result.
+  tox21:
+    url: https://raw.githubusercontent.com/deepchem/deepchem/fbe3b911a94a6eb8c84c1a9e7ac67a472c49ea80/datasets/tox21.csv.gz
+    sha256: 48b34e4e59a2bae6f95734cd206c1869ab355f50a5e50bb7371a21f861d5e297
+    labels: {first: 12}
+    id_column: mol_id
+    text: [smiles]
+    top_features: 3000
+    duplicates: keep
+    credit: Tox21 Data Challenge, 2014; Wu et al., MoleculeNet, 2018
+
   # With the split that Mulan publishes.
   bibtex-official:
     url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex-train.arff

@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from ncem_bench.models.baselines.kernel_ridge import KernelRidge
     from ncem_bench.models.baselines.lead import LEAD
     from ncem_bench.models.baselines.lift import LIFT
+    from ncem_bench.models.baselines.loss_mlp import LossMLP
     from ncem_bench.models.baselines.ml_knn import MLkNN
     from ncem_bench.models.baselines.mlp import MLP
+    from ncem_bench.models.baselines.pml_ni import PMLNI
     from ncem_bench.models.baselines.rakel import RAkEL
     from ncem_bench.models.exact.estimator import ExactNCEM
     from ncem_bench.models.ncem.dbm import DBM
@@ -35,10 +37,12 @@ __all__ = [
     "LIFT",
     "MLP",
     "NCEM",
+    "PMLNI",
     "BRLogistic",
     "ExactNCEM",
     "Forest",
     "KernelRidge",
+    "LossMLP",
     "MLkNN",
     "NNet",
     "RAkEL",
@@ -66,6 +70,8 @@ _HOMES = {
     "MLkNN": "models.baselines.ml_knn",
     "RAkEL": "models.baselines.rakel",
     "Forest": "models.baselines.forest",
+    "LossMLP": "models.baselines.loss_mlp",
+    "PMLNI": "models.baselines.pml_ni",
     "CGMVAE": "models.baselines.c_gmvae",
     "DBM": "models.ncem.dbm",
     "LIFT": "models.baselines.lift",

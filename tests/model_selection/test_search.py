@@ -150,10 +150,10 @@ def test_rows_with_a_missing_label_go_only_to_methods_that_take_them():
     Y = Y.astype(float)
     Y[:50, 0] = np.nan
     assert nb.ValidationSearch(nb.BRLogistic()).fit(X, Y).n_dropped_rows_ == 0
-    search = nb.ValidationSearch(nb.KernelRidge()).fit(X, Y)
+    search = nb.ValidationSearch(nb.LIFT(random_state=0)).fit(X, Y)
     assert search.n_dropped_rows_ == 50
     np.testing.assert_array_equal(
-        search.decision_function(X), nb.KernelRidge().fit(X[50:], Y[50:]).decision_function(X)
+        search.decision_function(X), nb.LIFT(random_state=0).fit(X[50:], Y[50:]).predict_proba(X)
     )
     Y[50:, 1] = np.nan
     with pytest.raises(ValueError, match="missing labels"):

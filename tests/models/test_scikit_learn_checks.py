@@ -21,6 +21,7 @@ ROUNDED_BY_PLACE = {
 }
 EXCEPTIONS = {
     nb.KernelRidge: NOT_CUT_AT_ZERO | ROUNDED_BY_PLACE,
+    nb.PMLNI: NOT_CUT_AT_ZERO,
     nb.ValidationSearch: NOT_CUT_AT_ZERO,
     nb.TunedThreshold: NOT_CUT_AT_ZERO | {"check_classifiers_train": "its purpose is not to cut at a half"},
 }

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 import torch
+from fitted import fit_fold
 from quick import Net
 from sklearn.base import clone
 from torch import nn
 from toy import make_problem
 
 import ncem_bench as nb
+from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.plan.methods import check_method, resolve_method
 from ncem_bench.metrics import average_precision
 
 
@@ -81,3 +84,82 @@ def test_it_leaves_the_global_generator_alone_and_suits_batch_normalisation():
 def test_a_wrong_module_is_explained(module, words):
     with pytest.raises(ValueError, match=words):
         nb.TorchClassifier(module).fit(*make_problem())
+
+
+def signed(logits, Y, sign=1):
+    return nn.functional.binary_cross_entropy_with_logits(sign * logits, Y)
+
+
+class Signed(nn.Module):
+    def __init__(self, sign=1):
+        super().__init__()
+        self.sign = sign
+
+    def forward(self, logits, Y):
+        return signed(logits, Y, self.sign)
+
+
+@pytest.mark.parametrize("loss", [signed, Signed])
+def test_a_search_reaches_the_loss(loss):
+    model = nb.TorchClassifier(nn.Linear, loss=loss, stop_epoch=4, learning_rate=0.05)
+    assert model.get_params()["loss__sign"] == 1
+    search = nb.ValidationSearch(model, {"loss__sign": [-1, 1]}, validation_rows=1, random_state=0)
+    best, worst = search.fit(*make_problem()).candidates_
+    assert (
+        best["settings"]["loss__sign"] == 1 and best["average_precision"] > worst["average_precision"] + 0.2
+    )
+    assert search.best_estimator_.loss_params == {"sign": 1} and model.loss_params is None
+    with pytest.raises(ValueError, match="Did you mean 'sign'"):
+        model.set_params(loss__sing=1).fit(*make_problem())
+
+
+def test_a_config_searches_and_sweeps_the_loss():
+    params = {"module": "torch.nn.Linear", "loss": "ncem_bench.models.losses.AsymmetricLoss", "stop_epoch": 2}
+    mine = {"estimator": "ncem_bench.TorchClassifier", "params": params, "search": {"loss__margin": [0, 0.1]}}
+    sweeps = {"mine": {"loss__gamma_negative": [0, 6]}}
+    config = load_config(
+        {"name": "t", "methods": ["mine"], "method_definitions": {"mine": mine}, "sweeps": sweeps}
+    )
+    config["validation_rows"], means = 1, []
+    for name in ("mine/loss__gamma_negative=0", "mine/loss__gamma_negative=6"):
+        check_method(config, name)
+        record = fit_fold(make_problem(), np.arange(240) % 3, resolve_method(config, name))
+        assert {each["settings"]["loss__margin"] for each in record.candidates} == {0, 0.1}
+        means.append(record.scores.mean())
+    assert means[0] < means[1]
+
+
+def labels_given(Y, declared=False, **params):
+    """The values that a loss meets, and the supervision that it is told."""
+    met = set()
+
+    def loss(logits, Y, supervision="untold"):
+        met.update([supervision, *map(str, Y.unique().tolist())])
+        return signed(logits, Y.nan_to_num())
+
+    loss.supports_missing_labels = declared
+    model = nb.TorchClassifier(nn.Linear, loss=loss, stop_epoch=1, **params)
+    search = nb.ValidationSearch(model, validation_rows=1, random_state=0).fit(make_problem()[0], Y)
+    return met, search.n_dropped_rows_
+
+
+def test_a_loss_gets_nan_only_if_it_or_its_user_asks():
+    Y = make_problem()[1].astype(float)
+    Y[:50, 0] = np.nan
+    everything = {"complete", "0.0", "1.0", "nan"}
+    assert labels_given(Y) == labels_given(Y, True, missing_labels=False) == (everything - {"nan"}, 50)
+    assert labels_given(Y, True) == labels_given(Y, missing_labels=True) == (everything, 0)
+    assert labels_given(Y, supervision="positives_only") == ({"positives_only", "0.0", "1.0"}, 0)
+    assert labels_given(Y, True, supervision="positives_only") == ({"positives_only", "nan", "1.0"}, 0)
+    with pytest.raises(ValueError, match="Y has NaN"):
+        nb.TorchClassifier(nn.Linear, loss=signed, missing_labels=True, stop_epoch=1).fit(
+            make_problem()[0], Y
+        )
+
+
+def test_the_default_loss_takes_an_unobserved_label_as_negative():
+    X, Y = make_problem()
+    model = nb.TorchClassifier(nn.Linear, max_epochs=3, random_state=0)
+    expected = model.fit(X, Y).predict_proba(X)
+    model.set_params(supervision="positives_only").fit(X, np.where(Y == 1, 1, np.nan))
+    np.testing.assert_array_equal(model.predict_proba(X), expected)

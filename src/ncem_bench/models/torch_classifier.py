@@ -1,10 +1,10 @@
 """Any `torch.nn.Module` as a method, with the batches, device and choice of epoch that our own networks get."""
 
-import inspect
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -16,23 +16,23 @@ from ncem_bench.models import base
 from ncem_bench.models._nn.epochs import EpochClassifier
 from ncem_bench.models._nn.ops import Ops, resolve_device
 from ncem_bench.models.base import DivergedError, Matrix, Rule, row_blocks, with_both_classes
+from ncem_bench.models.losses import SUPERVISION, masked_cross_entropy
+from ncem_bench.models.parts import WithParts, declared_arguments
 
-_PREFIX = "module__"
 _CELLS_AT_ONCE = 1 << 23
 _RECENCY = 4
-
-
-def masked_cross_entropy(logits: Tensor, Y: Tensor) -> Tensor:
-    """Summed over the labels that are not NaN, and averaged over the rows."""
-    losses = nn.functional.binary_cross_entropy_with_logits(logits, Y.nan_to_num(), reduction="none")
-    return (losses * ~Y.isnan()).sum() / len(Y)
 
 
 def _imported(value: Any) -> Any:
     return import_object(value) if isinstance(value, str) else value
 
 
-class TorchClassifier(EpochClassifier):
+def _called_part(loss: Any) -> Any:
+    """What has the signature of a call: for a module that is not `__call__`."""
+    return loss.forward if isinstance(loss, nn.Module) else loss
+
+
+class TorchClassifier(WithParts, EpochClassifier):
     """Train a module that maps a dense batch of features to one logit for each label.
 
     Parameters
@@ -43,7 +43,15 @@ class TorchClassifier(EpochClassifier):
         `set_params` and a search reach each of them as `module__NAME`.
     loss : callable, class or import path, optional
         `loss(logits, Y)` gives a batch's loss. Without it, the module's own `training_loss(X, Y)` is used if it has
-        one, and otherwise the cross-entropy, which skips missing labels.
+        one, and otherwise the cross-entropy, which skips missing labels. `ncem_bench.models.losses` has others.
+    loss_params : dict, optional
+        Arguments for a class's constructor, or further ones for each call of a function. Each is also `loss__NAME`.
+    missing_labels : bool, optional
+        Whether a loss of yours is given NaN for an unknown label. By default it is if the loss, or the module with a
+        `training_loss`, has a true attribute `supports_missing_labels`.
+    supervision : "complete", "candidates", "positives_only" or "noisy"
+        It is passed on to a loss that has an argument of this name. Under "positives_only", each label that is not 1
+        is NaN for a loss of yours that takes NaN, and 0 for any other.
     optimizer : class or import path
     learning_rate, weight_decay : float
         The optimizer's `lr` and `weight_decay`.
@@ -65,7 +73,18 @@ class TorchClassifier(EpochClassifier):
     module_ : torch.nn.Module
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {**EpochClassifier._rules, "average_weights": base.FLAG}
+    # For a subclass whose constructor leaves them out.
+    loss_params: dict[str, Any] | None = None
+    missing_labels: bool | None = None
+    supervision = "complete"
+
+    _parts = ("module", "loss")
+    _rules: ClassVar[dict[str, Rule]] = {
+        **EpochClassifier._rules,
+        "average_weights": base.FLAG,
+        "missing_labels": base.either(base.FLAG, None),
+        "supervision": SUPERVISION,
+    }
 
     def __init__(
         self,
@@ -73,6 +92,9 @@ class TorchClassifier(EpochClassifier):
         *,
         module_params: dict[str, Any] | None = None,
         loss: Any = None,
+        loss_params: dict[str, Any] | None = None,
+        missing_labels: bool | None = None,
+        supervision: str = "complete",
         optimizer: Any = "torch.optim.AdamW",
         learning_rate: float = 0.002,
         weight_decay: float = 0.01,
@@ -90,6 +112,9 @@ class TorchClassifier(EpochClassifier):
         self.module = module
         self.module_params = module_params
         self.loss = loss
+        self.loss_params = loss_params
+        self.missing_labels = missing_labels
+        self.supervision = supervision
         self.optimizer = optimizer
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
@@ -104,23 +129,6 @@ class TorchClassifier(EpochClassifier):
         self.precision = precision
         self.random_state = random_state
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        params = super().get_params(deep)
-        if deep and callable(module := _imported(params.get("module"))):
-            declared = list(inspect.signature(module).parameters.values())[2:]
-            own = {each.name: each.default for each in declared if each.kind != each.VAR_KEYWORD}
-            params |= {_PREFIX + name: value for name, value in (own | (self.module_params or {})).items()}
-        return params
-
-    def set_params(self, **params: Any) -> Self:
-        own = {
-            name.removeprefix(_PREFIX): params.pop(name) for name in list(params) if name.startswith(_PREFIX)
-        }
-        super().set_params(**params)
-        if own:
-            self.module_params = (self.module_params or {}) | own
-        return self
-
     def check_settings(self) -> None:
         super().check_settings()
         if isinstance(self.module, nn.Module) or not callable(_imported(self.module)):
@@ -128,11 +136,34 @@ class TorchClassifier(EpochClassifier):
                 f"module must be a class that is called as Net(n_features, n_labels), or its import path, not "
                 f"{self.module!r:.60}. Each fit needs a new instance."
             )
-        _imported(self.loss), _imported(self.optimizer), self._rate(0)
+        _imported(self.optimizer), self._rate(0)
+        self._check_arguments("loss", _called_part(_imported(self.loss)))
+        with torch.random.fork_rng([]):
+            self._new_loss(torch.device("cpu"))
 
     @property
     def supports_missing_labels(self) -> bool:  # type: ignore[override]
-        return self.loss is None and not hasattr(_imported(self.module), "training_loss")
+        return self.supervision == "positives_only" or self._own_loss() is None or self._own_loss_takes_nan()
+
+    def _own_loss(self) -> Any:
+        """The user's loss, or else their module if it has one."""
+        if self.loss is not None:
+            return _imported(self.loss)
+        return module if hasattr(module := _imported(self.module), "training_loss") else None
+
+    def _own_loss_takes_nan(self) -> bool:
+        declared = getattr(loss := self._own_loss(), "supports_missing_labels", False)
+        return loss is not None and bool(declared if self.missing_labels is None else self.missing_labels)
+
+    def _arguments_of(self, part: str) -> dict[str, Any]:
+        value = _called_part(_imported(getattr(self, part)))
+        # A module starts with the two sizes, and a call of a loss with the logits and the labels.
+        return declared_arguments(value, 0 if part == "loss" and isinstance(value, type) else 2)
+
+    def _begin_fit(self, X: Any, Y: Any) -> tuple[Matrix, np.ndarray]:
+        X, Y = super()._begin_fit(X, Y)
+        # Whatever the loss is given, the choice of the epoch needs labels to rank below the positives.
+        return X, np.nan_to_num(Y) if self.supervision == "positives_only" else Y
 
     @with_both_classes
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -151,9 +182,9 @@ class TorchClassifier(EpochClassifier):
         X = self._scaled(X, cache)
         with self._seeded(seed):
             module = self._new_module().to(ops.device)
-            loss = _imported(self.loss)
-            loss = loss() if isinstance(loss, type) else loss
-        loss = loss.to(ops.device) if isinstance(loss, nn.Module) else loss
+            loss = self._new_loss(ops.device)
+        if self.supervision == "positives_only" and self._own_loss_takes_nan():
+            Y = np.where(Y == 1, Y, np.nan)
         kind = _imported(self.optimizer)
         fused = {"fused": True} if kind in (torch.optim.Adam, torch.optim.AdamW) else {}
         optimizer = kind(module.parameters(), lr=self.learning_rate, weight_decay=self.weight_decay, **fused)
@@ -175,7 +206,10 @@ class TorchClassifier(EpochClassifier):
                     if average:
                         average.update_parameters(module)
             if not value.isfinite():
-                raise DivergedError(f"The loss is not finite in epoch {epoch}. Lower learning_rate.")
+                masking = " Y has NaN, which the loss must replace before any arithmetic." * bool(
+                    self._own_loss() is not None and np.isnan(Y).any()
+                )
+                raise DivergedError(f"The loss is not finite in epoch {epoch}. Lower learning_rate.{masking}")
             self.module_, self.n_epochs_ = average.module if average else module, epoch
             yield epoch
 
@@ -193,6 +227,17 @@ class TorchClassifier(EpochClassifier):
     def _new_module(self) -> nn.Module:
         return _imported(self.module)(self.n_features_in_, self.n_labels_, **(self.module_params or {}))
 
+    def _new_loss(self, device: torch.device) -> Any:
+        """A function of the logits and the labels, or None if there is no `loss`."""
+        loss, arguments = _imported(self.loss), self.loss_params or {}
+        if isinstance(loss, type):
+            loss, arguments = loss(**self._told(loss) | arguments), {}
+        loss = loss.to(device) if isinstance(loss, nn.Module) else loss
+        return None if loss is None else partial(loss, **self._told(_called_part(loss)) | arguments)
+
+    def _told(self, function: Any) -> dict[str, str]:
+        return {"supervision": self.supervision} if "supervision" in declared_arguments(function) else {}
+
     def _rate(self, epoch: int) -> float:
         if self.schedule in ("constant", "cosine"):
             return (
@@ -203,7 +248,7 @@ class TorchClassifier(EpochClassifier):
     def _loss(self, module: Any, loss: Any, X: Any, Y: Tensor) -> Tensor:
         if loss is None and hasattr(module, "training_loss"):
             with self._autocast():
-                return module.training_loss(X, Y)
+                return module.training_loss(X, Y, **self._told(module.training_loss))
         return (loss or masked_cross_entropy)(self._logits(module, X), Y)
 
     def _logits(self, module: nn.Module, X: Any) -> Tensor:

@@ -38,16 +38,33 @@ class _Tally(NamedTuple):
     products: np.ndarray
 
 
-class TreeGrower:
-    """Grows any number of trees on one training set, in the same working memory."""
+class _Gaps(NamedTuple):
+    """For labels that are not all known. Kernels that are given None in its place are compiled without this work."""
 
-    def __init__(self, X: sp.csr_matrix, Y: sp.csr_matrix) -> None:
+    known: np.ndarray  # rows x labels
+    node: np.ndarray  # weighted counts of the known cells, as in `_Tally`
+    side: np.ndarray
+    positives: np.ndarray  # in the node
+    mixed: np.ndarray  # the labels that have both values in the node, and then -1
+
+
+class TreeGrower:
+    """Grows any number of trees on one training set, in the same working memory.
+
+    If `known` marks some cells of Y, each label's impurity is that of its known cells. Y must be 0 in the others.
+    """
+
+    def __init__(self, X: sp.csr_matrix, Y: sp.csr_matrix, known: np.ndarray | None = None) -> None:
         (n_rows, n_features), n_labels = X.shape, Y.shape[1]
         self._X, self._Y = _compressed(X), _compressed(Y)
         starts = np.r_[0, np.bincount(X.indices, minlength=n_features).cumsum()].astype(np.uint64)
         self._columns = _Columns(starts, np.full(n_features, -1), np.empty(X.nnz, np.uint32), np.empty(X.nnz))
         self._tally = _Tally(np.empty(n_rows), np.zeros(n_labels), np.zeros(n_labels), np.empty(n_rows))
         self._shuffled = np.arange(n_features, dtype=np.uint32)
+        self._gaps = None
+        if known is not None:
+            counts = np.zeros(n_labels, np.float32), np.zeros(n_labels, np.float32), np.zeros(n_labels)
+            self._gaps = _Gaps(np.ascontiguousarray(known, np.uint8), *counts, np.full(n_labels + 1, -1))
 
     def grow(
         self, weights: np.ndarray, n_drawn: int, least_rows: int, search: bool, rng: np.random.Generator
@@ -63,7 +80,7 @@ class TreeGrower:
         children, spans = np.full((size, 2), LEAF, np.int32), np.zeros((size, 2), np.int64)
         spans[0, 1] = len(rows)
         goes_right = np.zeros(len(weights), np.bool_)
-        work = self._X, self._Y, self._columns, self._tally, self._shuffled, rng, goes_right
+        work = self._X, self._Y, self._columns, self._tally, self._gaps, self._shuffled, rng, goes_right
         used = _grow(*work, rows, n_drawn, least_rows, search, features, thresholds, children, spans, leaves)
         return features[:used].copy(), thresholds[:used].copy(), children[:used].copy(), leaves
 
@@ -118,6 +135,40 @@ def _purity(weight: float, squares: float, product: float, node: tuple[float, fl
 
 
 @inlined
+def _add_known(known: np.ndarray, row: int, weight: float, counts: np.ndarray) -> None:
+    single = np.float32(weight)
+    for label in range(np.uint64(len(counts))):
+        counts[label] += single * np.float32(known[row, label])
+
+
+@inlined
+def _find_mixed_labels(gaps: _Gaps, rows: np.ndarray, tally: _Tally) -> int:
+    """Fill in the node's part of `gaps`, and return how many labels a split could make purer."""
+    gaps.node[:] = 0
+    for row in rows:
+        _add_known(gaps.known, row, tally.weights[row], gaps.node)
+    count = 0
+    for label in range(len(gaps.node)):
+        if 0 < tally.node[label] < gaps.node[label]:
+            gaps.mixed[count], gaps.positives[label] = label, tally.node[label]
+            count += 1
+    gaps.mixed[count] = -1
+    return count
+
+
+@inlined
+def _purity_of_known(gaps: _Gaps, side: np.ndarray) -> float:
+    """As `_purity`, with each label's own number of rows on each side."""
+    purity = 0.0
+    for label in gaps.mixed:
+        if label < 0:
+            break
+        others, other_rows = gaps.positives[label] - side[label], gaps.node[label] - gaps.side[label]
+        purity += side[label] ** 2 / max(gaps.side[label], 1.0) + others**2 / max(other_rows, 1.0)
+    return purity
+
+
+@inlined
 def _is_far(value: float, threshold: float) -> bool:
     return (value > threshold) == (threshold >= 0)
 
@@ -129,6 +180,7 @@ def _split_at(
     values: np.ndarray,
     Y: _Compressed,
     tally: _Tally,
+    gaps: _Gaps | None,
     node: tuple[float, float, int],
     least_rows: int,
 ) -> float:
@@ -137,8 +189,14 @@ def _split_at(
         if _is_far(values[place], threshold):
             count, weight, product = count + 1, weight + tally.weights[row], product + tally.products[row]
             squares += _add(Y, row, tally.weights[row], tally.side)
+            if gaps is not None:
+                _add_known(gaps.known, row, tally.weights[row], gaps.side)
+    purity = _purity(weight, squares, product, node)
+    if gaps is not None:
+        purity = _purity_of_known(gaps, tally.side)
+        gaps.side[:] = 0
     _clear(Y, rows, tally.side)
-    return _purity(weight, squares, product, node) if least_rows <= count <= node[2] - least_rows else -1.0
+    return purity if least_rows <= count <= node[2] - least_rows else -1.0
 
 
 @kernel
@@ -147,6 +205,7 @@ def _best_split(
     values: np.ndarray,
     Y: _Compressed,
     tally: _Tally,
+    gaps: _Gaps | None,
     node: tuple[float, float, int],
     least_rows: int,
 ) -> tuple[float, float]:
@@ -165,9 +224,14 @@ def _best_split(
             if sign * following < 0 and len(rows) < node[2]:
                 following = 0.0
             purity = _purity(weight, squares, product, node)
+            if gaps is not None:
+                _add_known(gaps.known, row, tally.weights[row], gaps.side)
+                purity = _purity_of_known(gaps, tally.side)
             if count >= least_rows and following != value and purity > best:
                 best, threshold = purity, _between(min(value, following), max(value, following), 0.5)
         _clear(Y, rows, tally.side)
+        if gaps is not None:
+            gaps.side[:] = 0
     return best, threshold
 
 
@@ -183,6 +247,7 @@ def _choose_split(
     Y: _Compressed,
     columns: _Columns,
     tally: _Tally,
+    gaps: _Gaps | None,
     shuffled: np.ndarray,
     rng: np.random.Generator,
     goes_right: np.ndarray,
@@ -213,10 +278,10 @@ def _choose_split(
             if low == high or len(values) < least_rows:
                 continue
             if search:
-                purity, threshold = _best_split(holders, values, Y, tally, node, least_rows)
+                purity, threshold = _best_split(holders, values, Y, tally, gaps, node, least_rows)
             else:
                 threshold = _between(low, high, rng.random())
-                purity = _split_at(threshold, holders, values, Y, tally, node, least_rows)
+                purity = _split_at(threshold, holders, values, Y, tally, gaps, node, least_rows)
             if purity > best:
                 best, chosen, chosen_threshold = purity, np.int64(feature), threshold
         if chosen != LEAF:
@@ -238,6 +303,7 @@ def _grow(
     Y: _Compressed,
     columns: _Columns,
     tally: _Tally,
+    gaps: _Gaps | None,
     shuffled: np.ndarray,
     rng: np.random.Generator,
     goes_right: np.ndarray,
@@ -267,13 +333,15 @@ def _grow(
             for entry in range(Y.starts[row], Y.starts[row + 1]):
                 product += tally.node[Y.columns[entry]]
             tally.products[row] = tally.weights[row] * product
-        _clear(Y, rows, tally.node)
         is_pure = squares == weight * positives
+        if gaps is not None:
+            is_pure = _find_mixed_labels(gaps, rows, tally) == 0
+        _clear(Y, rows, tally.node)
         if is_pure or len(rows) < 2 * least_rows:
             continue
         node = weight, squares, len(rows)
         feature, threshold = _choose_split(
-            X, Y, columns, tally, shuffled, rng, goes_right, rows, node, n_drawn, least_rows, search
+            X, Y, columns, tally, gaps, shuffled, rng, goes_right, rows, node, n_drawn, least_rows, search
         )
         if feature == LEAF:
             continue

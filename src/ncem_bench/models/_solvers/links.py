@@ -1,6 +1,5 @@
 """Linear classifiers, one for each label, that may also see other labels. ECC and LEAD are built from them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.special import expit
 from ncem_bench.models._kernels.lanes import LANES
 from ncem_bench.models._kernels.logistic import dual_pass
 from ncem_bench.models._kernels.products import add_sparse_product
+from ncem_bench.models._solvers.linear_systems import column_dots, solve_columns
 from ncem_bench.models.base import prior_logits
 
 # A pass that changes the residuals by less than this share of their size ends the descent.
@@ -29,10 +29,10 @@ class Links:
 
     def margins(self, X: sp.csr_matrix) -> np.ndarray:
         """The logits with every other label off."""
-        return _product(X, self.feature_weights) + self.intercepts
+        return sparse_product(X, self.feature_weights) + self.intercepts
 
 
-def _product(a: sp.csr_matrix, b: np.ndarray) -> np.ndarray:
+def sparse_product(a: sp.csr_matrix, b: np.ndarray) -> np.ndarray:
     out = np.zeros((a.shape[0], b.shape[1]), np.float32)
     add_sparse_product(out, a.indptr, a.indices, a.data, np.ascontiguousarray(b, np.float32), 1.0)
     return out
@@ -119,25 +119,28 @@ class _Problem:
         )
 
         def evaluate(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            margins = self.signs * (_product(design, weights) + self.offset)
+            margins = self.signs * (sparse_product(design, weights) + self.offset)
             losses = costs * (np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins))))
-            return _dot(weights, weights) / 2 + losses.sum(0, dtype=np.float64), margins
+            return column_dots(weights, weights) / 2 + losses.sum(0, dtype=np.float64), margins
 
         # On badly scaled features the dual solution can be a far worse start than zero weights.
         weights = np.where(evaluate(weights)[0] < evaluate(0 * weights)[0], weights, 0)
         loss, margins = evaluate(weights)
         for _ in range(_MOST_NEWTON_STEPS):
             wrong = expit(-margins)
-            gradient = weights - allowed * _product(flipped, costs * self.signs * wrong)
+            gradient = weights - allowed * sparse_product(flipped, costs * self.signs * wrong)
             curvature = costs * wrong * (1 - wrong)
-            direction = _conjugate_gradient(
+            diagonal = 1 + sparse_product(squares, curvature)
+            direction, _ = solve_columns(
                 lambda v, curvature=curvature: (
-                    v + allowed * _product(flipped, curvature * _product(design, v))
+                    v + allowed * sparse_product(flipped, curvature * sparse_product(design, v))
                 ),  # type: ignore[misc]
                 -gradient,
-                1 + _product(squares, curvature),
+                lambda v, diagonal=diagonal: v / diagonal,  # type: ignore[misc]
+                0.01,
+                _MOST_CG_STEPS,
             )
-            promised, step = -_dot(gradient, direction), np.ones(LANES, np.float32)
+            promised, step = -column_dots(gradient, direction), np.ones(LANES, np.float32)
             for _ in range(20):
                 new_loss, margins = evaluate(weights + step * direction)
                 too_far = new_loss > loss * (1 + 1e-6) - 0.01 * step * promised
@@ -148,27 +151,3 @@ class _Problem:
             if (promised <= tolerance**2 * 4 * loss).all():
                 break
         return weights
-
-
-def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", a, b)
-
-
-def _conjugate_gradient(
-    multiply: Callable[[np.ndarray], np.ndarray], target: np.ndarray, diagonal: np.ndarray
-) -> np.ndarray:
-    """Roughly solve multiply(x) = target, a separate system in each column."""
-    solution, residual = np.zeros_like(target), target.copy()
-    direction = residual / diagonal
-    size = start = _dot(residual, direction)
-    for _ in range(_MOST_CG_STEPS):
-        if (size <= 0.01 * start).all():
-            break
-        product = multiply(direction)
-        step = size / (_dot(direction, product) + 1e-30)
-        solution += step * direction
-        residual -= step * product
-        scaled, before = residual / diagonal, size
-        size = _dot(residual, scaled)
-        direction = scaled + size / (before + 1e-30) * direction
-    return solution

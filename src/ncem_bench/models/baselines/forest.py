@@ -21,6 +21,7 @@ from ncem_bench.models.base import (
     row_blocks,
     with_both_classes,
 )
+from ncem_bench.models.baselines.incomplete import known_frequencies, labelled_rows
 
 # A search counts this many trees as an epoch, so that it can drop poor candidates early.
 _TREES_PER_EPOCH = 3
@@ -31,6 +32,9 @@ class Forest(MultiLabelClassifier):
     """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006) or a random forest, over all labels at once.
 
     Splits reduce the labels' Gini impurity, and are drawn as scikit-learn draws them.
+
+    With missing labels (NaN), a label's impurity is that of the rows in which it is known. Its probability is its
+    frequency among those rows, each weighted by how often and how closely it shares a leaf with the new row.
 
     Parameters
     ----------
@@ -44,6 +48,9 @@ class Forest(MultiLabelClassifier):
     """
 
     relative_cost = 1.2
+    supports_missing_labels = True
+    # The training labels, if some are missing. Leaves then keep their rows, as counts of known cells are dense.
+    labels_: np.ndarray | None = None
     _rules: ClassVar[dict[str, Rule]] = {
         "n_estimators": base.COUNT,
         "kind": base.one_of("extra", "random"),
@@ -84,28 +91,30 @@ class Forest(MultiLabelClassifier):
         return self.predict_proba(X)
 
     def _grow(self, X: Matrix, Y: np.ndarray) -> Iterator[int]:
+        X, Y = labelled_rows(X, Y)
         rng, rows = np.random.default_rng(draw_seed(self.random_state)), sp.csr_matrix(X, copy=True)
         rows.sum_duplicates()
         rows.eliminate_zeros()
-        labels = sp.csr_matrix(Y)
-        grower = TreeGrower(rows, labels)
-        self.prior_ = (Y.sum(0) + 0.5) / (len(Y) + 1)
+        self.prior_, self.labels_ = known_frequencies(Y, 0.5), Y.copy() if np.isnan(Y).any() else None
+        labels = sp.csr_matrix(np.nan_to_num(Y))
+        grower = TreeGrower(rows, labels, None if self.labels_ is None else ~np.isnan(Y))
+        averaged = labels if self.labels_ is None else sp.identity(len(Y), format="csr")
         self.trees_: list[tuple[Any, ...]] = []
         while len(self.trees_) < self.n_estimators:
-            self.trees_.append(self._tree(grower, labels, rng))
+            self.trees_.append(self._tree(grower, averaged, rng))
             if len(self.trees_) % _TREES_PER_EPOCH == 0 or len(self.trees_) == self.n_estimators:
                 yield math.ceil(len(self.trees_) / _TREES_PER_EPOCH)
 
-    def _tree(self, grower: TreeGrower, labels: sp.csr_matrix, rng: np.random.Generator) -> tuple[Any, ...]:
-        """Each node's feature, threshold and two children, and the mean labels of the leaves."""
-        n_rows, n_features, search = labels.shape[0], self.n_features_in_, self.kind == "random"
+    def _tree(self, grower: TreeGrower, averaged: sp.csr_matrix, rng: np.random.Generator) -> tuple[Any, ...]:
+        """Each node's feature, threshold and two children, and each leaf's mean of the rows of `averaged`."""
+        n_rows, n_features, search = averaged.shape[0], self.n_features_in_, self.kind == "random"
         weights = (
             np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows) if search else np.ones(n_rows)
         )
         n_drawn = int(np.clip(round(self.relative_features * math.sqrt(n_features)), 1, n_features))
         *nodes, leaves = grower.grow(weights, n_drawn, int(self.min_samples_leaf), search, rng)
         shares = weights / np.maximum(np.bincount(leaves, weights)[leaves], 1)
-        means = sp.csr_matrix((shares, (leaves, np.arange(n_rows))), shape=(len(nodes[0]), n_rows)) @ labels
+        means = sp.csr_matrix((shares, (leaves, np.arange(n_rows))), shape=(len(nodes[0]), n_rows)) @ averaged
         return (*nodes, means.astype(np.float32))
 
     @with_both_classes
@@ -115,12 +124,19 @@ class Forest(MultiLabelClassifier):
         The labels' frequencies count as one more tree, which orders the labels that no leaf has.
         """
         X = self._check_features(X)
-        totals = np.zeros((X.shape[0], self.n_labels_))
-        for rows in row_blocks(X.shape[0], _CELLS_AT_ONCE // X.shape[1]):
+        width = self.n_labels_ if self.labels_ is None else len(self.labels_)
+        probabilities = np.empty((X.shape[0], self.n_labels_))
+        for rows in row_blocks(X.shape[0], _CELLS_AT_ONCE // max(X.shape[1], width)):
             block = np.ascontiguousarray(X[rows].toarray() if sp.issparse(X) else X[rows], np.float64)
-            leaves = np.empty(len(block), np.int32)
+            leaves, totals = np.empty(len(block), np.int32), np.zeros((len(block), width))
             for *nodes, means in self.trees_:
                 descend(block, *nodes, leaves)
                 reached = means[leaves].tocoo()
-                totals[rows[reached.row], reached.col] += reached.data
-        return ((totals + self.prior_) / (len(self.trees_) + 1)).clip(0, 1)
+                totals[reached.row, reached.col] += reached.data
+            positives, known = (
+                (totals, len(self.trees_))
+                if self.labels_ is None
+                else (totals @ (self.labels_ == 1), totals @ ~np.isnan(self.labels_))
+            )
+            probabilities[rows] = (positives + self.prior_) / (known + 1)
+        return probabilities.clip(0, 1)

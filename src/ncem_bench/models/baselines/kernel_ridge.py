@@ -4,11 +4,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from scipy.linalg import cholesky, solve_triangular
 
 from ncem_bench.models import base
 from ncem_bench.models._kernels.products import add_product, add_sparse_product
+from ncem_bench.models._solvers.ridge import dual_coefficients, ridge_inverse, solve_iteratively
 from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule, draw_seed, row_blocks
+from ncem_bench.models.baselines.incomplete import known_frequencies, labelled_rows
 from ncem_bench.models.inputs import choose_origin, shifted_rows
 
 _CELLS_AT_ONCE = 1 << 22
@@ -34,6 +36,8 @@ def rbf_kernel(X: sp.csr_matrix, centres: sp.csr_matrix, gamma: float) -> np.nda
 class KernelRidge(MultiLabelClassifier):
     """Regress the centred labels on an RBF kernel. The scores estimate 0 and 1 but are not probabilities.
 
+    A missing label (NaN) leaves its row out of that label's regression only.
+
     Parameters
     ----------
     alpha : float
@@ -48,6 +52,7 @@ class KernelRidge(MultiLabelClassifier):
     """
 
     relative_cost = 0.25
+    supports_missing_labels = True
     _rules: ClassVar[dict[str, Rule]] = {
         "alpha": base.POSITIVE,
         "relative_gamma": base.POSITIVE,
@@ -71,19 +76,21 @@ class KernelRidge(MultiLabelClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
-        self.origin_, self.intercepts_ = choose_origin(X), Y.mean(0)
-        X, targets = shifted_rows(X, self.origin_), Y - self.intercepts_
+        X, Y = labelled_rows(X, Y)
+        self.origin_, self.intercepts_ = choose_origin(X), known_frequencies(Y)
+        X, targets, known = shifted_rows(X, self.origin_), np.nan_to_num(Y - self.intercepts_), ~np.isnan(Y)
         variance = (
             np.square(X.data, dtype=np.float64).sum() / len(Y)
             - np.square(X.mean(axis=0, dtype=np.float64)).sum()
         )
         self.gamma_ = float(self.relative_gamma / variance) if variance > 0 else 1.0
         if len(Y) <= self.max_exact_rows:
-            self.centres_, self.coefs_ = X, _solve_ridge(rbf_kernel(X, X, self.gamma_), targets, self.alpha)
+            self.centres_ = X
+            self.coefs_ = dual_coefficients(rbf_kernel(X, X, self.gamma_), targets, known, self.alpha)
         else:
             rng = np.random.default_rng(draw_seed(self.random_state))
             self.centres_ = X[np.sort(rng.permutation(len(Y))[: self.n_landmarks])]
-            self.coefs_ = self._fit_landmarks(X, targets)
+            self.coefs_ = self._fit_landmarks(X, targets, known)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -107,7 +114,7 @@ class KernelRidge(MultiLabelClassifier):
         for rows in row_blocks(X.shape[0], 4 * _CELLS_AT_ONCE // self.centres_.shape[0]):
             yield rows, rbf_kernel(X[rows], self.centres_, self.gamma_)
 
-    def _fit_landmarks(self, X: sp.csr_matrix, targets: np.ndarray) -> np.ndarray:
+    def _fit_landmarks(self, X: sp.csr_matrix, targets: np.ndarray, known: np.ndarray) -> np.ndarray:
         """Ridge regression on the kernel's columns, whitened by the landmarks' own kernel."""
         size = self.centres_.shape[0]
         root = cholesky(
@@ -122,17 +129,18 @@ class KernelRidge(MultiLabelClassifier):
             features = solve_triangular(root, block.T, lower=True, overwrite_b=True, check_finite=False)
             gram += features @ features.T
             moments += features @ targets[rows]
-        return solve_triangular(root.T, _solve_ridge(gram, moments, self.alpha)).astype(np.float32)
 
+        def own_gram_times(weights: np.ndarray) -> np.ndarray:
+            """Each label has the Gram matrix of its own rows, and there is no room to form them all."""
+            coefs = solve_triangular(root.T, weights.astype(np.float32), check_finite=False)
+            sums = sum(block.T @ (known[rows] * (block @ coefs)) for rows, block in self._kernel_blocks(X))
+            return solve_triangular(root, sums, lower=True, check_finite=False)
 
-def _solve_ridge(gram: np.ndarray, targets: np.ndarray, alpha: float) -> np.ndarray:
-    """Solve (gram + alpha I) x = targets in the memory of `gram`."""
-    gram[np.diag_indices_from(gram)] += alpha
-    try:
-        return cho_solve(
-            cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), targets, check_finite=False
+        gram *= known.mean()
+        inverse = ridge_inverse(gram, self.alpha)
+        weights = (
+            inverse(moments)
+            if known.all()
+            else solve_iteratively(own_gram_times, moments, self.alpha, inverse)
         )
-    except np.linalg.LinAlgError as error:
-        raise base.DivergedError(
-            f"The kernel is singular at alpha={alpha}. Scale the features, or raise alpha."
-        ) from error
+        return solve_triangular(root.T, weights).astype(np.float32)

@@ -7,11 +7,13 @@ import scipy.sparse as sp
 
 from ncem_bench.models import base
 from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule, row_blocks, with_both_classes
+from ncem_bench.models.baselines.incomplete import known_frequencies, labelled_rows
 from ncem_bench.models.inputs import is_mostly_zero
 
 _CELLS_AT_ONCE = 1 << 22
 # Below this share of non-zero values, a sparse product is the faster.
 _SPARSE_BELOW = 0.02
+_RANKS_AT_ONCE = 32
 
 
 class MLkNN(MultiLabelClassifier):
@@ -19,6 +21,8 @@ class MLkNN(MultiLabelClassifier):
 
     Distances are Euclidean, with each feature scaled by its range in training. A tie at the last neighbour goes
     to the earlier training row. A category that was one-hot encoded counts twice as much as in Mulan.
+
+    With missing labels (NaN), each label has its own neighbours: the nearest rows in which it is known.
 
     Parameters
     ----------
@@ -36,6 +40,7 @@ class MLkNN(MultiLabelClassifier):
     """
 
     relative_cost = 0.2
+    supports_missing_labels = True
     _rules: ClassVar[dict[str, Rule]] = {
         "n_neighbors": base.COUNT,
         "smoothing": base.POSITIVE,
@@ -56,6 +61,7 @@ class MLkNN(MultiLabelClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
+        X, Y = labelled_rows(X, Y)
         rows = sp.csr_matrix(X, dtype=np.float64)
         lowest, highest = (extreme.toarray().ravel() for extreme in (rows.min(axis=0), rows.max(axis=0)))
         # Distances do not depend on the origin, but their precision does.
@@ -65,7 +71,8 @@ class MLkNN(MultiLabelClassifier):
         self.rows_, self.labels_ = self._scaled(X), sp.csr_matrix(Y)
         k, s = min(self.n_neighbors, len(Y) - 1), self.smoothing
         counts = self._count_neighbours(self.rows_, k, own_rows=True)
-        joint = []
+        joint, n_known = [], (~np.isnan(Y)).sum(0)
+        own_k = _neighbours_of_each(n_known, k)
         for value in (0, 1):
             cells = np.equal(Y, value)
             places = (counts * self.n_labels_ + np.arange(self.n_labels_))[cells]
@@ -73,8 +80,8 @@ class MLkNN(MultiLabelClassifier):
                 np.bincount(places, minlength=(k + 1) * self.n_labels_).reshape(k + 1, -1),
                 cells.sum(0),
             )
-            joint.append((s + total) / (2 * s + len(Y)) * (s + tallies) / (s * (k + 1) + total))
-        self.posteriors_ = joint[1] / (joint[0] + joint[1])
+            joint.append((s + total) / (2 * s + n_known) * (s + tallies) / (s * (own_k + 1) + total))
+        self.posteriors_ = np.where(n_known > 0, joint[1] / (joint[0] + joint[1]), known_frequencies(Y))
         return self
 
     @with_both_classes
@@ -93,14 +100,40 @@ class MLkNN(MultiLabelClassifier):
         dense = self.rows_.nnz > _SPARSE_BELOW * np.prod(self.rows_.shape)
         others = self.rows_.T.toarray() if dense else self.rows_.T.tocsr()
         squares = np.asarray(self.rows_.power(2).sum(axis=1)).ravel()
+        incomplete = self.labels_.toarray() if np.isnan(self.labels_.data).any() else None
         for rows in row_blocks(X.shape[0], _CELLS_AT_ONCE // len(squares)) if k else []:
             products = X[rows].toarray() @ others if dense else (X[rows] @ others).toarray()
             # Rounding keeps the order of a sum from deciding between rows that are equally far.
             distances = (squares - 2 * products).round(10)
             if own_rows:
                 distances[np.arange(len(rows)), rows] = np.inf
+            if incomplete is not None:
+                counts[rows] = _count_among_known(distances, incomplete, k)
+                continue
             last = np.partition(distances, k - 1, axis=1)[:, [k - 1]]
             nearer, tied = distances < last, distances == last
             nearer |= tied & (tied.cumsum(1, dtype=np.int32) <= k - nearer.sum(1, keepdims=True))
             counts[rows] = (sp.csr_matrix(nearer) @ self.labels_).toarray()
         return counts
+
+
+def _neighbours_of_each(n_known: np.ndarray, k: int) -> np.ndarray:
+    return np.clip(n_known - 1, 0, k)
+
+
+def _count_among_known(distances: np.ndarray, Y: np.ndarray, k: int) -> np.ndarray:
+    """Walk outwards from each row, until every label has met its neighbours."""
+    order, known, positive = distances.argsort(axis=1, kind="stable"), ~np.isnan(Y), Y == 1
+    wanted = np.tile(_neighbours_of_each(known.sum(0), k).astype(np.int32), (len(order), 1))
+    counts = np.zeros_like(wanted)
+    for first in range(0, len(Y), _RANKS_AT_ONCE):
+        if not len(labels := np.flatnonzero((wanted > 0).any(0))):
+            break
+        left, found, is_known, is_positive = (
+            each.take(labels, axis=1) for each in (wanted, counts, known, positive)
+        )
+        for neighbours in order[:, first : first + _RANKS_AT_ONCE].T:
+            found += is_positive[neighbours] & (left > 0)
+            left -= is_known[neighbours]
+        wanted[:, labels], counts[:, labels] = left, found
+    return counts

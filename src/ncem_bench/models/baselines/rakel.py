@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import log_expit, softmax
+from scipy.special import expit, log_expit, softmax
 from sklearn.base import clone
 
 from ncem_bench.models import base
 from ncem_bench.models._solvers.links import fit_logistic_links, inverse_penalty
 from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule, draw_seed, with_both_classes
+from ncem_bench.models.baselines.incomplete import known_frequencies, labelled_rows
 from ncem_bench.models.inputs import choose_origin, shifted_rows
 
 _MEMBERS_AT_ONCE = 64
@@ -28,6 +29,9 @@ def draw_labelsets(n_labels: int, size: int, count: int, rng: np.random.Generato
 
 class RAkEL(MultiLabelClassifier):
     """An ensemble of classifiers, each of which takes the combinations of a few labels as its classes.
+
+    Few rows may have all the labels of a set, so missing labels (NaN) are filled in by multiple imputation. The base
+    learner is fitted to each label's known rows, and every member draws its own values from those probabilities.
 
     Parameters
     ----------
@@ -50,6 +54,7 @@ class RAkEL(MultiLabelClassifier):
     """
 
     relative_cost = 0.4
+    supports_missing_labels = True
     _rules: ClassVar[dict[str, Rule]] = {
         "labelset_size": base.COUNT,
         "n_models": base.either(base.COUNT, None),
@@ -79,13 +84,14 @@ class RAkEL(MultiLabelClassifier):
         self.labelsets_ = draw_labelsets(
             n_labels, min(self.labelset_size, n_labels), self.n_models or 2 * n_labels, rng
         )
-        found = [np.unique(Y[:, labels], axis=0, return_inverse=True) for labels in self.labelsets_]
+        X, Y = labelled_rows(X, Y)
+        self.origin_ = choose_origin(X) if self.estimator is None else None
+        X = shifted_rows(X, self.origin_) if self.estimator is None else X
+        found = [np.unique(drawn, axis=0, return_inverse=True) for drawn in self._completions(X, Y, rng)]
         self.combinations_, classes = [each[0] for each in found], [each[1].ravel() for each in found]
         if self.estimator is not None:
-            self.origin_, self.members_ = None, [self._fit_member(X, target, rng) for target in classes]
+            self.members_ = [self._fit_member(X, target, rng) for target in classes]
             return self
-        self.origin_ = choose_origin(X)
-        X = shifted_rows(X, self.origin_)
         C, self.members_ = inverse_penalty(X, None, self.relative_C), []
         for start in range(0, len(classes), _MEMBERS_AT_ONCE):
             columns = [
@@ -94,6 +100,31 @@ class RAkEL(MultiLabelClassifier):
             ]
             self.members_.append(fit_logistic_links(X, np.hstack(columns).astype(np.float32), C, rng))
         return self
+
+    def _completions(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Each member's labels, with its own draw for each missing one."""
+        missing = np.isnan(Y)
+        if not missing.any():
+            return (Y[:, labels] for labels in self.labelsets_)
+        chances = np.where(missing, self._probabilities_alone(X, Y, rng), Y)
+        return (
+            (rng.random((len(Y), len(labels))) < chances[:, labels]).astype(Y.dtype)
+            for labels in self.labelsets_
+        )
+
+    def _probabilities_alone(self, X: Matrix, Y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """For the training rows, from the base learner on one label at a time."""
+        probabilities = np.tile(known_frequencies(Y), (len(Y), 1))
+        labels = np.flatnonzero(np.isnan(Y).any(0) & (Y == 0).any(0) & (Y == 1).any(0))
+        if self.estimator is None:
+            links = fit_logistic_links(X, Y[:, labels], inverse_penalty(X, None, self.relative_C), rng)
+            probabilities[:, labels] = expit(links.margins(X))
+            return probabilities
+        for label in labels:
+            known = ~np.isnan(Y[:, label])
+            member = self._fit_member(X[known], Y[known, label].astype(int), rng)
+            probabilities[:, label] = _shares_of(member, X, 2)[:, 1]
+        return probabilities
 
     def _fit_member(self, X: Matrix, target: np.ndarray, rng: np.random.Generator) -> Any:
         member = clone(self.estimator)
@@ -129,11 +160,12 @@ class RAkEL(MultiLabelClassifier):
                     yield softmax(log_expit(margins), axis=1)
             return
         for member, size in zip(self.members_, sizes, strict=True):
-            if member is None:
-                yield np.ones((X.shape[0], 1))
-            else:
-                yield (
-                    member.predict_proba(X)
-                    if hasattr(member, "predict_proba")
-                    else np.eye(size)[member.predict(X)]
-                )
+            yield _shares_of(member, X, size)
+
+
+def _shares_of(member: Any, X: Matrix, n_classes: int) -> np.ndarray:
+    if member is None:
+        return np.ones((X.shape[0], 1))
+    return (
+        member.predict_proba(X) if hasattr(member, "predict_proba") else np.eye(n_classes)[member.predict(X)]
+    )

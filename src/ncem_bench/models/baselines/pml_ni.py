@@ -1,0 +1,91 @@
+"""PML-NI: partial multi-label learning with noisy label identification (Xie and Huang, AAAI 2020)."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ncem_bench.models import base
+from ncem_bench.models._solvers.links import Links, inverse_penalty
+from ncem_bench.models._solvers.low_rank_and_sparse import Penalties, SquaredError, fit_low_rank_and_sparse
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, Rule
+from ncem_bench.models.baselines.incomplete import known_frequencies, labelled_rows
+from ncem_bench.models.inputs import choose_origin, shifted_rows
+
+
+class PMLNI(MultiLabelClassifier):
+    """A linear model of candidate labels: weights U of low rank for the true ones, and sparse V for the false.
+
+    It minimises |Y - X (U + V)|^2 / 2 + ridge |U + V|^2 / 2 + trace |U|_* + l1 |V|_1 over the known cells of Y, with
+    X and Y centred, and predicts with U. The scores estimate 0 and 1 but are not probabilities.
+
+    Parameters
+    ----------
+    ridge, trace, l1 : float
+        The paper's lambda, beta and gamma. Unless the third is below the second, V is 0.
+    relative : bool
+        Take them as multiples of the mean squared length of a row, and of the least `trace` and `l1` that would make U
+        and V zero. One grid then suits every data set.
+    random_state : unused
+        The method is deterministic.
+
+    Attributes
+    ----------
+    links_.feature_weights, noise_weights_ : arrays of shape (features, labels)
+        U and V.
+    """
+
+    relative_cost = 0.3
+    supports_missing_labels = True
+    _rules: ClassVar[dict[str, Rule]] = {
+        "ridge": base.POSITIVE,
+        "trace": base.NOT_NEGATIVE,
+        "l1": base.NOT_NEGATIVE,
+        "relative": base.FLAG,
+    }
+
+    def __init__(
+        self,
+        ridge: float = 1.0,
+        trace: float = 0.02,
+        l1: float = 0.2,
+        *,
+        relative: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self.ridge = ridge
+        self.trace = trace
+        self.l1 = l1
+        self.relative = relative
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, Y: np.ndarray) -> Self:
+        X, Y = labelled_rows(X, Y)
+        self.origin_ = choose_origin(X)
+        X = shifted_rows(X, self.origin_)
+        error, scales = SquaredError(X, Y), [1.0, 1.0, 1.0]
+        if self.relative:
+            scales = [
+                1 / inverse_penalty(X, None, 1),
+                np.linalg.norm(error.moments, 2),
+                abs(error.moments).max(),
+            ]
+        penalties = Penalties(*np.multiply([self.ridge, self.trace, self.l1], scales).tolist())
+        weights, self.noise_weights_ = fit_low_rank_and_sparse(error, penalties)
+        self.links_ = Links(weights, weights[:0], known_frequencies(Y) - error.mean_fitted(weights))
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return each label's score, as rows x labels."""
+        return self._as_margins(self._scores(X), 0.5)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return a rows x labels matrix of 0 and 1: the labels whose score is at least a half."""
+        return self._as_decisions(self._scores(X) >= 0.5)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        X = shifted_rows(self._check_features(X), self.origin_)
+        return self.links_.margins(X).astype(np.float64)
+
+    @property
+    def predict_proba(self) -> Any:  # type: ignore[override]
+        raise AttributeError("PMLNI gives no probabilities. Use decision_function.")

@@ -1,0 +1,60 @@
+"""Let a search reach the arguments of an estimator's parts that are not estimators, such as a module or a loss."""
+
+import inspect
+from typing import Any, ClassVar, Self
+
+from sklearn.base import BaseEstimator
+
+from ncem_bench.errors import suggest
+
+
+def declared_arguments(function: Any, skipped: int = 0) -> dict[str, Any]:
+    """The named arguments of a class or function after the first few, with their defaults."""
+    try:
+        declared = list(inspect.signature(function).parameters.values())[skipped:]
+    except (TypeError, ValueError):  # It is not callable, or is written in C.
+        return {}
+    return {
+        each.name: each.default
+        for each in declared
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    }
+
+
+class WithParts(BaseEstimator):
+    """Each PART in `_parts` has its arguments in the dict PART_params, and `set_params` takes them as PART__NAME."""
+
+    _parts: ClassVar[tuple[str, ...]] = ()
+
+    def _arguments_of(self, part: str) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = super().get_params(deep)
+        for part in self._parts:
+            if deep and f"{part}_params" in params:
+                arguments = self._arguments_of(part) | (params[f"{part}_params"] or {})
+                params |= {f"{part}__{name}": value for name, value in arguments.items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        given: dict[str, dict[str, Any]] = {}
+        for key in list(params):
+            part, _, name = key.partition("__")
+            if name and part in self._parts and f"{part}_params" in self.get_params(deep=False):
+                given.setdefault(f"{part}_params", {})[name] = params.pop(key)
+        super().set_params(**params)
+        for holder, arguments in given.items():
+            setattr(self, holder, (getattr(self, holder) or {}) | arguments)
+        return self
+
+    def _check_arguments(self, part: str, function: Any) -> None:
+        """Raise ValueError if PART_params has a name that `function` would refuse."""
+        given, declared = getattr(self, f"{part}_params") or {}, self._arguments_of(part)
+        for name in (name for name in given if name not in declared):
+            kinds = (
+                [each.kind for each in inspect.signature(function).parameters.values()] if function else []
+            )
+            if inspect.Parameter.VAR_KEYWORD not in kinds:
+                hint = suggest(name, declared) if declared else f"It has none to set under `{part}__`."
+                raise ValueError(f"{type(self).__name__}: the {part} has no argument '{name}'. {hint}")
