@@ -47,7 +47,7 @@ class PMLNI(MultiLabelClassifier):
         self,
         ridge: float = 1.0,
         trace: float = 0.02,
-        l1: float = 0.2,
+        l1: float = 0.3,
         *,
         relative: bool = True,
         random_state: Any = None,
