@@ -14,6 +14,7 @@ from toy import make_problem
 import ncem_bench as nb
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.folds import Splits
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.methods import resolve_method
@@ -134,7 +135,10 @@ def test_the_test_rows_labels_change_no_prediction_threshold_or_choice(method, d
     _, other = fit(Dataset(X, scrambled, [], [], **design), method)
     for name in ("rows", "scores", "validation_rows", "validation_scores", "chosen", "candidates"):
         np.testing.assert_equal(getattr(other, name), getattr(record, name))
-    np.testing.assert_equal(thresholds_of(other, scrambled, measures), thresholds_of(record, Y, measures))
+    views = [View.of(Dataset(X, labels, [], [], **design), rows, {}, 0) for labels in (Y, scrambled)]
+    np.testing.assert_equal(
+        thresholds_of(other, views[1], measures), thresholds_of(record, views[0], measures)
+    )
     held = np.concatenate([held for _, held in rows.inner_splits(rows.search_seed(0), 60)])
     assert sorted(held) == record.validation_rows.tolist() and set(held).isdisjoint(rows.test)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from fitted import fit_fold
+from fitted import fit_fold, view_of
 from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score
 from toy import make_problem
@@ -44,7 +44,7 @@ def test_nothing_about_the_test_rows_reaches_the_model(method):
     X, Y = make_problem(rows=150)
     folds, measures = np.arange(150) % 3, Measures("micro_f1", ())
     record = run_fold(X, Y, folds, method)
-    thresholds = thresholds_of(record, Y, measures)
+    thresholds = thresholds_of(record, view_of((X, Y), folds), measures)
     Y[folds == 0] = 1 - Y[folds == 0]
     X[3::3] = 100 * X[3::3] * (np.arange(12) > 5)
     other = run_fold(X, Y, folds, method)
@@ -52,7 +52,7 @@ def test_nothing_about_the_test_rows_reaches_the_model(method):
     np.testing.assert_array_equal(other.validation_scores, record.validation_scores)
     assert (folds[record.validation_rows] != 0).all()
     assert (other.params, other.candidates) == (record.params, record.candidates)
-    assert thresholds_of(other, Y, measures) == thresholds
+    assert thresholds_of(other, view_of((X, Y), folds), measures) == thresholds
     assert (record.informed is not None) == (method in ("crbm", "ncem", "mlp", "ncem-exact"))
     assert record.probabilistic == (method != "kernel-ridge")
 

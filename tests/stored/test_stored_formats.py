@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from fitted import view_of
 from sklearn.metrics import f1_score
 
 from ncem_bench import load_model, save_model
@@ -35,9 +36,10 @@ def test_a_version_1_fit_can_be_scored():
     Y = np.zeros((record.rows.max() + 1, 2), dtype=int)
     Y[record.rows] = record.revealed
     expected = f1_score(record.revealed, record.scores >= record.threshold, average="micro")
-    assert fold_row(Scored.of(record, Y, Y, measures), record, measures)["micro_f1"] == pytest.approx(
-        expected
-    )
+    view = view_of((Y, Y), ~np.isin(range(len(Y)), record.rows))
+    assert fold_row(Scored.of(record, view, Y[record.rows], Y, measures), record, measures)[
+        "micro_f1"
+    ] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,27 @@ properties:
         properties:
           values: {type: array, minItems: 1, description: List the values to try.}
           title: {type: string}
+  conditions:
+    type: object
+    additionalProperties: false
+    description: "Give each kind its levels, as in {missing: [0.3, 0.6]}."
+    properties:
+      missing: &shares
+        <<: &levels {type: array, minItems: 1, uniqueItems: true, description: List the levels.}
+        items: {type: number, minimum: 0, exclusiveMaximum: 1, description: "A share, such as 0.3."}
+      unlabelled: *shares
+      flips: *shares
+      rows:
+        <<: *levels
+        items: {type: number, exclusiveMinimum: 0, maximum: 1, description: "The share of rows to keep, such as 0.3."}
+      positives: &counts
+        <<: *levels
+        items: {type: integer, minimum: 1, description: A count of labels.}
+      candidates: *counts
+      false_positives:
+        <<: *levels
+        items: {type: number, minimum: 0, description: The false labels to add for each true one.}
+  clean_validation: {type: boolean}
   tune_for: {type: string, description: The name of a metric.}
   decide_for: {enum: [micro_f1, example_f1, subset_accuracy, hamming_loss, macro_f1, each, listed, half]}
   timeout_minutes: {type: number, exclusiveMinimum: 0}
@@ -130,6 +151,7 @@ properties:
           additionalProperties: {type: array, minItems: 1, description: List the values to try.}
         per_label: {type: boolean}
         missing_labels: {type: boolean}
+        assume_negative: {type: boolean}
         choose_epoch: {type: boolean}
         halving:
           type: object

@@ -49,7 +49,7 @@ properties:
   generator:
     description: The demo set to generate.
     enum: [digits-segments, synthetic-sparse, synthetic-dense]
-  labels:
+  labels: &labels
     description: >-
       A Mulan XML file, a second table or matrix, a list of column names, or a mapping with one of `first`, `last`,
       `column`, `matrix` and `url`. It can be left out where the file says.
@@ -77,6 +77,14 @@ properties:
         items: {type: string}
       url: {description: Where to download the file of labels., type: string, pattern: *address}
       sha256: {description: The checksum of that file., type: string, pattern: *checksum}
+  training_labels:
+    <<: *labels
+    description: The imperfect labels that training and validation see, in any form of `labels`.
+  supervision:
+    description: What the training labels mean.
+    enum: [complete, candidates, positives_only, noisy]
+  conditions:
+    description: Replaces the experiment's, and has the same form.
   label_values:
     description: Spellings for the label columns alone, beside the usual ones. "" is an empty cell.
     type: object

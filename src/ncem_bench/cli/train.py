@@ -14,6 +14,7 @@ from ncem_bench.cli.arguments import (
     reader_arguments,
     yaml_value,
 )
+from ncem_bench.conditions import SUPERVISIONS
 from ncem_bench.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -53,6 +54,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="fix a setting of the method, which is then not searched; may be repeated",
     )
+    parser.add_argument(
+        "--supervision",
+        choices=SUPERVISIONS,
+        help="what the labels mean; default: complete, or the data set's",
+    )
     parser.add_argument("--seed", type=int, help="default: 0, or the config's")
     parser.add_argument(
         "--top-features",
@@ -77,6 +83,7 @@ def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.experiment.fitting.view import View
     from ncem_bench.experiment.plan.data import preprocessing_of
     from ncem_bench.experiment.plan.folds import FoldRows, Splits, copies_of, derive_seed
+    from ncem_bench.experiment.plan.labelling import Labelling
     from ncem_bench.saving.shipping import ship
 
     if bool(arguments.files) == bool(arguments.config):
@@ -107,7 +114,9 @@ def execute(arguments: argparse.Namespace) -> None:
     )
     flags = {"top_features": arguments.top_features, "binarize": arguments.binarize}
     preprocessing = preprocessing_of(definition | {key: value for key, value in flags.items() if value})
-    view = View(data.inputs, data.Y[rows.train], rows, preprocessing, seed, data.label_names)
+    given = {"supervision": arguments.supervision} if arguments.supervision else {}
+    labelling = Labelling.of("", definition | given, None, config.get("clean_validation", False))
+    view = replace(View.of(data, rows, preprocessing, seed, labelling), seed=seed)
     print(ship(config, name, data, view, arguments.output))
 
 
@@ -136,7 +145,9 @@ def _from_files(arguments: argparse.Namespace) -> _Task:
     name = arguments.method or ("br-logistic" if "text" in reading else "ncem-exact")
     check_output(arguments.output, files_read({"path": arguments.files, **reading}))
     config = _with_method({}, name, dict(arguments.param))
-    options = {key: value for key, value in reading.items() if key != "duplicates"}
+    options = {key: value for key, value in reading.items() if key not in ("duplicates", "supervision")}
+    if reading.get("supervision", "complete") not in SUPERVISIONS:
+        raise InputError(f"Unknown supervision. {suggest(reading['supervision'], SUPERVISIONS)}")
     return _Task(config, name, reading, load_dataset(arguments.files, **options))
 
 

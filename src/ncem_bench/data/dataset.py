@@ -19,6 +19,7 @@ from ncem_bench.files import StrPath, atomic_path
 
 _FILE_VERSION = 3
 _ROW_ARRAYS = ("parts", "groups", "folds")
+_OPTIONAL_MATRICES = ("embeddings", "training_labels")
 
 TRAINING, VALIDATION, TEST = range(3)
 
@@ -75,6 +76,8 @@ class Dataset:
         Their sentence embeddings, side by side.
     reading : dict
         The rest of `schema`, as JSON.
+    training_labels : ndarray or None
+        Like `Y`: the imperfect labels that training sees, where the data have both.
     """
 
     X: np.ndarray | sparse.csr_matrix
@@ -89,6 +92,12 @@ class Dataset:
     texts: dict[str, list[str]] = field(default_factory=dict)
     embeddings: np.ndarray | None = None
     reading: dict[str, Any] = field(default_factory=dict)
+    training_labels: np.ndarray | None = None
+
+    @property
+    def observed(self) -> np.ndarray:
+        """The labels that training sees."""
+        return self.Y if self.training_labels is None else self.training_labels
 
     @property
     def schema(self) -> Schema:
@@ -137,7 +146,7 @@ def digest(dataset: Dataset) -> str:
             checksum.update(json.dumps(["windows", dataset.reading.get("prefix")]).encode())
     for name, values in _row_arrays(dataset).items():
         checksum.update(name.encode() + values.astype("<i8").tobytes())
-    for array in [*arrays, dataset.Y]:
+    for array in [*arrays, dataset.Y, *[dataset.observed] * (dataset.training_labels is not None)]:
         # Equal values can differ in their bytes: -0.0 and 0.0, and the many NaNs.
         values = np.array(array, dtype="<f8", order="C")
         values += 0.0
@@ -163,8 +172,7 @@ def save_dataset(path: StrPath, dataset: Dataset) -> None:
         "Y": dataset.Y,
         **_row_arrays(dataset),
     }
-    if dataset.embeddings is not None:
-        arrays["embeddings"] = dataset.embeddings
+    arrays |= {name: values for name in _OPTIONAL_MATRICES if (values := getattr(dataset, name)) is not None}
     if sparse.issparse(dataset.X):
         X = sparse.csr_matrix(dataset.X)
         arrays |= {"data": X.data, "indices": X.indices, "indptr": X.indptr, "shape": X.shape}
@@ -182,7 +190,7 @@ def open_dataset(path: StrPath) -> Dataset:
         else:
             csr = arrays["data"], arrays["indices"], arrays["indptr"]
             X = sparse.csr_matrix(csr, shape=tuple(arrays["shape"].tolist()))
-        roles = {name: arrays[name] for name in (*_ROW_ARRAYS, "embeddings") if name in arrays}
+        roles = {name: arrays[name] for name in (*_ROW_ARRAYS, *_OPTIONAL_MATRICES) if name in arrays}
         return Dataset(X, arrays["Y"], **json.loads(arrays["names"].tobytes()), **roles)
 
 

@@ -43,6 +43,8 @@ _GENERATOR_REVISION = "a39d08ef6a4e904f654c5faf650802e847a5cd434f57a8f8c1027a38c
 
 # The keys that name data files, in the order of their rows.
 PART_KEYS = ("path", "validation_path", "test_path")
+# The keys that say where labels are. Each may name a file.
+LABEL_KEYS = ("labels", "training_labels")
 
 
 class DataFile(NamedTuple):
@@ -121,12 +123,11 @@ def _expanded(location: Any) -> Any:
     return str(Path(location).expanduser()) if in_home else location
 
 
-def remote_labels(definition: Mapping[str, Any]) -> dict[str, str] | None:
-    """Return the `url` and any `sha256` of a label file that must be downloaded."""
-    labels = definition.get("labels")
-    if is_url(labels):
-        return {"url": str(labels)}
-    return labels if isinstance(labels, dict) and "url" in labels else None
+def remote_labels(definition: Mapping[str, Any]) -> dict[str, dict[str, str]]:
+    """Return the `url` and any `sha256` of each label file that must be downloaded, by its key."""
+    given = {key: definition.get(key) for key in LABEL_KEYS}
+    given = {key: {"url": value} if is_url(value) else value for key, value in given.items()}
+    return {key: value for key, value in given.items() if isinstance(value, dict) and "url" in value}
 
 
 def is_local(definition: Mapping[str, Any]) -> bool:
@@ -193,17 +194,19 @@ def require_file(path: StrPath) -> None:
     raise InputError(f"{path} does not exist.{where} {hint if hint.startswith('Did') else ''}".rstrip())
 
 
-def _local_label_file(definition: Mapping[str, Any]) -> str | None:
-    labels = definition.get("labels")
-    if labels is None:
-        return implied_xml(path for path in path_list(definition) if not is_url(path))
-    return _expanded(labels) if isinstance(labels, str) and not is_url(labels) else None
+def _local_label_files(definition: Mapping[str, Any]) -> dict[str, str]:
+    given = {key: definition.get(key) for key in LABEL_KEYS}
+    if given["labels"] is None:
+        given["labels"] = implied_xml(path for path in path_list(definition) if not is_url(path))
+    return {
+        key: _expanded(value) for key, value in given.items() if isinstance(value, str) and not is_url(value)
+    }
 
 
 def local_files(definition: Mapping[str, Any]) -> list[str]:
     """List the user's files that a definition reads, including an XML file implied by its stem."""
     checked = check_definition(definition)
-    others = [_local_label_file(checked), _expanded(checked.get("label_names"))]
+    others = [*_local_label_files(checked).values(), _expanded(checked.get("label_names"))]
     return [path for path in (*path_list(checked), *others) if isinstance(path, str) and not is_url(path)]
 
 
@@ -211,13 +214,14 @@ def files_read(definition: Mapping[str, Any], mirror: str | None = None) -> list
     """All that reading a definition may open, an embedding's folder and a mirror's files included."""
     plain = _plain(definition)
     text = plain["text"] if isinstance(plain.get("text"), dict) else {}
-    labels = plain.get("labels")
-    named = [*path_list(plain), _local_label_file(plain), plain.get("label_names"), text.get("embedding")]
-    named += [
-        labels if is_url(labels) else None,
-        *(file.keys.get("archive_member") for file in data_files(plain)),
+    named = [
+        *path_list(plain),
+        *_local_label_files(plain).values(),
+        plain.get("label_names"),
+        text.get("embedding"),
     ]
-    named += [each.get("url") for each in (labels, plain.get("fallback")) if isinstance(each, dict)]
+    named += [file.keys.get("archive_member") for file in data_files(plain)]
+    named += [each.get("url") for each in (*remote_labels(plain).values(), plain.get("fallback", {}))]
     found = [_expanded(each) for each in named if isinstance(each, str) and each]
     if (mirror := mirror or os.environ.get("NCEM_MIRROR")) and not is_local(plain):
         found += [f"{mirror}/{Path(each).name}{ending}" for each in found for ending in ("", ".gz")]
@@ -234,13 +238,9 @@ def source_identity(definition: Mapping[str, Any]) -> dict[str, Any]:
         for file in data_files(checked):
             key = "files" if file.part == "path" else file.part
             identity.setdefault(key, []).append(_file_identity(file.location, file.keys))
-    if remote := remote_labels(checked):
-        identity["labels"] = _file_identity(remote["url"], remote)
-    elif label_file := _local_label_file(checked):
-        identity["labels"] = _file_identity(label_file, {})
-    elif "labels" in checked:
-        identity["labels"] = checked["labels"]
-    identity |= {key: checked[key] for key in (*OPTION_KEYS, "repair") if key in checked}
+    identity |= {key: checked[key] for key in (*LABEL_KEYS, *OPTION_KEYS, "repair") if key in checked}
+    identity |= {key: _file_identity(remote["url"], remote) for key, remote in remote_labels(checked).items()}
+    identity |= {key: _file_identity(path, {}) for key, path in _local_label_files(checked).items()}
     if isinstance(names := checked.get("label_names"), str):
         identity["label_names"] = _file_identity(_expanded(names), {})
     model = checked["text"].get("embedding") if isinstance(checked.get("text"), dict) else None

@@ -2,12 +2,13 @@
 
 import codecs
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ncem_bench.data.dataset import Dataset
-from ncem_bench.data.definitions import check_definition
+from ncem_bench.data.definitions import LABEL_KEYS, check_definition
 from ncem_bench.data.embedding import embed_once, embedding_settings
-from ncem_bench.data.opening import Paths, opened_table
+from ncem_bench.data.opening import Opened, Paths, opened_table
 from ncem_bench.data.options import OPTION_KEYS, TABULAR, FileForm, ReadOptions, read_options
 from ncem_bench.data.readers.encode import column_record, encode, feature_names
 from ncem_bench.data.readers.identifiers import feature_faults
@@ -19,6 +20,7 @@ from ncem_bench.data.readers.roles import row_roles
 from ncem_bench.data.readers.table import Table, check_for_total
 from ncem_bench.data.readers.tag_features import infer_tag_features
 from ncem_bench.data.repair import repair
+from ncem_bench.data.training_labels import NamedLabels, apart, in_order_of
 from ncem_bench.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ def load_dataset(
     path: "Paths | DataFrame",
     labels: Labels = None,
     *,
+    training_labels: Labels = None,
     ignore: Sequence[str] = (),
     sha256: str | None = None,
     validation_path: Paths | None = None,
@@ -49,6 +52,8 @@ def load_dataset(
         A Mulan XML file, a second table or matrix, the label columns' names, ``{"first": N}``, ``{"last": N}``,
         ``{"column": NAME, "separator": "|"}``, or ``{"matrix": NAME}`` for a .mat or .npz file. It can be left
         out where the file says: an XML file with the same stem, MEKA's ``-C``, Clus, fastText or LIBSVM.
+    training_labels : as `labels`, optional
+        Imperfect labels, for training, where the data also have the true ones.
     ignore : list of str
         Columns to leave out, such as an identifier.
     sha256 : str, optional
@@ -77,7 +82,22 @@ def load_dataset(
     checked = read_options({"ignore": ignore, **options})
     files = {"sha256": sha256, "validation_path": validation_path, "test_path": test_path}
     with opened_table(path, labels, checked, **files) as opened:
-        return build_dataset(*opened, device)
+        if training_labels is None:
+            return build_dataset(*opened, device)
+        with opened_table(path, training_labels, checked, **files) as imperfect:
+            return _with_training_labels(*apart(opened, imperfect), device)
+
+
+def _with_training_labels(true: Opened, imperfect: Opened, device: str) -> Dataset:
+    data, (_, found) = build_dataset(*true, device), labelled_instances(*imperfect)
+    if len(found.Y) != len(data.Y):
+        raise InputError(
+            f"{true.table.source}: `labels` has {len(data.Y)} rows, but `training_labels` {len(found.Y)}."
+        )
+    # `label_names` may have renamed the labels that the file gives as numbers.
+    names = list(data.schema.numbers) or data.label_names
+    pair = NamedLabels(names, data.Y, true.labels), NamedLabels(found.names, found.Y, imperfect.labels)
+    return replace(data, training_labels=in_order_of(*pair, true.table.source))
 
 
 def read_definition(local_definition: Mapping[str, Any], device: str = "cpu") -> Dataset:
@@ -86,7 +106,9 @@ def read_definition(local_definition: Mapping[str, Any], device: str = "cpu") ->
     if "path" not in definition:
         raise InputError("This definition has no `path` yet. Pass it through `fetch.obtain` first.")
     keys = [
-        key for key in ("labels", "sha256", "validation_path", "test_path", *OPTION_KEYS) if key in definition
+        key
+        for key in (*LABEL_KEYS, "sha256", "validation_path", "test_path", *OPTION_KEYS)
+        if key in definition
     ]
     data = load_dataset(definition["path"], device=device, **{key: definition[key] for key in keys})
     return repair(data, definition["repair"]) if "repair" in definition else data

@@ -41,11 +41,14 @@ class ExperimentResults:
     ----------
     folder : Path
     folds, status, summary, ranks, ttests : DataFrame
+    conditions : DataFrame
+        Empty if the experiment has no `conditions`.
     """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._comparison = folder.resolve(), load_comparison(folder)
         self.folds, status = read_table(folder / "folds.csv"), folder / "status.csv"
+        self.conditions = read_table(path) if (path := folder / "conditions.csv").exists() else pd.DataFrame()
         # A reference lists only the fits that did not finish, and old folders list none.
         done = self._comparison.results.folds[KEY].assign(status="done", message="", log="")
         listed = [read_table(status)] if status.exists() else []

@@ -11,12 +11,15 @@ import pandas as pd
 from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file
 
+from ncem_bench.conditions import KINDS
 from ncem_bench.data import limits
 from ncem_bench.data.arff_writer import arff_lines, label_xml
 from ncem_bench.data.dataset import Dataset, Features, dense_columns
 from ncem_bench.data.text import make_preprocessor
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.conditions import conditions_of
 from ncem_bench.experiment.config.loading import load_config, read_overlay
+from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.data import DataPlan, folder_name, plan_data
 from ncem_bench.experiment.plan.folds import FoldRows
 from ncem_bench.experiment.plan.inputs import files_of_experiment
@@ -46,33 +49,54 @@ def export(experiment: str, output: Path, file_format: str, raw: bool = False) -
     # Only ARFF comes with a labels.xml, so with other formats a file of that name may be the user's.
     refuse_overwriting([path for path in at_risk if path.suffix != ".xml" or file_format == "arff"], inputs)
     for name, repeats in plans.items():
-        folder, data, tables = output / folder_name(name), repeats[0].load(), list[pd.DataFrame]()
+        folder, data = output / folder_name(name), repeats[0].load()
         splits = [plan.splits(data) for plan in repeats]
         folds = [[each.rows(fold) for fold in plan.folds] for plan, each in zip(repeats, splits, strict=True)]
         contents = [[rows.fold, rows.train.tolist(), rows.test.tolist()] for each in folds for rows in each]
-        key = key_of([repeats[0].id, repeats[0].preprocessing, raw, contents])
+        labellings = {
+            folder / (condition.name if condition else ""): repeats[0].labelling(condition)
+            for condition in (None, *conditions_of(config, name))
+        }
+        views = [each.key for each in labellings.values() if each.key]
+        key = key_of(
+            [repeats[0].id, repeats[0].preprocessing, raw, contents, *views, *[config["seed"]] * bool(views)]
+        )
         if not (folder / _KEY_FILE).exists() or read_json(folder / _KEY_FILE) != key:
             _remove(folder, earlier[name], label_xml(data.label_names))
         write_json(folder / _KEY_FILE, key)
-        for plan, rows in ((plan, rows) for plan, each in zip(repeats, folds, strict=True) for rows in each):
-            tables += _split_tables(plan, data, rows, config["validation_rows"])
-            place = folder / f"repeat-{plan.repeat}" / f"fold-{rows.fold}"
-            for stem, chosen in _files(plan, data, rows, raw):
-                with atomic_path(place / f"{stem}.{file_format}") as partial:
-                    WRITERS[file_format](partial, chosen)
-                write_text(place / f"{stem}.rows", "".join(f"{row}\n" for row in chosen.numbers))
-        write_table(folder / "splits.csv", pd.concat(tables))
-        write_text(folder / "labels.txt", "".join(f"{label}\n" for label in data.label_names))
-        if file_format == "arff":
-            write_text(folder / "labels.xml", label_xml(data.label_names))
+        for place, labelling in labellings.items():
+            tables = list[pd.DataFrame]()
+            for plan, rows in (
+                (plan, rows) for plan, each in zip(repeats, folds, strict=True) for rows in each
+            ):
+                view = View.of(data, rows, plan.preprocessing, plan.split["seed"], labelling)
+                tables += _split_tables(plan, data, view.rows, config["validation_rows"])
+                for stem, chosen in _files(plan, data, view, raw):
+                    path = place / f"repeat-{plan.repeat}" / f"fold-{rows.fold}" / f"{stem}.{file_format}"
+                    with atomic_path(path) as partial:
+                        WRITERS[file_format](partial, chosen)
+                    write_text(path.with_suffix(".rows"), "".join(f"{row}\n" for row in chosen.numbers))
+            write_table(place / "splits.csv", pd.concat(tables))
+            write_text(place / "labels.txt", "".join(f"{label}\n" for label in data.label_names))
+            if file_format == "arff":
+                write_text(place / "labels.xml", label_xml(data.label_names))
         yield folder
+
+
+def _with_conditions(folder: Path) -> list[Path]:
+    """A data set's folder, after those in it of its conditions, which have the same layout."""
+    return [*(path for kind in KINDS for path in folder.glob(f"{kind}-[0-9]*/")), folder]
 
 
 def _exported_files(folder: Path) -> list[Path]:
     """The files in a data set's folder that have the names that an export gives."""
     names = [f"{stem}.{suffix}" for stem in ("train", "validation", "test") for suffix in (*WRITERS, "rows")]
-    of_folds = [path for path in folder.glob("repeat-*/fold-*/*") if path.name in names]
-    return [*of_folds, *(folder / name for name in ("splits.csv", "labels.txt", "labels.xml"))]
+    places = _with_conditions(folder)
+    of_folds = [path for place in places for path in place.glob("repeat-*/fold-*/*") if path.name in names]
+    return [
+        *of_folds,
+        *(place / name for place in places for name in ("splits.csv", "labels.txt", "labels.xml")),
+    ]
 
 
 def _remove(folder: Path, files: list[Path], our_xml: str) -> None:
@@ -81,9 +105,10 @@ def _remove(folder: Path, files: list[Path], our_xml: str) -> None:
     for path in files:
         if path.suffix != ".xml" or (has_arff and path.exists() and path.read_bytes() == our_xml.encode()):
             path.unlink(missing_ok=True)
-    for place in (*folder.glob("repeat-*/fold-*"), *folder.glob("repeat-*")):
-        with suppress(OSError):  # It holds files of the user's.
-            place.rmdir()
+    for top in _with_conditions(folder):
+        for place in (*top.glob("repeat-*/fold-*"), *top.glob("repeat-*"), top):
+            with suppress(OSError):  # It holds files of the user's.
+                place.rmdir()
 
 
 def _ids(plan: DataPlan, data: Dataset, rows: np.ndarray) -> dict[str, list[str]]:
@@ -107,20 +132,26 @@ def _split_tables(plan: DataPlan, data: Dataset, rows: FoldRows, enough_rows: in
         yield pd.concat([pd.DataFrame(places), pd.DataFrame(_ids(plan, data, every_row))], axis=1)
 
 
-def _files(plan: DataPlan, data: Dataset, rows: FoldRows, raw: bool) -> Iterator[tuple[str, _Rows]]:
-    """The features are those that our own methods get, unless `raw`."""
+def _files(plan: DataPlan, data: Dataset, view: View, raw: bool) -> Iterator[tuple[str, _Rows]]:
+    """The labels, and unless `raw` the features, are those that our own methods get."""
     if raw and data.texts:
         raise InputError(
             f"'{plan.name}' has text, which --raw cannot write. Read your own files with its splits.csv."
         )
-    inputs: Any = data.inputs
+    inputs, rows = view.inputs, view.rows
     preprocessor: Any = None if raw else make_preprocessor(plan.preprocessing).fit(inputs[rows.trained])
     names = preprocessor.names_out(data.feature_names) if preprocessor else data.feature_names
     files = {"train": rows.trained, "validation": np.setdiff1d(rows.train, rows.trained), "test": rows.test}
+    labels_of = {"train": view.labels_of, "validation": view.validation_labels_of, "test": data.Y.__getitem__}
     for name, numbers in files.items():
         if len(numbers):
             X = preprocessor.transform(inputs[numbers]) if preprocessor else data.X[numbers]
-            yield name, _Rows(numbers, X, data.Y[numbers], names, data.label_names, _ids(plan, data, numbers))
+            yield (
+                name,
+                _Rows(
+                    numbers, X, labels_of[name](numbers), names, data.label_names, _ids(plan, data, numbers)
+                ),
+            )
 
 
 def _write_csv(path: Path, rows: _Rows) -> None:

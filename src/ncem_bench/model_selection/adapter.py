@@ -116,7 +116,9 @@ class Adapter(BaseEstimator):
     def fit(self, X: Matrix, Y: np.ndarray, validation: _Rows | None = None) -> Self:
         """`validation` is the features and labels of validation rows, for an estimator that takes them."""
         self.ever_on_ = (Y == 1).any(0)
-        self.varying_ = np.flatnonzero(self.ever_on_ & (Y == 0).any(0))
+        # Where only positives are given, the other cells are all that there is to tell them from.
+        ever_off = (Y == 0).any(0) if (Y == 0).any() else np.isnan(Y).any(0)
+        self.varying_ = np.flatnonzero(self.ever_on_ & ever_off)
         # Code written for arrays can go wrong silently on a sparse matrix, so it gets one only if it asks or must.
         takes_sparse = (
             _declares(self.estimator, "input_tags", "sparse") or 8 * np.prod(X.shape) > _SMALL_DENSE_BYTES

@@ -98,16 +98,19 @@ class Blend:
         objective: Objective,
         seed: int,
         groups: np.ndarray | None = None,
+        posterior: np.ndarray | None = None,
     ) -> tuple[Self, np.ndarray]:
         """Return the blend, and its own validation scores.
 
         Weights are chosen five times, each without a fifth of the rows, and averaged. That steadies them, and gives
-        every row a score from a blend that did not see it.
+        every row a score from a blend that did not see it. With a `posterior` of the true labels, the probabilities
+        are fitted to that, and Y only judges the `objective`.
         """
+        truth = Y if posterior is None else posterior
 
         def calibrated_on(rows: np.ndarray | slice) -> list[Calibration]:
             return [
-                Calibration.fit(Y[rows], each[rows], kind)
+                Calibration.fit(truth[rows], each[rows], kind)
                 for each, kind in zip(scores, probabilistic, strict=True)
             ]
 
@@ -120,9 +123,8 @@ class Blend:
         )
         for train, validation in splits:
             maps = calibrated_on(train)
-            chosen.append(
-                _select(Y[train], [to(each[train]) for to, each in zip(maps, scores, strict=True)], objective)
-            )
+            members = [to(each[train]) for to, each in zip(maps, scores, strict=True)]
+            chosen.append(_select(Y[train], truth[train], members, objective))
             unseen[validation] = cls(maps, chosen[-1]).combine([each[validation] for each in scores])
         return cls(calibrated_on(slice(None)), np.mean(chosen, axis=0)), unseen
 
@@ -144,12 +146,12 @@ class BlendedPipelines:
     predict_proba = decision_function
 
 
-def _select(Y: np.ndarray, members: list[np.ndarray], objective: Objective) -> np.ndarray:
+def _select(Y: np.ndarray, truth: np.ndarray, members: list[np.ndarray], objective: Objective) -> np.ndarray:
     """Add whichever member helps most, again and again, and keep the best stage. A member may be added again."""
-    variance = np.nanvar(Y) or 1
+    variance = np.nanvar(truth) or 1
 
     def penalised(probabilities: np.ndarray) -> float:
-        error = np.nanmean((probabilities - Y) ** 2) / variance
+        error = np.nanmean((probabilities - truth) ** 2) / variance
         return np.nan_to_num(objective(Y, probabilities), nan=0.0) - _ERROR_WEIGHT * error
 
     added, values, total = [], [], np.zeros(Y.shape)

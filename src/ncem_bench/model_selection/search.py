@@ -18,6 +18,7 @@ from ncem_bench.model_selection.adapter import (
 )
 from ncem_bench.model_selection.averaging import AveragedFits
 from ncem_bench.model_selection.objective import TuneFor, objective_of, tuned_metric
+from ncem_bench.model_selection.supervision import as_validation_labels, supervision_of
 from ncem_bench.models.base import Matrix, MultiLabelClassifier, draw_seed, with_both_classes
 from ncem_bench.models.halving import Budget, InnerSplit, describe_failure, select
 
@@ -96,13 +97,17 @@ class ValidationSearch(MultiLabelClassifier):
         self.missing_labels = missing_labels
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None, validation: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, *, groups: Any = None, validation: Any = None, y_validation: Any = None
+    ) -> Self:
         """Search and refit on X (rows x features) and y (rows x labels of 0, 1 and NaN).
 
         Rows with one value of `groups` are held out together. If `validation` marks some rows as true, they
-        alone are held out, and no model is trained on them.
+        alone are held out, and no model is trained on them. `y_validation` has the shape of y, and takes
+        its place wherever a row is held out.
         """
         X, Y = self._begin_fit(X, y)
+        judged = self._validation_labels(Y, y_validation)
         seed = draw_seed(self.random_state)
         trained, splits = self._rows(Y, seed, groups, validation)
         name, metric = tuned_metric(self.tune_for)
@@ -122,7 +127,7 @@ class ValidationSearch(MultiLabelClassifier):
         has_fallback = isinstance(self.tune_for, str) and 1 in (Y.shape[1], len(candidates))
         budget = Budget(self.first_rung, self.patience, self.choose_epoch, objective, has_fallback)
         estimator = seed_estimator(clone(self.estimator), seed)
-        found = select(estimator, candidates, X, Y, splits, budget, fit_and_score)
+        found = select(estimator, candidates, X, Y, splits, budget, fit_and_score, judged)
         self.candidates_ = [
             {"settings": settings, name: metric.gain(value)}
             for settings, value in zip(found.settings, found.values, strict=True)
@@ -137,7 +142,7 @@ class ValidationSearch(MultiLabelClassifier):
         errors = []
         for settings, self.validation_scores_ in zip(found.settings, found.scores, strict=True):
             try:
-                return self._refit(X, Y, trained, splits, settings, seed)
+                return self._refit(X, Y, judged, trained, splits, settings, seed)
             except Exception as error:
                 errors.append(error)
                 self.failures_.append(describe_failure(settings, error))
@@ -145,12 +150,26 @@ class ValidationSearch(MultiLabelClassifier):
         raise errors[0]
 
     def fit_with(
-        self, X: Any, Y: Any, settings: dict[str, Any], groups: Any = None, validation: Any = None
+        self,
+        X: Any,
+        Y: Any,
+        settings: dict[str, Any],
+        groups: Any = None,
+        validation: Any = None,
+        y_validation: Any = None,
     ) -> Self:
         """Repeat the last step of `fit` with the settings that it chose, and no search."""
         X, Y = self._begin_fit(X, Y)
         seed = draw_seed(self.random_state)
-        return self._refit(X, Y, *self._rows(Y, seed, groups, validation), settings, seed)
+        judged = self._validation_labels(Y, y_validation)
+        return self._refit(X, Y, judged, *self._rows(Y, seed, groups, validation), settings, seed)
+
+    def _validation_labels(self, Y: np.ndarray, given: Any) -> np.ndarray:
+        if given is None:
+            return as_validation_labels(Y, supervision_of(self.estimator))
+        if np.shape(given) != Y.shape:
+            raise ValueError(f"y_validation must have the shape {Y.shape}, not {np.shape(given)}.")
+        return np.asarray(given, Y.dtype)
 
     def _rows(self, Y: np.ndarray, seed: int, groups: Any, validation: Any) -> tuple[np.ndarray, list[Split]]:
         """Mark the rows that the final model trains on, and split the rows for the search."""
@@ -167,6 +186,7 @@ class ValidationSearch(MultiLabelClassifier):
         self,
         X: Matrix,
         Y: np.ndarray,
+        judged: np.ndarray,
         trained: np.ndarray,
         splits: list[Split],
         settings: dict[str, Any],
@@ -178,7 +198,7 @@ class ValidationSearch(MultiLabelClassifier):
             return self._keep(settings, [self._fit_one(model, X[trained], Y[trained], seed)])
         return self._keep(
             settings,
-            [self._fit_one(model, X[train], Y[train], seed, X[rows], Y[rows]) for train, rows in splits],
+            [self._fit_one(model, X[train], Y[train], seed, X[rows], judged[rows]) for train, rows in splits],
         )
 
     def _keep(self, settings: dict[str, Any], fits: list[Any]) -> Self:
@@ -197,6 +217,7 @@ class ValidationSearch(MultiLabelClassifier):
 
     def _accepts_missing_labels(self) -> bool:
         declared = getattr(self.estimator, "supports_missing_labels", False) or self.per_label
+        declared = declared or supervision_of(self.estimator) == "positives_only"
         return bool(declared if self.missing_labels is None else self.missing_labels)
 
     def _candidates(self, seed: int) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from sklearn.utils.metaestimators import available_if
 
 from ncem_bench.model_selection.decision_rules import choose_threshold, rule_for
 from ncem_bench.model_selection.search import ValidationSearch
+from ncem_bench.model_selection.supervision import as_validation_labels, posterior_of, supervision_of
 from ncem_bench.models.base import MultiLabelClassifier, Rule, one_of, with_both_classes
 
 
@@ -41,9 +42,10 @@ class TunedThreshold(MultiLabelClassifier):
         if search.random_state is None:
             search.random_state = self.random_state
         self.search_ = search.fit(X, Y, groups=groups, validation=validation)
-        self.threshold_ = choose_threshold(
-            Y[search.validation_rows_], search.validation_scores_, rule_for("micro_f1", self.decide_for)
-        )
+        best, observed, scores = search.best_estimator_, Y[search.validation_rows_], search.validation_scores_
+        if (truth := posterior_of(best, scores, observed)) is None:
+            truth = as_validation_labels(observed, supervision_of(search.estimator))
+        self.threshold_ = choose_threshold(truth, scores, rule_for("micro_f1", self.decide_for))
         return self
 
     @available_if(lambda self: hasattr(getattr(self, "search_", self.estimator), "predict_proba"))

@@ -173,16 +173,18 @@ def select(
     splits: Sequence[Split],
     budget: Budget | None = None,
     fit_and_score: FitAndScore | None = None,
+    validation_Y: np.ndarray | None = None,
 ) -> Selection:
     """Rank the candidates by the objective on the validation rows of all splits together.
 
     A candidate that raises is dropped, and if all do, one of their errors is raised.
-    `fit_and_score` serves estimators that do not train by epochs.
+    `fit_and_score` serves estimators that do not train by epochs. `validation_Y` judges held-out rows in place of Y.
     """
     rows = np.concatenate([validation for _, validation in splits])
-    inner = [InnerSplit(X[train], Y[train], X[validation], Y[validation], {}) for train, validation in splits]
+    judged = Y if validation_Y is None else validation_Y
+    inner = [InnerSplit(X[train], Y[train], X[held_out], judged[held_out], {}) for train, held_out in splits]
     budget, fitted = budget or Budget(), list[Any]()
-    truth = Y[rows]
+    truth = judged[rows]
     trials = [_Trial(dict(settings), truth, budget) for settings in candidates]
     models = [clone(estimator).set_params(**clone(settings, safe=False)) for settings in candidates]
     if trains_by_epochs(estimator):

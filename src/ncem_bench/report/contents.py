@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from ncem_bench.report.compare import Comparison
+from ncem_bench.report.conditions import Study, csv_files, studies_of
+from ncem_bench.report.figures import conditions as condition_charts
 from ncem_bench.report.figures import cost, critical_difference, sweeps
 from ncem_bench.report.figures.style import Chart
 from ncem_bench.report.known_faults import corruption_notice
@@ -20,6 +22,7 @@ from ncem_bench.report.tables import (
     significance,
     variants,
 )
+from ncem_bench.report.tables import conditions as condition_tables
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Report:
     comparison: Comparison
     csv_files: dict[str, pd.DataFrame]
     sections: list[Section]
+    studies: list[Study]
     title: str = ""
     verdict: str = ""
     abstract: str = ""
@@ -72,7 +76,7 @@ class Report:
 
 def build_report(comparison: Comparison) -> Report:
     """Every table and chart that the results have data for, in the page's order."""
-    results = comparison.results
+    results, studies = comparison.results, studies_of(comparison.results)
     sections = [
         Section(
             "leaderboard",
@@ -97,6 +101,16 @@ def build_report(comparison: Comparison) -> Report:
                 *significance.across_tables(comparison),
             ],
             [*critical_difference.charts(comparison)],
+        ),
+        *(
+            Section(
+                study.name,
+                study.kind.title.capitalize(),
+                "How does each method hold up as its training data get worse?",
+                [*condition_tables.tables(comparison, study)],
+                [*condition_charts.charts(study)],
+            )
+            for study in studies
         ),
         Section(
             "variants",
@@ -125,4 +139,4 @@ def build_report(comparison: Comparison) -> Report:
             [*settings.tables(results), *settings.blend_tables(results), machine_table(results)],
         ),
     ]
-    return Report(comparison, comparison.tables, sections)
+    return Report(comparison, comparison.tables | csv_files(studies), sections, studies)

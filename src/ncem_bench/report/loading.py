@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ncem_bench.conditions import Condition
 from ncem_bench.errors import InputError
 from ncem_bench.metrics.registry import METRICS, metric_named
 from ncem_bench.report.design import Design
 from ncem_bench.report.files import read_table
-from ncem_bench.report.provenance import read_provenance
+from ncem_bench.report.provenance import conditions_in, read_provenance
 from ncem_bench.report.results import KEY, Results
 
 FINISHED = ("done", "reused")
@@ -66,25 +67,61 @@ def load_results(folder: Path) -> Results:
     own = named_in_full(_read_if_present(path, [*KEY, "variant", *provenance["metrics"]]))
     own = _with_rule(path, complete_rows(path, own, product(datasets, provenance["variants"])), provenance)
 
+    path = folder / "conditions.csv"
+    under = named_in_full(
+        _read_if_present(path, [*KEY, "condition", "level", *provenance["metrics"], *_COUNTS])
+    )
+    pairs = [
+        (dataset, condition.applied_to(method))
+        for dataset in datasets
+        for condition, method in product(
+            conditions_in(provenance, dataset), [*methods, *provenance["variants"]]
+        )
+    ]
+    under = _with_rule(path, complete_rows(path, under, pairs), provenance)
+
     bootstrap = _read_if_present(folder / "bootstrap.csv", [*KEY, "metric", "units", "draws"])
     labels = _read_if_present(folder / "labels.csv", ["dataset", "method", "label"])
     audit = _read_if_present(folder / "audit.csv", ["dataset", "check", "severity", "detail"])
     return Results(
-        provenance, dataset_table, folds, conditional, variants, unfinished, audit, own, bootstrap, labels
+        provenance,
+        dataset_table,
+        folds,
+        conditional,
+        variants,
+        unfinished,
+        audit,
+        own,
+        bootstrap,
+        labels,
+        under,
     )
 
 
 def named_in_full(table: pd.DataFrame) -> pd.DataFrame:
-    """Rows of variants.csv, with METHOD/VARIANT as their method."""
+    """Rows of variants.csv or conditions.csv, with the full name of their variant as their method."""
+    if "condition" in table:
+        rows = zip(table["method"], table["condition"], table["level"], strict=True)
+        names = [Condition(kind, level).applied_to(method) for method, kind, level in rows]
+        return table.assign(method=names).drop(columns=["condition", "level"])
     if "variant" not in table:
         return table
     return table.assign(method=table["method"] + "/" + table["variant"]).drop(columns="variant")
 
 
-def named_by_variant(table: pd.DataFrame, provenance: dict[str, Any]) -> pd.DataFrame:
-    """The inverse of `named_in_full`."""
-    varies = [provenance["method_definitions"][name]["varies"] for name in table["method"]]
-    return table.assign(**{column: [each[column] for each in varies] for column in ("method", "variant")})
+def as_stored(name: str, table: pd.DataFrame, provenance: dict[str, Any]) -> pd.DataFrame:
+    """The inverse of `named_in_full`, for the per-fold file of this name."""
+    if name not in ("variants", "conditions"):
+        return table
+    definitions = [provenance["method_definitions"][method] for method in table["method"]]
+    if name == "variants":
+        return table.assign(
+            **{key: [each["varies"][key] for each in definitions] for key in ("method", "variant")}
+        )
+    table = table.assign(method=[each["under"]["method"] for each in definitions])
+    for place, column in enumerate(("condition", "level")):
+        table.insert(2 + place, column, [each["under"]["condition"][place] for each in definitions])
+    return table
 
 
 def _pairs(table: pd.DataFrame) -> list[tuple[str, str]]:

@@ -72,6 +72,10 @@ def write_page(report: Report, folder: Path) -> None:
         designs=results.by_design(str),
         findings=found,
         headline=findings.headline(results, found),
+        under_conditions=[
+            (study, findings.headline(study.pooled.results, findings.findings(study.pooled)))
+            for study in report.studies
+        ],
         tests_note=findings.tests_note(results, found),
         data_warning=findings.data_warning(results),
         rebuilt_config=setup.rebuilt_config(results),

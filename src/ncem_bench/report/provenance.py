@@ -10,7 +10,7 @@ whether it is `grouped`. Under `fits`, each data set and method has:
     trained       when, from which source of the user's, and in which of `environments` its folds were trained
 
 Format 3 adds `command` and `overlay`, which say how the run was started; `read`, the user's files that their metrics
-read; and the column `record_id` in the per-fold files.
+read; each data set's `conditions`, and `clean_validation`; and the column `record_id` in the per-fold files.
 """
 
 import re
@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ncem_bench.conditions import Condition
 from ncem_bench.errors import InputError
 from ncem_bench.files import key_of, read_json
 from ncem_bench.metrics.registry import metric_named
@@ -33,6 +34,8 @@ _DEFAULTS: dict[str, Any] = {
     "metric_definitions": {},
     "variants": [],
     "development_datasets": [],
+    "conditions": {},
+    "clean_validation": False,
 }
 
 Provenance = dict[str, Any]
@@ -75,6 +78,10 @@ def runs_of(provenance: Provenance) -> dict[str, dict[str, Any]]:
     """The run that gathered each data set's rows. Only a reference has more than one."""
     whole = {key: provenance.get(key) for key in RUN_KEYS}
     return {dataset: provenance.get("runs", {}).get(dataset, whole) for dataset in provenance["datasets"]}
+
+
+def conditions_in(provenance: Provenance, dataset: str) -> list[Condition]:
+    return [Condition(*each) for each in provenance["conditions"].get(dataset) or []]
 
 
 def estimator_paths(definition: Any) -> Iterator[str]:

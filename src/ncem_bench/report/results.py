@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ncem_bench.conditions import KINDS, Condition
 from ncem_bench.errors import InputError, listed
 from ncem_bench.files import key_of
 from ncem_bench.metrics.registry import Metric, metric_named
@@ -17,7 +18,7 @@ from ncem_bench.report.design import Design
 from ncem_bench.report.known_faults import corrupt_datasets, corruption_notice
 from ncem_bench.report.markup import counted
 from ncem_bench.report.maths import maths_in
-from ncem_bench.report.provenance import DEFAULT_ROPE
+from ncem_bench.report.provenance import DEFAULT_ROPE, conditions_in
 from ncem_bench.stats.significance import Floats, rank
 
 KEY = ["dataset", "method", "repeat", "fold"]
@@ -57,6 +58,27 @@ class Results:
     variant_rows: pd.DataFrame  # of ablations and sweeps, with METHOD/VARIANT as their method
     bootstrap: pd.DataFrame
     labels: pd.DataFrame
+    condition_rows: pd.DataFrame  # with each method named as `Condition.applied_to` names it
+
+    @property
+    def per_fold_tables(self) -> tuple[pd.DataFrame, ...]:
+        return self.folds, self.side_claims, self.variant_rows, self.condition_rows
+
+    @cached_property
+    def conditions(self) -> dict[Condition, list[str]]:
+        """Each condition, with the data sets that it was applied to."""
+        found: dict[Condition, list[str]] = {}
+        for dataset in self.datasets:
+            for condition in conditions_in(self.provenance, dataset):
+                found.setdefault(condition, []).append(dataset)
+        return found
+
+    def dataset_definition(self, dataset: str) -> dict[str, Any]:
+        return self.provenance.get("dataset_definitions", {}).get(dataset) or {}
+
+    def hides_true_labels(self, dataset: str) -> bool:
+        damages = any(KINDS[each.kind].damage for each in conditions_in(self.provenance, dataset))
+        return damages or "training_labels" in self.dataset_definition(dataset)
 
     @property
     def datasets(self) -> list[str]:
@@ -187,6 +209,10 @@ class Results:
             warnings.append(f"Partial run: {shares}.")
         if lacking := self._lacking():
             warnings.append(f"Incomplete run. Missing, as status.csv explains: {'; '.join(lacking)}.")
+        if self.provenance["clean_validation"]:
+            warnings.append(
+                "Clean validation: choices were made on true labels, which training did not have."
+            )
         if mixed := self.mixed_code:
             warnings.append(f"The code differs between data sets for: {', '.join(mixed)}.")
         return " ".join(warnings)
@@ -220,11 +246,8 @@ class Results:
     @property
     def pairs(self) -> list[tuple[str, str]]:
         """Each (data set, method or variant) that has rows, in the experiment's order."""
-        return [
-            pair
-            for pair in product(self.datasets, [*self.methods, *self.variants, *self.own_variants])
-            if pair in self._rows
-        ]
+        names = [*self.methods, *self.variants, *self.own_variants, *self.condition_rows["method"].unique()]
+        return [pair for pair in product(self.datasets, names) if pair in self._rows]
 
     def definition(self, method: str) -> dict[str, Any]:
         return self.provenance.get("method_definitions", {}).get(method, {})
@@ -248,6 +271,9 @@ class Results:
         if (dataset, method) not in self._rows:
             return np.full(len(self.design(dataset).runs), np.nan)
         return self._rows[dataset, method][column].to_numpy(dtype=float)
+
+    def row(self, dataset: str, method: str, repeat: int, fold: int) -> pd.Series:
+        return self._rows[dataset, method].set_index(["repeat", "fold"]).loc[repeat, fold]
 
     def average_ranks(self, metric: str, datasets: Sequence[str], methods: Sequence[str]) -> Floats:
         """Rank these methods or variants among themselves on each data set, and average the ranks."""
@@ -318,8 +344,9 @@ class Results:
 
     @cached_property
     def _rows(self) -> dict[Any, pd.DataFrame]:
-        tables = (self.folds, self.side_claims, self.variant_rows)
-        return {key: rows for table in tables for key, rows in table.groupby(["dataset", "method"])}
+        return {
+            key: rows for table in self.per_fold_tables for key, rows in table.groupby(["dataset", "method"])
+        }
 
     @cached_property
     def _title_counts(self) -> Counter[str]:

@@ -43,7 +43,11 @@ def rebuilt_config(results: Results) -> Config:
         "decide_for",
     ]
     config = {key: provenance.get(key) for key in keys} | provenance["config"]
-    config |= {"ablations": {}, "sweeps": {}}
+    config |= {"ablations": {}, "sweeps": {}, "conditions": {}}
+    config["clean_validation"] = provenance["clean_validation"] or None
+    for (kind, level), datasets in results.conditions.items():
+        if any("conditions" not in results.dataset_definition(name) for name in datasets):
+            config["conditions"].setdefault(kind, []).append(int(level) if level.is_integer() else level)
     for name, varies in results.own_variants.items():
         if "param" in varies:
             sweeps = config["sweeps"].setdefault(varies["method"], {})

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from ncem_bench.files import file_sha256, key_of
+from ncem_bench.report import conditions
 from ncem_bench.report.bayes import bayesian_tests
 from ncem_bench.report.contents import Report
 from ncem_bench.report.figures.style import Chart
@@ -83,7 +84,12 @@ def remove_derived_files(folder: Path) -> None:
     ours = our_files(folder)
     if figures := {name: ((folder / name).read_bytes(), key) for name, key in ours.items() if key}:
         replace_files(folder / _SET_ASIDE, "figures", figures)
-    for name in (*ours, RECORD, "report.html", *(f"{name}.csv" for name in CSV_FILES)):
+    for name in (
+        *ours,
+        RECORD,
+        "report.html",
+        *(f"{name}.csv" for name in (*CSV_FILES, *conditions.CSV_FILES)),
+    ):
         (folder / name).unlink(missing_ok=True)
 
 

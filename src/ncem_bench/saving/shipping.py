@@ -82,7 +82,8 @@ def ship(config: Config, name: str, data: Dataset, view: View, output: Path) -> 
     record = _fit_with_sources(config, name, view)
     measures = Measures(config["decide_for"], tuple(config["metrics"]), config.get("metric_definitions", {}))
     on_validation = replace(record, rows=record.validation_rows, scores=record.validation_scores)
-    scored = Scored.of(on_validation, data.Y, data.Y[view.rows.trained], measures)
+    Y, Y_train = view.validation_labels_of(record.validation_rows), view.labels_of(view.rows.trained)
+    scored = Scored.of(on_validation, view, Y, Y_train, measures)
     if not scored.thresholds:
         raise InputError(
             f"'{name}' gives no probabilities, so `decide_for: half` cannot cut its scores. Choose a metric."
@@ -106,6 +107,8 @@ def ship(config: Config, name: str, data: Dataset, view: View, output: Path) -> 
             f"Chose {chosen or 'the defaults'} and {threshold}.",
             f"Scores on the {len(scored.Y)} validation rows, which are optimistic after those choices:",
             *(f"  {metric:<20} {value:.4f}" for metric, value in values.items() if value is not None),
+            *["They are taken against the imperfect labels, and so say little of the true ones."]
+            * (view.labelling.supervision != "complete" and not view.labelling.clean_validation),
             f"Saved to {output}.",
         ]
     )

@@ -69,8 +69,8 @@ def obtain(
     for part in {file.part for file in files}:
         paths = [fetched.get(file.location, file.location) for file in files if file.part == part]
         local[part] = paths[0] if len(paths) == 1 else paths
-    if labels := remote_labels(checked):
-        local["labels"] = _fetch(labels, _target(labels, folder, True), mirror, earlier, downloader)
+    for key, labels in remote_labels(checked).items():
+        local[key] = _fetch(labels, _target(labels, folder, key == "labels"), mirror, earlier, downloader)
     return local
 
 

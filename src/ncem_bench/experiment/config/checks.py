@@ -26,7 +26,7 @@ _TAKEN_COLUMNS = {
         "record_id",
     ),
     *("decide_for", "fit_seconds", "fit_cpu_seconds", "predict_seconds", "peak_mb"),
-    *("unranked_rows", "test_rows", "train_rows", "dropped_rows"),
+    *("unranked_rows", "test_rows", "train_rows", "dropped_rows", "condition", "level"),
     *("ranks", "ranks_held_out", "leaderboard", "leaderboard_held_out"),
     *("datasets", "audit", "friedman", "settings", "conditional", "bayes"),
 }
@@ -46,6 +46,7 @@ def _schema() -> Config:
         read_yaml(ROOT / f"workflow/schemas/{name}.schema.yaml") for name in ("config", "dataset")
     )
     schema["properties"]["dataset_definitions"]["additionalProperties"] = dataset
+    dataset["properties"]["conditions"] = schema["properties"]["conditions"]
     return schema
 
 

@@ -20,7 +20,7 @@ _TEXT_KEYS = {
     *("title", "family", "credit", "settings_from", "control", "scores", "blend", "files"),
     *("path", "test_path", "validation_path", "sha256", "ignore", "missing", "column", "separator", "matrix"),
     *("features", "text", "columns", "embedding", "prefix", "labels", "label_names", "sheet", "types"),
-    *("id_column", "group_column", "fold_column"),
+    *("id_column", "group_column", "fold_column", "training_labels"),
 }
 # And so is all that these hold, whatever its keys are.
 _TEXT_MAPPINGS = ("types", "label_values")
@@ -110,8 +110,10 @@ def merge(base: Config, overlay: Config, in_params: bool = False) -> Config:
 def typed(value: Any, key: str = "") -> Any:
     """Undo YAML's reading of 1e-3 as text, and `--config`'s reading of all nested values as text."""
     if isinstance(value, dict):
+        # The condition `missing` has numbers, unlike a data set's key of that name.
         return {
-            str(name): item if name in _TEXT_MAPPINGS else typed(item, name) for name, item in value.items()
+            str(name): item if name in _TEXT_MAPPINGS else typed(item, "" if key == "conditions" else name)
+            for name, item in value.items()
         }
     if isinstance(value, list | tuple):
         return [typed(item, key) for item in value]

@@ -1,14 +1,17 @@
 """Variants: methods that differ from another in a few values, and that enter no ranking.
 
-Side claims, ablations and sweeps all become method definitions. One with `settings_from` starts from the
-hyper-parameters that its base method chose on each fold. Any other has a search of its own.
+Side claims, ablations, sweeps and conditions all become method definitions. One with `settings_from` starts from
+the hyper-parameters that its base method chose on each fold. Any other has a search of its own.
 """
 
 import json
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
+from ncem_bench.conditions import Condition
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.conditions import conditions_of, define_under
 from ncem_bench.report.provenance import estimator_paths
 
 Definition = dict[str, Any]
@@ -17,7 +20,10 @@ _NOT_INHERITED = ("search", "title", "revision", "scores", "blend", "repeat_laye
 
 
 def with_variants(config: dict[str, Any]) -> dict[str, Any]:
-    """Add the ablations and sweeps, each called METHOD/VARIANT and with a `varies` entry that says what it is."""
+    """Add the ablations and sweeps, each called METHOD/VARIANT and with a `varies` entry that says what it is.
+
+    Then add those and the methods under each condition, with an entry `under`.
+    """
     definitions = dict(config["method_definitions"])
     for varies, fixed in _ablations_and_sweeps(config):
         method, name = varies["method"], f"{varies['method']}/{varies['variant']}"
@@ -36,7 +42,10 @@ def with_variants(config: dict[str, Any]) -> dict[str, Any]:
         if not set(estimator_paths(variant)) <= set(estimator_paths(base)):
             variant.pop("revision", None)
         definitions[name] = variant
-    return config | {"method_definitions": definitions}
+    config = config | {"method_definitions": definitions}
+    for condition, name in _under_conditions(config):
+        define_under(condition, name, definitions)
+    return config
 
 
 def methods_by_table(config: dict[str, Any]) -> dict[str, dict[str, list[str]]]:
@@ -50,7 +59,21 @@ def methods_by_table(config: dict[str, Any]) -> dict[str, dict[str, list[str]]]:
             if name not in config["methods"] and definitions[name]["settings_from"] in config["methods"]
         },
         "variants": {name: datasets for name in definitions if "varies" in definitions[name]},
+        "conditions": {
+            condition.applied_to(name): chosen
+            for (condition, name), chosen in _under_conditions(config).items()
+        },
     }
+
+
+def _under_conditions(config: dict[str, Any]) -> dict[tuple[Condition, str], list[str]]:
+    """The data sets on which each method, ablation and sweep runs under each condition."""
+    varied = [name for name, definition in config["method_definitions"].items() if "varies" in definition]
+    found: dict[tuple[Condition, str], list[str]] = {}
+    for dataset in config["datasets"]:
+        for key in product(conditions_of(config, dataset), [*config["methods"], *varied]):
+            found.setdefault(key, []).append(dataset)
+    return found
 
 
 def full_definition(config: dict[str, Any], name: str) -> Definition:

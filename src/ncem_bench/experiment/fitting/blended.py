@@ -19,13 +19,16 @@ def blend(method: dict[str, Any], view: View, members: Sequence[Record]) -> Reco
         if member.validation_scores is None:
             raise InputError(f"Its member '{name}' has no validation scores, on which weights are chosen.")
     rows, groups, started = members[0].validation_rows, view.rows.groups, clocks()
+    posteriors = [member.posterior for member in members if member.posterior is not None]
+    posterior = np.mean(posteriors, axis=0) if posteriors else None
     weighted, validation_scores = Blend.fit(
-        view.labels_of(rows).astype(np.float64),
+        view.validation_labels_of(rows),
         [member.validation_scores for member in members],
         [member.probabilistic for member in members],
         objective_of(method["options"].get("tune_for", USUAL_OBJECTIVE), view.labels_of(view.rows.trained)),
         view.seed,
         None if groups is None else groups[view.places_of(rows)],
+        posterior,
     )
     fitted = clocks()
     scores = weighted.combine([member.scores for member in members]) if len(view.rows.test) else None
@@ -38,6 +41,7 @@ def blend(method: dict[str, Any], view: View, members: Sequence[Record]) -> Reco
         scores=scores,
         validation_rows=rows,
         validation_scores=validation_scores,
+        posterior=posterior,
         params={"weights": dict(zip(method["blend"], weighted.weights.tolist(), strict=True))},
         fit_seconds=fitted[0] - started[0] + sum(of_members("fit_seconds")),
         fit_cpu_seconds=fitted[1] - started[1] + sum(of_members("fit_cpu_seconds")),

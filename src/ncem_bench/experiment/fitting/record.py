@@ -8,7 +8,7 @@ import numpy as np
 
 from ncem_bench.own_code import describe_error
 
-ARRAYS = ("rows", "scores", "validation_rows", "validation_scores", "revealed", "informed")
+ARRAYS = ("rows", "scores", "validation_rows", "validation_scores", "posterior", "revealed", "informed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class Record:
     scores: Any = None
     validation_rows: Any = None
     validation_scores: Any = None
+    posterior: Any = None  # of the validation rows' true labels, from a method that models their damage
     revealed: Any = None  # marks the test labels that were given, for the `informed` scores
     informed: Any = None
     probabilistic: bool = True

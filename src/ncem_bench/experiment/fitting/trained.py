@@ -14,6 +14,7 @@ from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
 from ncem_bench.model_selection.adapter import takes_known_labels
 from ncem_bench.model_selection.search import ValidationSearch
+from ncem_bench.model_selection.supervision import posterior_of, supervision_of
 from ncem_bench.models.base import Matrix, MultiLabelClassifier
 
 
@@ -24,10 +25,11 @@ def train(
     search = _search(method, view, inherited or {})
     started = clocks()
     features = _training_features(preprocessor, view)
+    Y, validation_Y = _labels_for(method, search.estimator, view)
     if chosen is None:
-        search.fit(features, view.Y, groups=rows.groups, validation=rows.validation)
+        search.fit(features, Y, groups=rows.groups, validation=rows.validation, y_validation=validation_Y)
     else:
-        search.fit_with(features, view.Y, build_value(chosen), rows.groups, rows.validation)
+        search.fit_with(features, Y, build_value(chosen), rows.groups, rows.validation, validation_Y)
     seconds, cpu_seconds = np.subtract(clocks(), started).tolist()
     del features
     best: Any = search.best_estimator_
@@ -44,10 +46,12 @@ def train(
     )
     if chosen is None:
         order = np.argsort(search.validation_rows_)
+        places, scores = search.validation_rows_[order], search.validation_scores_[order]
         record = replace(
             record,
-            validation_rows=rows.train[search.validation_rows_[order]],
-            validation_scores=search.validation_scores_[order],
+            validation_rows=rows.train[places],
+            validation_scores=scores,
+            posterior=None if view.labelling.clean_validation else posterior_of(best, scores, Y[places]),
             candidates=describe_value(search.candidates_),
             failures=search.failures_,
         )
@@ -57,7 +61,8 @@ def train(
         record = replace(
             record, scores=search.decision_function(features), predict_seconds=clocks()[0] - started[0]
         )
-        if chosen is None and method.get("known_labels", True) and takes_known_labels(best):
+        is_wanted = chosen is None and view.known is not None and method.get("known_labels", True)
+        if is_wanted and takes_known_labels(best):
             informed = best.predict_proba(features, known=view.known.filled(np.nan))
             record = replace(record, revealed=~view.known.mask, informed=informed)
     return replace(record, peak_mb=int(peak_mb()))
@@ -76,8 +81,18 @@ def _search(method: dict[str, Any], view: View, inherited: dict[str, Any]) -> Va
     ):
         # Scaling each column would undo the weights of TF-IDF.
         estimator.set_params(scaling=params.get("scaling", "none"))
+    if "supervision" in estimator.get_params(deep=False) and "supervision" not in params:
+        estimator.set_params(supervision=view.labelling.supervision)
     grid = {name: [build_value(value) for value in values] for name, values in method["search"].items()}
     return ValidationSearch(estimator, grid, random_state=view.seed, **method["options"])
+
+
+def _labels_for(method: dict[str, Any], estimator: Any, view: View) -> tuple[np.ndarray, np.ndarray]:
+    """To train on, and to validate on. A method that took unobserved labels as unknown would see no negative."""
+    sees_no_negative = view.labelling.supervision == "positives_only" != supervision_of(estimator)
+    return np.nan_to_num(view.Y) if method.get(
+        "assume_negative", sees_no_negative
+    ) else view.Y, view.validation_Y
 
 
 def _training_features(preprocessor: Any, view: View) -> Matrix:

@@ -6,38 +6,67 @@ from typing import Any, Self
 import numpy as np
 
 from ncem_bench.data.dataset import Dataset
-from ncem_bench.experiment.plan.folds import FoldRows, derive_seed
+from ncem_bench.experiment.plan.fits import FitPlan
+from ncem_bench.experiment.plan.folds import FoldRows, Splits, derive_seed
+from ncem_bench.experiment.plan.labelling import Labelling
+from ncem_bench.model_selection.supervision import as_validation_labels
+
+_TRUE_LABELS = Labelling()
 
 
 @dataclass(frozen=True)
 class View:
-    """The search, the refit and a blend get their labels from here alone, so none can reach a test label."""
+    """The search, the refit, a blend and the thresholds get their labels from here alone.
+
+    So none can reach a test label, or a true label that a condition has hidden.
+    """
 
     inputs: Any  # of all rows: features, or features with text
-    Y: np.ndarray  # of the rows `rows.train`
+    Y: np.ndarray  # as observed on the rows `rows.train`
+    validation_Y: np.ndarray  # by which those rows are judged when they are held out
     rows: FoldRows
+    labelling: Labelling
     preprocessing: dict[str, Any]
     seed: int  # of the search
     label_names: list[str]
-    ids: list[str] | None = None
-    known: Any = (
-        None  # half of each test row's labels, with the others masked. Only the fitted model gets them
-    )
+    ids: list[str] | None
+    known: Any  # half of each test row's labels, with the others masked. Only the fitted model gets them
 
     @classmethod
-    def of(cls, data: Dataset, rows: FoldRows, preprocessing: dict[str, Any], seed: int) -> Self:
+    def of(
+        cls,
+        data: Dataset,
+        rows: FoldRows,
+        preprocessing: dict[str, Any],
+        seed: int,
+        labelling: Labelling = _TRUE_LABELS,
+    ) -> Self:
         """`seed` is the repeat's."""
+        rows, Y = labelling.apply(data, rows, seed)
+        # float32 is the estimators' own type, which spares them a copy of what may be the largest array.
+        Y = Y.astype(np.float32)
+        validation_Y = (
+            data.Y[rows.train].astype(Y.dtype)
+            if labelling.clean_validation
+            else as_validation_labels(Y, labelling.supervision)
+        )
         noise = np.random.default_rng(derive_seed(seed, "reveal", rows.fold)).random(data.Y[rows.test].shape)
         revealed = noise.argsort(axis=1).argsort(axis=1) < data.Y.shape[1] // 2
-        # float32 is the estimators' own type, which spares them a copy of what may be the largest array.
-        Y = data.Y[rows.train].astype(np.float32)
-        known = np.ma.masked_array(data.Y[rows.test] * revealed, ~revealed, np.float32)
+        known = np.ma.masked_array(data.Y[rows.test] * revealed, ~revealed, Y.dtype)
         return cls(
-            data.inputs, Y, rows, preprocessing, rows.search_seed(seed), data.label_names, data.ids, known
+            *(data.inputs, Y, validation_Y, rows, labelling, preprocessing, rows.search_seed(seed)),
+            *(data.label_names, data.ids, None if labelling.condition else known),
         )
+
+    @classmethod
+    def of_fit(cls, fit: FitPlan, splits: Splits, fold: int) -> Self:
+        return cls.of(splits.data, splits.rows(fold), fit.data.preprocessing, fit.task["seed"], fit.labelling)
 
     def labels_of(self, rows: np.ndarray) -> np.ndarray:
         return self.Y[self.places_of(rows)]
+
+    def validation_labels_of(self, rows: np.ndarray) -> np.ndarray:
+        return self.validation_Y[self.places_of(rows)].astype(np.float64)
 
     def places_of(self, rows: np.ndarray) -> np.ndarray:
         """Where these training rows are in `Y`."""

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ncem_bench.conditions import Condition
 from ncem_bench.data.dataset import Dataset, open_dataset
 from ncem_bench.data.definitions import check_definition, is_local, source_identity
 from ncem_bench.data.split import open_folds
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.plan.folds import Splits, copies_of, derive_seed
+from ncem_bench.experiment.plan.labelling import Labelling
 from ncem_bench.experiment.plan.sources import our_source
 from ncem_bench.files import key_of, read_json
 
@@ -62,6 +64,7 @@ class DataPlan:
     only_folds: tuple[int, ...] | None = None
     mirror: str | None = None
     device: str = "cpu"  # for its sentence embedding
+    clean_validation: bool = False
 
     @classmethod
     def of(cls, name: str, experiment: dict[str, Any], repeat: int = 0) -> "DataPlan":
@@ -76,7 +79,8 @@ class DataPlan:
         only = tuple(sorted(experiment["only_folds"])) if experiment.get("only_folds") else None
         mirror = experiment.get("mirror") or os.environ.get("NCEM_MIRROR") or None
         data_id, device = f"{slug(name)}-{key_of(source_identity(checked))}", experiment.get("device", "cpu")
-        return cls(name, checked, data_id, split, repeat, only, mirror, device)
+        is_clean = bool(experiment.get("clean_validation"))
+        return cls(name, checked, data_id, split, repeat, only, mirror, device, is_clean)
 
     @cached_property
     def n_folds(self) -> int:
@@ -97,6 +101,9 @@ class DataPlan:
     @property
     def preprocessing(self) -> dict[str, Any]:
         return preprocessing_of(self.definition)
+
+    def labelling(self, condition: Condition | None = None) -> Labelling:
+        return Labelling.of(self.name, self.definition, condition, self.clean_validation)
 
     def load(self) -> Dataset:
         """The prepared data, or else the data as read from their source. Nothing is left on disk."""

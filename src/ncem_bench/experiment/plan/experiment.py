@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.config.conditions import condition_in, original_name
 from ncem_bench.experiment.config.loading import default_config
 from ncem_bench.experiment.config.variants import methods_by_table, source_methods
 from ncem_bench.experiment.plan.data import DataPlan, plan_data
@@ -40,8 +41,7 @@ class Plan:
             self._resolve(name)
         self.repeats = plan_data(config)
         self.datasets = [repeats[0] for repeats in self.repeats.values()]
-        if not tables["variants"]:
-            del tables["variants"]
+        tables = {name: methods for name, methods in tables.items() if methods or name == "side_claims"}
         self.fits: dict[str, FitPlan] = {}  # by id, each after those that it is made from
         # The fits behind each per-fold file.
         self.tables = {
@@ -72,7 +72,7 @@ class Plan:
     def check_methods(self, fits: Iterable[FitPlan]) -> None:
         """Checking imports torch or scikit-learn, which takes seconds, so our own definitions are spared it."""
         definitions, built_in = self.config["method_definitions"], default_config()["method_definitions"]
-        for name in dict.fromkeys(fit.method for fit in fits):
+        for name in dict.fromkeys(original_name(definitions, fit.method) for fit in fits):
             estimator = self.methods[name]["estimator"]
             is_ours = estimator.startswith("ncem_bench.") and definitions[name] == built_in.get(name)
             if estimator and not (is_ours and self.config["device"] == "cpu"):
@@ -89,8 +89,10 @@ class Plan:
     def _plan_fit(self, data: DataPlan, name: str) -> FitPlan:
         method = self.methods[name]
         sources = [self._plan_fit(data, source) for source in source_methods(self.config, name)]
+        labelling = data.labelling(condition_in(self.config["method_definitions"][name]))
         task: dict[str, Any] = {
             **data.split,
+            **labelling.key,
             "data": data.id,
             "preprocessing": data.preprocessing,
             "method": method,
@@ -98,13 +100,13 @@ class Plan:
             "base": sources[0].id if sources and "blend" not in method else None,
         }
         if "scores" in method:
-            task["files"] = hash_score_files(method["scores"], data, self.config)
+            task["files"] = hash_score_files(method["scores"], data, labelling.condition, self.config)
         if "blend" in method:
             task["members"] = [member.id for member in sources]
             for member in sources:
                 member.needs_validation = True
         fit = FitPlan(
-            *(data, name, sorted_keys(task), self.code[name], abilities_of(method["estimator"])),
+            *(data, labelling, name, sorted_keys(task), self.code[name], abilities_of(method["estimator"])),
             *(sources, self.measures.needs_validation),
         )
         return self.fits.setdefault(fit.id, fit)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ncem_bench.experiment.plan.data import DataPlan, slug
 from ncem_bench.experiment.plan.identity import Code
+from ncem_bench.experiment.plan.labelling import Labelling
 from ncem_bench.experiment.plan.methods import Abilities
 from ncem_bench.files import key_of
 
@@ -35,6 +36,7 @@ class FitPlan:
     """One method on one data set, in one repeat."""
 
     data: DataPlan
+    labelling: Labelling
     method: str
     task: dict[str, Any]  # all that its key covers
     code: Code
@@ -59,6 +61,12 @@ class FitPlan:
     @property
     def is_blend(self) -> bool:
         return "blend" in self.task["method"]
+
+    @property
+    def uses_incomplete_rows(self) -> bool:
+        return self.abilities.takes_missing_labels and self.task["method"]["options"].get(
+            "missing_labels", True
+        )
 
     @property
     def device(self) -> str:

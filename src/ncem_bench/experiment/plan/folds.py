@@ -72,7 +72,7 @@ class Splits:
         if data.folds is not None:
             return cls(data, data.folds, copies)
         seed, groups = derive_seed(split["seed"], "split"), joined_groups(data.groups, copies)
-        return cls(data, assign_folds(data.Y, split["folds"], split["split"], seed, groups), copies)
+        return cls(data, assign_folds(data.observed, split["folds"], split["split"], seed, groups), copies)
 
     def rows(self, fold: int) -> FoldRows:
         is_test, given = self.folds == fold, self.data.given_validation

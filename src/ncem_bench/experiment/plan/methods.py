@@ -26,6 +26,7 @@ class Abilities(NamedTuple):
     trains_by_epochs: bool = False
     settings: tuple[str, ...] = ()  # the keys of the config that its constructor takes
     relative_cost: float = 0.5
+    takes_missing_labels: bool = False
 
 
 def abilities_of(estimator: str) -> Abilities:
@@ -40,10 +41,14 @@ def abilities_of(estimator: str) -> Abilities:
 @cache
 def _our_abilities(estimator: str) -> Abilities:
     """They are remembered on disk, since importing torch would add seconds to every start."""
-    path = cache_home() / "ncem-bench" / f"abilities-{key_of([estimator, our_source('models')])}.json"
+    path = (
+        cache_home()
+        / "ncem-bench"
+        / f"abilities-{key_of([estimator, Abilities._fields, our_source('models')])}.json"
+    )
     with suppress(OSError, ValueError):
-        by_epochs, settings, cost = read_json(path)
-        return Abilities(by_epochs, tuple(settings), cost)
+        by_epochs, settings, *others = read_json(path)
+        return Abilities(by_epochs, tuple(settings), *others)
     abilities = _declared_by(estimator)
     with suppress(OSError):
         write_json(path, abilities)
@@ -58,6 +63,7 @@ def _declared_by(estimator: str) -> Abilities:
         hasattr(kind, "iter_epochs"),
         tuple(name for name in settings if name in accepted),
         getattr(kind, "relative_cost", Abilities().relative_cost),
+        getattr(kind, "supports_missing_labels", False) is True,
     )
 
 
@@ -95,7 +101,7 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
     }
     return method | {
         key: definition[key]
-        for key in ("scores", "blend", "threshold", "repeat_layers", "known_labels")
+        for key in ("scores", "blend", "threshold", "repeat_layers", "known_labels", "assume_negative")
         if key in definition
     }
 

@@ -19,8 +19,8 @@ from ncem_bench.experiment.scoring.reporting import rebuild
 from ncem_bench.files import write_json
 from ncem_bench.replication.verdicts import published
 from ncem_bench.report.files import write_table
-from ncem_bench.report.loading import load_results, named_by_variant
-from ncem_bench.report.provenance import RUN_KEYS, runs_of
+from ncem_bench.report.loading import as_stored, load_results
+from ncem_bench.report.provenance import RUN_KEYS, conditions_in, runs_of
 from ncem_bench.report.results import KEY, Results
 
 _INPUT_TABLES = {
@@ -30,6 +30,7 @@ _INPUT_TABLES = {
     "conditional.csv": "conditional",
     "side_claims.csv": "side_claims",
     "variants.csv": "variant_rows",
+    "conditions.csv": "condition_rows",
     "bootstrap.csv": "bootstrap",
     "labels.csv": "labels",
 }
@@ -107,6 +108,9 @@ def _conflict(
     rerun = f"Run {', '.join(unchanged)} again too, or delete the reference to start a new one."
     if keys := changed_config(new, old):
         return f"the settings {', '.join(keys)} differ. {rerun}"
+    hides_truth = any(map(old.hides_true_labels, unchanged)) and any(map(new.hides_true_labels, new.datasets))
+    if hides_truth and new.provenance["clean_validation"] != old.provenance["clean_validation"]:
+        return f"only one of them has `clean_validation`. {rerun}"
     new_rows, old_rows = _methods_on(new, new.datasets), _methods_on(old, unchanged)
     shared = sorted({method for _, method in new_rows} & {method for _, method in old_rows})
     for method in shared:
@@ -130,6 +134,7 @@ def _merge_provenance(new: Results, old: Results, unchanged: list[str]) -> dict[
     # No one date, machine or code version is true of the whole: those go under `runs`.
     merged = {key: value for key, value in new.provenance.items() if key not in RUN_KEYS}
     merged |= {"datasets": datasets, "only_folds": None}
+    merged["clean_validation"] = any(run.provenance["clean_validation"] for run in origin.values())
     missing = [method for method in old.methods if method not in new.methods]
     if missing:
         merged |= {"methods": old.methods, "control": old.control}
@@ -140,6 +145,7 @@ def _merge_provenance(new: Results, old: Results, unchanged: list[str]) -> dict[
         "reused",
         "fits",
         "designs",
+        "conditions",
         "embeddings",
     ):
         merged[key] = {name: run.provenance.get(key, {}).get(name) for name, run in origin.items()}
@@ -169,10 +175,7 @@ def _write_merged(folder: Path, new: Results, old: Results, provenance: dict[str
                 # As objects, so that a column that one table lacks does not turn another's integers to floats.
                 tables.append(rows.astype(object))
         if tables:
-            merged = pd.concat(tables)
-            write_table(
-                folder / name, named_by_variant(merged, provenance) if name == "variants.csv" else merged
-            )
+            write_table(folder / name, as_stored(name.removesuffix(".csv"), pd.concat(tables), provenance))
         else:
             (folder / name).unlink(missing_ok=True)
     if not_run := _fits_not_run(new, old, provenance):
@@ -184,11 +187,13 @@ def _write_merged(folder: Path, new: Results, old: Results, provenance: dict[str
 
 def _fits_not_run(new: Results, old: Results, provenance: dict[str, Any]) -> list[tuple[object, ...]]:
     rows: list[tuple[object, ...]] = []
+    why = "The run of this data set did not include this method."
     for dataset, method in product(provenance["datasets"], provenance["methods"]):
         origin = new if dataset in new.datasets else old
+        names = [method, *(each.applied_to(method) for each in conditions_in(provenance, dataset))]
         if (dataset, method) not in origin.pairs:
-            why = "The run of this data set did not include this method."
-            rows += [(dataset, method, *run, "not_run", why, "") for run in origin.design(dataset).runs]
+            runs = origin.design(dataset).runs
+            rows += [(dataset, name, *run, "not_run", why, "") for name, run in product(names, runs)]
     return rows
 
 

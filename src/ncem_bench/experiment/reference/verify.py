@@ -14,6 +14,7 @@ import numpy as np
 
 from ncem_bench.data.dataset import Dataset, digest
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.conditions import condition_in, original_name
 from ncem_bench.experiment.fitting.fit import fit
 from ncem_bench.experiment.fitting.machine import environment, one_thread
 from ncem_bench.experiment.fitting.record import Record
@@ -27,7 +28,7 @@ from ncem_bench.experiment.store.lookup import chosen_in
 from ncem_bench.experiment.store.migration import with_current_paths
 from ncem_bench.own_code import describe_error
 from ncem_bench.report.loading import load_results
-from ncem_bench.report.results import KEY, Results
+from ncem_bench.report.results import Results
 
 _SAME_MACHINE = 1e-6
 # Elsewhere sums are rounded differently. That can swap two close scores, and so one row's share of a metric.
@@ -50,15 +51,19 @@ class Check:
 class _Fold(NamedTuple):
     data: Dataset
     view: View
+    Y_train: np.ndarray
 
 
 def verify(folder: Path, sample: int | None, seed: int, mirror: str | None) -> Iterator[Check]:
     """Check `sample` rows, by default one for each method, and name the methods that cannot be refitted."""
     results = load_results(folder)
-    tables = (results.folds, results.side_claims, results.variant_rows)
-    rows = [row for table in tables for row in table.to_dict("records")]
-    untrained = {row["method"]: row for row in rows if not results.definition(row["method"]).get("estimator")}
-    rows = [row for row in rows if row["method"] not in untrained]
+    definitions, by_method = results.provenance.get("method_definitions", {}), dict[str, list[Row]]()
+    for row in (row for table in results.per_fold_tables for row in table.to_dict("records")):
+        by_method.setdefault(original_name(definitions, row["method"]), []).append(row)
+    untrained = {
+        name: each[-1] for name, each in by_method.items() if not results.definition(name).get("estimator")
+    }
+    rows = [each for name, each in by_method.items() if name not in untrained]
     if not rows:
         raise InputError(
             f"{folder} has no finished rows that were trained here, so there is nothing to verify."
@@ -70,16 +75,21 @@ def verify(folder: Path, sample: int | None, seed: int, mirror: str | None) -> I
     for row in _in_turns(rows, seed)[: sample or len(results.methods)]:
         data, plan = read(row["dataset"]), DataPlan.of(row["dataset"], experiment, row["repeat"])
         fold_rows = plan.splits(data).rows(row["fold"])
-        fold = _Fold(data, View.of(data, fold_rows, plan.preprocessing, plan.split["seed"]))
+        labelling = plan.labelling(condition_in(results.definition(row["method"])))
+        view = View.of(data, fold_rows, plan.preprocessing, plan.split["seed"], labelling)
+        fold = _Fold(data, view, data.Y[fold_rows.trained])
         yield Check(row["dataset"], row["method"], row["fold"], *_check(results, row, fold))
 
 
-def _in_turns(rows: list[Row], seed: int) -> list[Row]:
+def _in_turns(by_method: list[list[Row]], seed: int) -> list[Row]:
     """A random order in which the methods take turns, so that a small sample covers as many as it can."""
-    by_method: dict[str, list[Row]] = {row["method"]: [] for row in rows}
-    for row in random.Random(seed).sample(rows, len(rows)):
-        by_method[row["method"]].append(row)
-    return [row for turn in zip_longest(*by_method.values()) for row in turn if row]
+    rng = random.Random(seed)
+    return [
+        row
+        for turn in zip_longest(*(rng.sample(rows, len(rows)) for rows in by_method))
+        for row in turn
+        if row
+    ]
 
 
 def _check(results: Results, row: Row, fold: _Fold) -> tuple[str, str]:
@@ -139,14 +149,14 @@ def _trained_here(results: Results, row: Row) -> bool:
 
 def _refit(results: Results, row: Row, fold: _Fold, seed: int | None = None) -> dict[str, float]:
     """The row's metrics, bar those that would need a threshold other than the recorded one."""
-    provenance, name, (data, view) = results.provenance, row["method"], fold
+    provenance, name, (data, view, Y_train) = results.provenance, row["method"], fold
     config = {key: value for key, value in provenance["config"].items() if value is not None}
     config |= with_current_paths(
         {key: provenance[key] for key in ("method_definitions", "metric_definitions")}
     )
     method, sources = resolve_method(config, name), []
     if base := results.definition(name).get("settings_from"):
-        base_row = results.folds.set_index(KEY).loc[row["dataset"], base, row["repeat"], row["fold"]]
+        base_row = results.row(row["dataset"], base, row["repeat"], row["fold"])
         sources.append(Record(chosen=with_current_paths(chosen_in(base_row, results.definition(base)))))
     chosen = with_current_paths(chosen_in(row, method)) | ({} if seed is None else {"random_state": seed})
     with one_thread():
@@ -154,7 +164,5 @@ def _refit(results: Results, row: Row, fold: _Fold, seed: int | None = None) -> 
     measures = Measures(row["decide_for"], tuple(results.metrics), provenance["metric_definitions"])
     rules = {} if math.isnan(row["threshold"]) else measures.rules
     thresholds = {each: row["threshold"] for each, rule in rules.items() if rule == rules["micro_f1"]}
-    scored = Scored(
-        data.Y[record.rows], record.scores, record.probabilistic, thresholds, data.Y[view.rows.trained]
-    )
+    scored = Scored(data.Y[record.rows], record.scores, record.probabilistic, thresholds, Y_train)
     return {each: value for each, value in scored.measure(measures.columns).items() if value is not None}

@@ -98,11 +98,11 @@ class Trainer:
 
     def __call__(self, fold: int) -> None:
         """Store the fold's record, or raise its error."""
-        planned, data, method = self._planned, self._splits.data, self._method
+        planned, method = self._planned, self._method
         if "scores" in method:
-            path = score_file(method["scores"], planned.data, fold)
+            path = score_file(method["scores"], planned.data, planned.labelling.condition, fold)
             method = method | {"scores": str(path), "id_column": planned.data.definition.get("id_column")}
-        view = View.of(data, self._splits.rows(fold), planned.data.preprocessing, planned.task["seed"])
+        view = View.of_fit(planned, self._splits, fold)
         sources = get_sources(planned, fold)
         with machine.one_thread(), _not_timing_compilation(self._clock), self._opened:
             record = fit(method, view, sources).or_raise()

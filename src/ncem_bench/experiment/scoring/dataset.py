@@ -9,6 +9,7 @@ import numpy as np
 from ncem_bench.data.dataset import Dataset, open_dataset
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.fits import FitPlan, Reused, Row
 from ncem_bench.experiment.plan.folds import Splits
 from ncem_bench.experiment.plan.measures import Measures
@@ -122,8 +123,9 @@ class _Scorer:
         data, measures = self._data, self._measures
         if fit.data.repeat not in self._splits:
             self._splits[fit.data.repeat] = fit.data.splits(data)
+        view = View.of_fit(fit, self._splits[fit.data.repeat], fold)
         rows = self._splits[fit.data.repeat].rows(fold)
-        scored = Scored.of(record, data.Y, data.Y[rows.trained], measures)
+        scored = Scored.of(record, view, data.Y[record.rows], data.Y[rows.trained], measures)
         place = {"dataset": fit.data.name, "method": fit.method, "fold": fold, "repeat": fit.data.repeat}
         with opened:
             row = fold_row(scored, record, measures)

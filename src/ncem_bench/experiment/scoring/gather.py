@@ -13,7 +13,7 @@ from ncem_bench.experiment.scoring.provenance import provenance_of
 from ncem_bench.files import StrPath, write_json
 from ncem_bench.metrics import by_label
 from ncem_bench.report.files import write_table
-from ncem_bench.report.loading import FINISHED, named_by_variant
+from ncem_bench.report.loading import FINISHED, as_stored
 from ncem_bench.report.writing import remove_derived_files
 
 _KEY = ["dataset", "method", "fold", "repeat"]
@@ -41,7 +41,7 @@ def write_results(plan: Plan, made: dict[str, DatasetScores], stop_at_error: boo
     folder, provenance = plan.results, provenance_of(plan, scores)
     remove_derived_files(folder)
     describe_datasets(plan)
-    for name in ("variants", "bootstrap"):
+    for name in ("variants", "conditions", "bootstrap"):
         (folder / f"{name}.csv").unlink(missing_ok=True)
     for name in (
         *plan.tables,
@@ -50,10 +50,7 @@ def write_results(plan: Plan, made: dict[str, DatasetScores], stop_at_error: boo
         "status",
         *["bootstrap"] * (len(table("bootstrap")) > 0),
     ):
-        write_table(
-            folder / f"{name}.csv",
-            named_by_variant(table(name), provenance) if name == "variants" else table(name),
-        )
+        write_table(folder / f"{name}.csv", as_stored(name, table(name), provenance))
     write_json(folder / "provenance.json", provenance)
     if table("status")["status"].isin(FINISHED).all():
         note_tables(plan, provenance["read"])

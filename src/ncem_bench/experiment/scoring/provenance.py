@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from ncem_bench.experiment.config.conditions import conditions_of, original_name
 from ncem_bench.experiment.config.loading import default_config, is_own_method
 from ncem_bench.experiment.fitting.machine import environment, now
 from ncem_bench.experiment.plan.data import DataPlan
@@ -31,6 +32,8 @@ def provenance_of(plan: Plan, scores: dict[str, DatasetScores]) -> dict[str, Any
             for key in ("name", "seed", "folds", "split", "alpha", "decide_for", "methods", "metrics")
         },
         **{key: config.get(key) for key in ("repeats", "control", "rope")},
+        "conditions": {name: list(map(list, conditions_of(config, name))) for name in plan.repeats},
+        "clean_validation": any(fit.labelling.clean_validation for fit in plan.fits.values()),
         "development_datasets": config.get("development_datasets", []),
         # The order in which the config gave them, which a JSON object need not keep.
         "variants": list(dict.fromkeys(fit.method for fit in plan.tables.get("variants", []))),
@@ -81,5 +84,5 @@ def _definition(plan: Plan, name: str) -> dict[str, Any]:
     return given | {
         **{key: method[key] for key in ("estimator", "params", "search")},
         "paper_method": name in paper["methods"] and method["estimator"] == built_in["estimator"],
-        "own": is_own_method(plan.config, name),
+        "own": is_own_method(plan.config, original_name(plan.config["method_definitions"], name)),
     }

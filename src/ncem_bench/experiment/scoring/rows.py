@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.metrics import pooled_aupr, unranked_rows
 from ncem_bench.metrics.registry import Metric
@@ -27,14 +28,15 @@ def threshold_rule(record: Record, measures: Measures) -> str:
     return "none" if how == "half" and not record.probabilistic else how
 
 
-def thresholds_of(record: Record, Y: np.ndarray, measures: Measures) -> Thresholds:
-    """Y holds the labels of all rows, of which only the validation rows are looked at."""
+def thresholds_of(record: Record, view: View, measures: Measures) -> Thresholds:
     rules, how = measures.rules, threshold_rule(record, measures)
     if how != "tuned" or not record.has_validation:
         threshold = 0.5 if how == "half" else record.threshold
         return {} if threshold is None or how == "none" else dict.fromkeys(rules, threshold)
-    truth, scores = Y[record.validation_rows], record.validation_scores
-    chosen = {rule: choose_threshold(truth, scores, rule) for rule in set(rules.values())}
+    truth = (
+        view.validation_labels_of(record.validation_rows) if record.posterior is None else record.posterior
+    )
+    chosen = {rule: choose_threshold(truth, record.validation_scores, rule) for rule in set(rules.values())}
     return {name: chosen[rule] for name, rule in rules.items()}
 
 
@@ -49,10 +51,9 @@ class Scored:
     Y_train: np.ndarray
 
     @classmethod
-    def of(cls, record: Record, Y: np.ndarray, Y_train: np.ndarray, measures: Measures) -> Self:
-        return cls(
-            Y[record.rows], record.scores, record.probabilistic, thresholds_of(record, Y, measures), Y_train
-        )
+    def of(cls, record: Record, view: View, Y: np.ndarray, Y_train: np.ndarray, measures: Measures) -> Self:
+        """Y has the true labels of the record's rows, and Y_train those that a metric may weigh them by."""
+        return cls(Y, record.scores, record.probabilistic, thresholds_of(record, view, measures), Y_train)
 
     def predictions(self, name: str, metric: Metric) -> np.ndarray | None:
         """What the metric takes, or None if it needs probabilities or a threshold and there are none."""

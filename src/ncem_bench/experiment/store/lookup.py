@@ -55,6 +55,8 @@ def why_stale(fit: FitPlan, fold: int, record: Record) -> str:
         return "were made from other rows or folds, or from rows that were prepared differently"
     if path := changed_file(record.read):
         return f"were made with another {path}"
+    if record.dropped_rows and fit.uses_incomplete_rows:
+        return "left out the rows that lack a label, which the method now uses"
     if record.inherited is not None:
         sources = [get(source, fold) for source in fit.sources]
         if not all(each.serves for each in sources) or record.inherited != inherited_from(
@@ -80,7 +82,7 @@ def reused_record(fit: FitPlan, reused: Reused, fold: int, with_arrays: bool = F
     """A row of a result folder as a record. It has predictions only if those are still stored."""
     row = reused.rows[fold]
     record = record_behind(row, reused.stores, with_arrays) or Record(
-        id=record_id_of(row), chosen=chosen_in(row, fit.task["method"])
+        id=record_id_of(row), chosen=chosen_in(row, fit.task["method"]), dropped_rows=row.get("dropped_rows")
     )
     origin = {"inputs": reused.digest, "read": reused.entry.get("read", {}), "inherited": None}
     return replace(record, status="reused", message=f"From {reused.folder}.", log="", **origin)

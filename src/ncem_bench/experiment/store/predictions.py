@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ncem_bench.conditions import Condition
 from ncem_bench.data.dataset import digest, open_dataset, stored_digest
 from ncem_bench.errors import InputError, suggest
 from ncem_bench.experiment.plan.data import DataPlan
@@ -69,11 +70,17 @@ class Predictions:
 
 
 def load_predictions(
-    folder: StrPath, dataset: str, method: str, fold: int = 0, repeat: int = 0
+    folder: StrPath,
+    dataset: str,
+    method: str,
+    fold: int = 0,
+    repeat: int = 0,
+    condition: tuple[str, float] | None = None,
 ) -> Predictions:
     """Return the stored predictions behind one row of an experiment's folds.csv or side_claims.csv.
 
-    A variant of variants.csv is called METHOD/VARIANT.
+    A variant of variants.csv is called METHOD/VARIANT. For a row of conditions.csv, give its `condition`
+    as a kind and a level, such as ``("missing", 0.5)``.
 
     Raises
     ------
@@ -82,6 +89,7 @@ def load_predictions(
     """
     provenance = read_provenance(folder := Path(folder))
     stores = stores_of(folder, provenance)
+    method = Condition(*condition).applied_to(method) if condition else method
     row = _find_row(folder, {"dataset": dataset, "method": method, "repeat": repeat, "fold": fold})
     if not (record := record_behind(row, stores)):
         raise InputError(
@@ -120,7 +128,7 @@ def stores_of(folder: Path, provenance: dict[str, Any]) -> list[Path]:
 
 def _find_row(folder: Path, wanted: Row) -> Row:
     # status.csv comes last: it is the only one to know the fits that failed.
-    paths = [folder / f"{name}.csv" for name in ("folds", "side_claims", "variants", "status")]
+    paths = [folder / f"{name}.csv" for name in ("folds", "side_claims", "variants", "conditions", "status")]
     tables = [named_in_full(read_table(path)) for path in paths if path.exists()]
     rows = [{"repeat": 0} | row for table in tables for row in table.to_dict("records")]
     for column, value in wanted.items():

@@ -86,8 +86,9 @@ class _ResultFolder:
             changed_file(results.provenance.get("read", {})),
         )
         outdated = [name for name in own if has_changed or own[name] != self.measures.definitions.get(name)]
-        tables = (results.folds, results.side_claims, results.variant_rows)
-        self.rows = _by_fit(*(table.drop(columns=outdated, errors="ignore") for table in tables))
+        self.rows = _by_fit(
+            *(table.drop(columns=outdated, errors="ignore") for table in results.per_fold_tables)
+        )
         self.conditional, self.bootstrap = _by_fit(results.conditional), _by_fit(results.bootstrap)
         rules = Measures(results.provenance["decide_for"], tuple(results.metrics), own).rules
         self._has_same_rules = all(
@@ -166,6 +167,10 @@ class _ResultFolder:
         other_rule = row["decide_for"] != self.measures.decide_for or not self._has_same_rules
         if row["threshold_rule"] == "half" and row.get("micro_f1_at_half") is None:
             absent.append("a threshold that suits their scale")  # Format 2 cut any imported scores at 0.5.
+        if fit.is_blend and row.get("dropped_rows") and not row.get("record_id"):
+            return (
+                "come from members that left out the rows that lack a label"  # Most did so before format 3.
+            )
         if (absent or other_rule) and not record_behind(row, self.stores, with_arrays=False):
             lack = f"were decided for {row['decide_for']}" if other_rule else f"lack {', '.join(absent)}"
             return f"{lack}, and their predictions are not stored"

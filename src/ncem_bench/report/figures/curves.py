@@ -27,44 +27,53 @@ _MOST_TICKS = 6
 _LEGEND_COLUMNS = 2
 
 
-def curve_chart(name: str, title: str, caption: str, x_title: str, y_title: str, curves: Curves) -> Chart:
-    """Levels that are all numbers lie on a scale. Any others are set side by side, with no line between them."""
+def curve_chart(
+    name: str, title: str, caption: str, x_title: str, y_title: str, curves: Curves, ordered: bool = False
+) -> Chart:
+    """Levels that are all numbers lie on a scale. Any others are set side by side, and joined only if `ordered`."""
     methods = list(dict.fromkeys(method for lines in curves.values() for method in lines))
     legend_lines = math.ceil(len(methods) / _LEGEND_COLUMNS) * max(count_lines(list(map(label, methods))))
     columns, height, width = (2, 2.4, PANEL_WIDTH) if len(curves) <= 4 else (3, 1.9, 2 * PANEL_WIDTH / 3)
     grid = Grid(len(curves), columns, height, width, legend_height=0.1 + 1.2 * LINE_HEIGHT * legend_lines)
     titles = label(x_title, 5 * width), label(y_title, 5.5 * height)
-    return Chart(name, title, caption, grid, partial(_draw, *titles, methods, curves, 5 * width))
+    return Chart(name, title, caption, grid, partial(_draw, *titles, methods, curves, ordered, 5 * width))
 
 
 def _draw(
-    x_title: str, y_title: str, methods: list[str], curves: Curves, ems: float, panels: list[Axes]
+    x_title: str,
+    y_title: str,
+    methods: list[str],
+    curves: Curves,
+    ordered: bool,
+    ems: float,
+    panels: list[Axes],
 ) -> None:
-    levels = {
-        shown(level): level for lines in curves.values() for line in lines.values() for level, *_ in line
-    }
-    numeric = all(type(level) in (int, float) for level in levels.values())
-    places = (
-        dict(sorted(levels.items(), key=lambda item: item[1]))
-        if numeric
-        else {text: index for index, text in enumerate(levels)}
-    )
-    values = np.array(list(places.values()), float)
-    # A scale is logarithmic if that spaces the levels more evenly.
-    logarithmic = (
-        numeric and len(values) > 2 and values.min() > 0 and _unevenness(np.log(values)) < _unevenness(values)
-    )
     handles = {}
     for axes, (dataset, lines) in zip(panels[:-1], curves.items(), strict=True):
+        levels = {shown(level): level for line in lines.values() for level, *_ in line}
+        numeric = all(type(level) in (int, float) for level in levels.values())
+        places = (
+            dict(sorted(levels.items(), key=lambda item: item[1]))
+            if numeric
+            else {text: index for index, text in enumerate(levels)}
+        )
+        values = np.array(list(places.values()), float)
+        # A scale is logarithmic if that spaces the levels more evenly.
+        logarithmic = (
+            numeric
+            and len(values) > 2
+            and values.min() > 0
+            and _unevenness(np.log(values)) < _unevenness(values)
+        )
         for method, line in lines.items():
             x, means, stds = np.transpose(
                 sorted((places[shown(level)], mean, std) for level, mean, std in line)
             )
             index = methods.index(method)
-            if not numeric:
+            if not (numeric or ordered):
                 x += 0.3 * ((index + 0.5) / len(methods) - 0.5)
             style: dict[str, Any] = look(index) | {
-                "ls": "-" if numeric else "",
+                "ls": "-" if numeric or ordered else "",
                 "lw": 1.2,
                 "elinewidth": 0.6,
                 "ms": 3.5,

@@ -1,5 +1,7 @@
 """The marks and notes that several tables share."""
 
+from typing import Any
+
 from ncem_bench.metrics.registry import METRICS, Metric
 from ncem_bench.report.known_faults import INFLATING_CHECKS, corrupt_datasets
 from ncem_bench.report.markup import Cell
@@ -79,7 +81,31 @@ def dataset_notes(results: Results) -> list[str]:
     datasets_of: dict[str, list[str]] = {}
     for name in results.datasets:
         datasets_of.setdefault(results.design(name).duplicates, []).append(name)
+        datasets_of.setdefault(_supervision_note(results.dataset_definition(name)), []).append(name)
     return notes + [f"{', '.join(names)}: {sentence}" for sentence, names in datasets_of.items() if sentence]
+
+
+def _supervision_note(definition: dict[str, Any]) -> str:
+    supervision = definition.get("supervision", "complete")
+    if "training_labels" in definition:
+        return f"Trained on imperfect labels ({supervision}), and tested on true ones."
+    return f"The test labels are as imperfect as the training labels ({supervision})." * (
+        supervision != "complete"
+    )
+
+
+def dropped_rows_note(results: Results) -> str:
+    """The methods that cannot learn from a row that lacks a label."""
+    if "dropped_rows" not in results.folds:
+        return ""
+    counts = results.folds[["dropped_rows", "train_rows"]].astype(float)
+    means = counts.groupby([results.folds["method"], results.folds["dataset"]], sort=False).mean()
+    losses = [
+        f"{results.title(method)}{' (a member)' * ('blend' in results.definition(method))} on {dataset}, "
+        f"{dropped:,.0f} of {rows:,.0f}"
+        for (method, dataset), dropped, rows in means[means["dropped_rows"] > 0].itertuples()
+    ]
+    return f"Training rows left out for lack of a label: {'; '.join(losses)}." if losses else ""
 
 
 def spread_note(results: Results) -> str:

@@ -17,7 +17,7 @@ from ncem_bench.stats.significance import TIE_TOLERANCE, Floats
 
 def mean_tables(comparison: Comparison) -> Iterator[Table]:
     for metric in comparison.results.metrics:
-        yield _means(comparison, metric)
+        yield mean_table(comparison, metric)
 
 
 def mean_cell(metric: Metric, values: Floats, outcome: str = "", best: bool = False) -> Cell:
@@ -68,18 +68,19 @@ def rank_cells(results: Results, metric: str, datasets: list[str]) -> dict[str, 
     }
 
 
-def _means(comparison: Comparison, name: str) -> Table:
+def control_for(results: Results, metric: str) -> str | None:
+    """A control that lacks the metric cannot be compared with."""
+    has_metric = any(results.control in results.scores(metric, each).methods for each in results.datasets)
+    return results.control if has_metric else None
+
+
+def mean_table(comparison: Comparison, name: str) -> Table:
     """Each mean is tested against the control's, or without one against the best on its data set."""
     results = comparison.results
     metric, compared = results.metric(name), len(results.methods) > 1
-    # A control that lacks this metric cannot be compared with.
-    control = (
-        results.control
-        if any(results.control in results.scores(name, each).methods for each in results.datasets)
-        else None
-    )
+    control = control_for(results, name)
     rows = [
-        [label, *_row(comparison, name, dataset, control)]
+        [label, *mean_cells(comparison, name, dataset, control)]
         for dataset, label in notes.dataset_cells(results).items()
     ]
     opponent = results.title(control) if control else "the best on that data set"
@@ -90,6 +91,7 @@ def _means(comparison: Comparison, name: str) -> Table:
         *(notes.threshold_notes(results, name) if metric.takes == "labels" else [metric.note]),
         results.scores(name).omission,
         results.per_label_note,
+        notes.dropped_rows_note(results),
         notes.development_note(results),
     ]
     footer: list[Row] = [["Average rank", *rank_cells(results, name, results.datasets).values()]]
@@ -103,7 +105,7 @@ def _means(comparison: Comparison, name: str) -> Table:
     return Table(name, notes.with_arrow(metric), header, rows, remarks, footer, column_noun="Method")
 
 
-def _row(comparison: Comparison, name: str, dataset: str, control: str | None) -> list[Cell]:
+def mean_cells(comparison: Comparison, name: str, dataset: str, control: str | None) -> list[Cell]:
     results = comparison.results
     metric, scores = results.metric(name), results.scores(name, dataset)
     values = dict(zip(scores.methods, scores.values[0], strict=True)) if scores.datasets else {}
