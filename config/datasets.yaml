@@ -327,3 +327,123 @@ dataset_definitions:
     generator: synthetic-dense
     duplicates: keep
     title: Synthetic measurements whose labels share hidden causes
+
+  digits-halves:
+    generator: digits-halves
+    targets: {last: 32}
+    title: The lower half of a handwritten digit, from its upper half
+    duplicates: keep
+    credit: Alpaydin, Kaynak, UCI Optical Recognition of Handwritten Digits, 1998, as shipped with scikit-learn
+
+  # Continuous targets: see regression.yaml. The paper under `credit` names each one's source.
+  andro:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/andro.arff
+    sha256: 08f0e2757b2a7635136ac58ea76c4e801ffeb0a81116b29e6ac169228c8aa132
+    targets: {last: 6}
+    duplicates: keep
+    credit: &targets Spyromitros-Xioufis, Tsoumakas, Groves, Vlahavas, Machine Learning 104, 2016
+
+  atp1d:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/atp1d.arff
+    sha256: ed935ba476c4994ba40d6712d590fb389709cceba7cf7dbbb33ef28c84762bb9
+    targets: {last: 6}
+    family: atp
+    duplicates: keep
+    credit: *targets
+
+  atp7d:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/atp7d.arff
+    sha256: 77d59efdf4a6329c71c854684de7409d0d61d3bebccd6821ae268c1620c95b2d
+    targets: {last: 6}
+    # The rows are days and these prices last for several, so they look like the codes of groups.
+    types:
+      "'aUSminpA'": numeric
+      "'aUSminpA'l1": numeric
+      "'aUSminpA'l2": numeric
+      "'aUSminp4'": numeric
+      "'aUSminp4'l1": numeric
+      "'aUSminp4'l2": numeric
+    family: atp
+    duplicates: keep
+    credit: *targets
+
+  edm:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/edm.arff
+    sha256: 37777374030f592a53cbcf597ae0aa6105238a1c696dd04ccb229be982f6bc5b
+    targets: {last: 2}
+    duplicates: keep
+    credit: *targets
+
+  enb:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/enb.arff
+    sha256: 8277d9094ccda6da2cd1c2b79c90ca201fa3695e75aca173ffc43138dcab0071
+    targets: {last: 2}
+    duplicates: keep
+    credit: *targets
+
+  jura:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/jura.arff
+    sha256: 78ce7655f49073e3622ef7ba25657b3900a2b279ba3d48cb82e353e56bac3d2a
+    targets: {last: 3}
+    duplicates: keep
+    credit: *targets
+
+  oes10:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/oes10.arff
+    sha256: 37f9fa429f6f2ece2cdfd08e84649971e61ee0b4e75d66166c082bacf3d36251
+    targets: {last: 16}
+    family: oes
+    duplicates: keep
+    credit: *targets
+
+  oes97:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/oes97.arff
+    sha256: aee74aa656c709f797f45d817c41996be94c2e924c0f1e7ad315fb7e2f1a9498
+    targets: {last: 16}
+    family: oes
+    duplicates: keep
+    credit: *targets
+
+  osales:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/osales.arff
+    sha256: c9c656c7e0131ad1c3f427cea7828f2ed315ec80da6d6f43c05b40b87257efe5
+    targets: {last: 12}
+    duplicates: keep
+    credit: *targets
+
+  scpf:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/scpf.arff
+    sha256: f7d3c7b134c0e5ddff56a7900371cb44328f9b7f550203c4a556929203ea81e9
+    targets: {last: 3}
+    duplicates: keep
+    credit: *targets
+
+  sf1:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/sf1.arff
+    sha256: 8f78e64aca64f7c0c7ba4d9b2f114feb2a6f72e6116e87d7dab94e7cab426d93
+    targets: {last: 3}
+    family: sf
+    duplicates: keep
+    credit: *targets
+
+  sf2:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/sf2.arff
+    sha256: 2c1ac60f3e612b0e0bc9884ffe98a205ce07ca83f3f89c019220fde350396795
+    targets: {last: 3}
+    family: sf
+    duplicates: keep
+    credit: *targets
+
+  slump:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/slump.arff
+    sha256: 3a9a9eba416b06c7668153b44073a0e165afbfc9e526d53b174e5f97a707ca6c
+    targets: {last: 3}
+    duplicates: keep
+    credit: *targets
+
+  wq:
+    url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target/wq.arff
+    sha256: 4a0906b4a51bf52c986790ddaf261ba51faa3da9cffe823badabd88d38d252fe
+    targets: {last: 14}
+    duplicates: keep
+    credit: *targets

@@ -54,7 +54,7 @@ properties:
           type: string
           pattern: '^\w+(\.\w+)+$'
           description: Give an import path, such as my_file.my_metric.
-        takes: {enum: [scores, labels, probabilities]}
+        takes: {enum: [scores, labels, probabilities, predictions, samples]}
         better: {enum: [higher, lower]}
         files: {$ref: "#/$defs/files"}
         title: {type: string}
@@ -149,6 +149,7 @@ properties:
         search:
           type: object
           additionalProperties: {type: array, minItems: 1, description: List the values to try.}
+        task: {enum: [classification, regression]}
         per_label: {type: boolean}
         missing_labels: {type: boolean}
         assume_negative: {type: boolean}

@@ -48,7 +48,7 @@ properties:
       archive_member: {description: The file to take from the archive at this address., type: string, minLength: 1}
   generator:
     description: The demo set to generate.
-    enum: [digits-segments, synthetic-sparse, synthetic-dense]
+    enum: [digits-segments, synthetic-sparse, synthetic-dense, digits-halves]
   labels: &labels
     description: >-
       A Mulan XML file, a second table or matrix, a list of column names, or a mapping with one of `first`, `last`,
@@ -77,6 +77,9 @@ properties:
         items: {type: string}
       url: {description: Where to download the file of labels., type: string, pattern: *address}
       sha256: {description: The checksum of that file., type: string, pattern: *checksum}
+  targets:
+    <<: *labels
+    description: Continuous outputs, in place of `labels` and in the same forms.
   training_labels:
     <<: *labels
     description: The imperfect labels that training and validation see, in any form of `labels`.

@@ -63,6 +63,9 @@ def add_file_arguments(
             "\"{column: tags, separator: '|'}\" (default: what the file says)",
         )
         parser.add_argument(
+            "--targets", nargs="+", help="continuous outputs, in place of --labels and in its forms"
+        )
+        parser.add_argument(
             "--ignore", nargs="+", default=[], metavar="NAMES", help="columns to leave out, with commas"
         )
         parser.add_argument(
@@ -83,6 +86,7 @@ def reader_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `load_dataset`."""
     given = {
         "labels": _labels(arguments.labels),
+        **({"targets": _labels(arguments.targets)} if arguments.targets else {}),
         "ignore": _names(",".join(arguments.ignore)),
         **({"text": _names(",".join(arguments.text))} if arguments.text else {}),
         **({"id_column": arguments.id_column} if arguments.id_column else {}),

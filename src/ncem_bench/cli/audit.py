@@ -38,6 +38,7 @@ def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.experiment.config.loading import default_config
     from ncem_bench.experiment.plan.data import DataPlan
     from ncem_bench.experiment.plan.folds import Splits, copies_of
+    from ncem_bench.tasks import TASKS
 
     config, name = default_config(), " + ".join(arguments.files)
     built_in, reading = config["dataset_definitions"], reader_arguments(arguments)
@@ -61,7 +62,7 @@ def execute(arguments: argparse.Namespace) -> None:
     n_folds = min(config["folds"], len(data.Y) if groups is None else groups.max() + 1)
     findings = audit(data, Splits.of(data, config | {"folds": n_folds}, copies).outer()) + findings
     lines = [f"\n{each.severity}: {each.check}\n{textwrap.indent(each.detail, '  ')}" for each in findings]
-    size = f"{name}: {data.X.shape[0]} rows, {data.X.shape[1]} features, {data.Y.shape[1]} labels."
+    size = f"{name}: {data.X.shape[0]} rows, {data.X.shape[1]} features, {data.Y.shape[1]} {TASKS[data.task].noun}."
     say(output, size, *(lines or ["The checks found nothing."]))
     if output:
         with table_writer(output) as write:
@@ -69,16 +70,17 @@ def execute(arguments: argparse.Namespace) -> None:
             write(pd.DataFrame(rows, columns=["dataset", "check", "severity", "detail"], dtype=str))
 
 
-def _read_files(files: list[str], labels: Any, **given: Any) -> tuple["Dataset", list["Finding"]]:
+def _read_files(
+    files: list[str], labels: Any, targets: Any = None, **given: Any
+) -> tuple["Dataset", list["Finding"]]:
     """What would stop an experiment from reading the files becomes a finding, as far as it can."""
     from ncem_bench.data.audit import Finding
     from ncem_bench.data.label_proposals import propose_labels
-    from ncem_bench.data.load import build_dataset
+    from ncem_bench.data.load import build_dataset, outputs_and_options
     from ncem_bench.data.opening import opened_table
-    from ncem_bench.data.options import read_options
     from ncem_bench.data.proposals import propose_roles, unusable_columns
 
-    with opened_table(files, labels, read_options(given)) as (table, labels, options):
+    with opened_table(files, *outputs_and_options(labels, targets, given)) as (table, labels, options):
         if labels is None and not table.declared_labels and (labels := propose_labels(table, options)[0]):
             print(f"Taking the labels to be {labels}. If they are not, give --labels.", file=sys.stderr)
             # How a cell is read may depend on whether it is a label.

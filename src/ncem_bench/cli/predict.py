@@ -19,7 +19,7 @@ EXAMPLES = """
   ncem predict birds.ncem partly-labelled.csv --use-labels --output filled.csv
 
 Columns are matched by name. The output has a row for each row: any id, NAME_score for every label,
-then NAME as 0 or 1.
+then NAME as 0 or 1. For targets it has NAME, and with --intervals NAME_low and NAME_high.
 """
 
 
@@ -27,6 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.add_argument(
         "--tags", action="store_true", help="add a last column that lists the labels, as sea|sky"
+    )
+    parser.add_argument(
+        "--intervals",
+        type=_coverage,
+        nargs="?",
+        const=0.9,
+        metavar="SHARE",
+        help="for targets, add intervals that should hold this share of the values (default: 0.9)",
     )
     labels = parser.add_mutually_exclusive_group()
     labels.add_argument(
@@ -47,7 +55,7 @@ def execute(arguments: argparse.Namespace) -> None:
         tqdm(desc="Predicting", unit=" rows", delay=1, mininterval=1) as progress,
     ):
         for rows in model.read(arguments.files, with_labels=uses_labels, **new_rows_arguments(arguments)):
-            table = _predictions(model, rows, arguments.tags)
+            table = _predictions(model, rows, arguments)
             if columns is None and rows.ids is None and id_column is not None:
                 warnings.warn(f"There is no column '{id_column}', so the output has no ids.", stacklevel=1)
             if columns not in (None, list(table)):
@@ -58,24 +66,24 @@ def execute(arguments: argparse.Namespace) -> None:
     say(arguments.output, f"Wrote {progress.n} rows to {arguments.output}.")
 
 
-def _predictions(model: "TableModel", rows: "NewRows", with_tags: bool) -> Any:
+def _predictions(model: "TableModel", rows: "NewRows", arguments: argparse.Namespace) -> Any:
+    """A name that is taken already gains underscores."""
     import pandas as pd
 
-    scores, names = model.decision_function(rows.inputs, rows.known), model.label_names
-    decided, suffix = model.decide(scores, rows.known), "_score"
-    others = [*names, model.schema.id_column]
-    while any(name + suffix in others for name in names):
-        suffix = "_" + suffix
-    blocks = [
-        pd.DataFrame(scores, columns=[name + suffix for name in names]),
-        pd.DataFrame(decided, columns=names),
-    ]
-    if rows.ids is not None:
-        blocks.insert(0, pd.DataFrame({model.schema.id_column: rows.ids}))
-    if with_tags:
-        tags = ["|".join(names[label] for label in row.nonzero()[0]) for row in decided]
-        blocks.append(pd.DataFrame({"_" * ("predicted_labels" in others) + "predicted_labels": tags}))
+    names, id_column = model.label_names, model.schema.id_column
+    taken, blocks = {*names, id_column}, [] if rows.ids is None else [pd.DataFrame({id_column: rows.ids})]
+    for suffix, values in model.columns(rows.inputs, rows.known, arguments.tags, arguments.intervals):
+        stems = [""] if isinstance(values, list) else names
+        while suffix and taken.intersection(stem + suffix for stem in stems):
+            suffix = "_" + suffix
+        blocks.append(pd.DataFrame(values, columns=[stem + suffix for stem in stems]))
     return pd.concat(blocks, axis=1)
+
+
+def _coverage(text: str) -> float:
+    if not 0 < (share := float(text)) < 1:
+        raise argparse.ArgumentTypeError(f"give a share between 0 and 1, such as 0.9, not {text}")
+    return share
 
 
 def _uses_labels(model: "TableModel", arguments: argparse.Namespace) -> bool:

@@ -43,7 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-m",
         "--method",
-        help="default: ncem-exact, or br-logistic for text. With --config, `best` is the leader of its results",
+        help="default: ncem-exact, or br-logistic for text; for targets, gaussian-exact or linear. "
+        "With --config, `best` is the leader of its results",
     )
     parser.add_argument("-o", "--output", type=Path, required=True, help="the model file to write")
     parser.add_argument(
@@ -85,6 +86,7 @@ def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.experiment.plan.folds import FoldRows, Splits, copies_of, derive_seed
     from ncem_bench.experiment.plan.labelling import Labelling
     from ncem_bench.saving.shipping import ship
+    from ncem_bench.tasks import task_of
 
     if bool(arguments.files) == bool(arguments.config):
         raise InputError("Name either a data file or an experiment's --config.")
@@ -110,7 +112,8 @@ def execute(arguments: argparse.Namespace) -> None:
             print("The test file is trained on too, so it cannot evaluate this model. See --keep-split.")
     features = f"{data.X.shape[1]} features{', text' * bool(data.texts)}"
     print(
-        f"Training {name} on {len(rows.trained)} rows, {features} and {data.Y.shape[1]} labels.", flush=True
+        f"Training {name} on {len(rows.trained)} rows, {features} and {data.Y.shape[1]} {task_of(definition).noun}.",
+        flush=True,
     )
     flags = {"top_features": arguments.top_features, "binarize": arguments.binarize}
     preprocessing = preprocessing_of(definition | {key: value for key, value in flags.items() if value})
@@ -120,17 +123,19 @@ def execute(arguments: argparse.Namespace) -> None:
     print(ship(config, name, data, view, arguments.output))
 
 
-def _with_method(overlay: dict[str, Any], name: str, params: dict[str, Any]) -> dict[str, Any]:
+def _with_method(
+    overlay: dict[str, Any], definition: dict[str, Any], name: str, params: dict[str, Any]
+) -> dict[str, Any]:
     """The whole config, with some parameters of one method fixed, and that method checked."""
     from ncem_bench.experiment.config.loading import load_config
     from ncem_bench.experiment.config.merging import merge, typed
     from ncem_bench.saving.shipping import check_trainable
+    from ncem_bench.tasks import task_of
 
-    config = load_config(overlay)
+    config = load_config(overlay, task_of(definition))
     if name not in (definitions := config["method_definitions"]):
         raise InputError(f"'{name}' is not a method. {suggest(name, definitions)}")
-    definition = definitions[name]
-    if params and ("blend" in definition or "scores" in definition):
+    if params and definitions[name].keys() & {"blend", "scores"}:
         raise InputError(f"'{name}' has no parameters of its own, so --param cannot apply.")
     config = merge(config, typed({"method_definitions": {name: {"params": params}}})) if params else config
     check_trainable(config, name)
@@ -140,11 +145,12 @@ def _with_method(overlay: dict[str, Any], name: str, params: dict[str, Any]) -> 
 def _from_files(arguments: argparse.Namespace) -> _Task:
     from ncem_bench.data.definitions import files_read
     from ncem_bench.data.load import load_dataset
+    from ncem_bench.tasks import task_of
 
     reading = reader_arguments(arguments)
-    name = arguments.method or ("br-logistic" if "text" in reading else "ncem-exact")
+    name = arguments.method or task_of(reading).default_methods["text" in reading]
     check_output(arguments.output, files_read({"path": arguments.files, **reading}))
-    config = _with_method({}, name, dict(arguments.param))
+    config = _with_method({}, reading, name, dict(arguments.param))
     options = {key: value for key, value in reading.items() if key not in ("duplicates", "supervision")}
     if reading.get("supervision", "complete") not in SUPERVISIONS:
         raise InputError(f"Unknown supervision. {suggest(reading['supervision'], SUPERVISIONS)}")
@@ -173,5 +179,5 @@ def _from_config(arguments: argparse.Namespace) -> _Task:
     if name == "best" and name not in config["methods"]:
         name = leader(config, dataset)
         print(f"The leader on {dataset} is {name}.")
-    config = _with_method(overlay, name, dict(arguments.param))
+    config = _with_method(overlay, plan.definition, name, dict(arguments.param))
     return _Task(config, name, plan.definition, plan.load())

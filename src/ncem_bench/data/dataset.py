@@ -59,7 +59,7 @@ class Dataset:
     X : ndarray or csr_matrix of shape (rows, features)
         float64, sparse if the file was. A missing value is NaN.
     Y : ndarray of shape (rows, labels)
-        Integers 0 and 1, or floats with NaN if any label is missing.
+        Integers 0 and 1, or floats with NaN if any label is missing. Targets are floats.
     feature_names, label_names : list of str
         One name per column of `X` and of `Y`.
     columns : list of dict
@@ -95,6 +95,11 @@ class Dataset:
     training_labels: np.ndarray | None = None
 
     @property
+    def task(self) -> str:
+        """classification, or regression if it was read with `targets`."""
+        return self.reading.get("task", Schema.task)
+
+    @property
     def observed(self) -> np.ndarray:
         """The labels that training sees."""
         return self.Y if self.training_labels is None else self.training_labels
@@ -117,7 +122,8 @@ class Dataset:
     def __repr__(self) -> str:
         rows, features = self.X.shape
         text = " and text" if self.texts else ""
-        return f"Dataset({rows} rows, {features} features{text}, {self.Y.shape[1]} labels)"
+        noun = "targets" if self.task == "regression" else "labels"
+        return f"Dataset({rows} rows, {features} features{text}, {self.Y.shape[1]} {noun})"
 
 
 def dense_columns(X: Features, columns: Any) -> np.ndarray:

@@ -44,7 +44,16 @@ _GENERATOR_REVISION = "a39d08ef6a4e904f654c5faf650802e847a5cd434f57a8f8c1027a38c
 # The keys that name data files, in the order of their rows.
 PART_KEYS = ("path", "validation_path", "test_path")
 # The keys that say where labels are. Each may name a file.
-LABEL_KEYS = ("labels", "training_labels")
+LABEL_KEYS = ("labels", "training_labels", "targets")
+_ABOUT_LABELS = {
+    "labels",
+    "training_labels",
+    "supervision",
+    "label_values",
+    "merge_rows",
+    "first_label",
+    "repair",
+}
 
 
 class DataFile(NamedTuple):
@@ -80,6 +89,7 @@ def check_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
         )
     if "test_path" in checked and (clash := checked.keys() & {"fold_column", "generator"}):
         raise InputError(f"`test_path` cannot be combined with `{min(clash)}`. Remove one.")
+    check_targets(checked)
     if "url" in checked and not is_url(checked["url"]):
         raise InputError(f"`url` must start with http:// or https://. Use `path` for {checked['url']}.")
     if "sha256" in checked:
@@ -89,6 +99,12 @@ def check_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
             )
         checked["sha256"] = str(checked["sha256"]).lower()
     return checked | implied_text(checked)
+
+
+def check_targets(keys: Mapping[str, Any]) -> None:
+    given = {key for key, value in keys.items() if value is not None}
+    for key in sorted(given & _ABOUT_LABELS) if "targets" in given else ():
+        raise InputError(f"`{key}` is for labels, and cannot be combined with `targets`. Remove one.")
 
 
 def _plain(value: Any) -> Any:
@@ -196,7 +212,7 @@ def require_file(path: StrPath) -> None:
 
 def _local_label_files(definition: Mapping[str, Any]) -> dict[str, str]:
     given = {key: definition.get(key) for key in LABEL_KEYS}
-    if given["labels"] is None:
+    if given["labels"] is None and given["targets"] is None:
         given["labels"] = implied_xml(path for path in path_list(definition) if not is_url(path))
     return {
         key: _expanded(value) for key, value in given.items() if isinstance(value, str) and not is_url(value)

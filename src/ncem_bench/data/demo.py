@@ -1,4 +1,4 @@
-"""Three small data sets that need no download, written as Mulan ARFF and XML."""
+"""Small data sets that need no download, written as Mulan ARFF and XML."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -25,6 +25,7 @@ class _DemoSet:
     label_names: list[str]
     feature_type: str = "numeric"
     parents: dict[str, str] = field(default_factory=dict)
+    label_type: str = "{0,1}"
 
 
 def _digits_segments() -> _DemoSet:
@@ -32,6 +33,13 @@ def _digits_segments() -> _DemoSet:
     X, digit = load_digits(return_X_y=True)
     segments = np.array([[letter in lit for letter in "abcdefg"] for lit in _LIT_SEGMENTS])
     return _DemoSet(X, segments[digit], "pixel", list(_SEGMENT_NAMES))
+
+
+def _digits_halves() -> _DemoSet:
+    """The upper half of each digit, with its lower half as the targets. One top can go with several bottoms."""
+    pixels = load_digits().data
+    names = [f"pixel{n}" for n in range(33, 65)]
+    return _DemoSet(pixels[:, :32], pixels[:, 32:], "pixel", names, label_type="numeric")
 
 
 def _synthetic_sparse() -> _DemoSet:
@@ -69,6 +77,7 @@ GENERATORS: dict[str, Callable[[], _DemoSet]] = {
     "digits-segments": _digits_segments,
     "synthetic-sparse": _synthetic_sparse,
     "synthetic-dense": _synthetic_dense,
+    "digits-halves": _digits_halves,
 }
 
 
@@ -78,7 +87,7 @@ def write_demo_set(name: str, folder: Path) -> tuple[Path, Path]:
         raise InputError(f"Unknown `generator` '{name}'. {suggest(name, GENERATORS)}")
     demo = GENERATORS[name]()
     attributes = [(f"{demo.feature_prefix}{n + 1}", demo.feature_type) for n in range(demo.X.shape[1])]
-    attributes += [(label, "{0,1}") for label in demo.label_names]
+    attributes += [(label, demo.label_type) for label in demo.label_names]
     if isinstance(demo.X, np.ndarray):
         values = np.hstack([demo.X, demo.Y])
     else:

@@ -33,6 +33,15 @@ class LabelCounts:
         """A column of tags that is empty in every row was left to be filled in."""
         return bool(self.positives if self.is_listing else self.given)
 
+    def check_negatives(self, source: str) -> None:
+        if self.schema.task != "regression" and not (
+            self.is_listing or self.negatives or self.given == self.cells
+        ):
+            raise InputError(
+                f"{source}: every label is 1 or missing, so no wrong yes could be counted. An empty cell means "
+                "unknown: if it means no, fill such cells with 0."
+            )
+
     def check_placeholders(self, source: str) -> None:
         """Files without answers often have -1 in their place, which must not be taken for "no"."""
         if (trained := self.schema.negative) is None:

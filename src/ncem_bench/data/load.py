@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ncem_bench.data.dataset import Dataset
-from ncem_bench.data.definitions import LABEL_KEYS, check_definition
+from ncem_bench.data.definitions import LABEL_KEYS, check_definition, check_targets
 from ncem_bench.data.embedding import embed_once, embedding_settings
 from ncem_bench.data.opening import Opened, Paths, opened_table
 from ncem_bench.data.options import OPTION_KEYS, TABULAR, FileForm, ReadOptions, read_options
@@ -19,6 +19,7 @@ from ncem_bench.data.readers.matrices import numbered
 from ncem_bench.data.readers.roles import row_roles
 from ncem_bench.data.readers.table import Table, check_for_total
 from ncem_bench.data.readers.tag_features import infer_tag_features
+from ncem_bench.data.readers.targets import calling_them_targets
 from ncem_bench.data.repair import repair
 from ncem_bench.data.training_labels import NamedLabels, apart, in_order_of
 from ncem_bench.errors import InputError
@@ -33,6 +34,7 @@ def load_dataset(
     path: "Paths | DataFrame",
     labels: Labels = None,
     *,
+    targets: Labels = None,
     training_labels: Labels = None,
     ignore: Sequence[str] = (),
     sha256: str | None = None,
@@ -52,6 +54,8 @@ def load_dataset(
         A Mulan XML file, a second table or matrix, the label columns' names, ``{"first": N}``, ``{"last": N}``,
         ``{"column": NAME, "separator": "|"}``, or ``{"matrix": NAME}`` for a .mat or .npz file. It can be left
         out where the file says: an XML file with the same stem, MEKA's ``-C``, Clus, fastText or LIBSVM.
+    targets : as `labels`, optional
+        Continuous outputs, in place of `labels`.
     training_labels : as `labels`, optional
         Imperfect labels, for training, where the data also have the true ones.
     ignore : list of str
@@ -79,13 +83,22 @@ def load_dataset(
     InputError
         A ValueError that names the file, the place and the cure.
     """
-    checked = read_options({"ignore": ignore, **options})
+    labels, checked = outputs_and_options(labels, targets, {"ignore": ignore, **options}, training_labels)
     files = {"sha256": sha256, "validation_path": validation_path, "test_path": test_path}
-    with opened_table(path, labels, checked, **files) as opened:
+    with calling_them_targets(checked.task), opened_table(path, labels, checked, **files) as opened:
         if training_labels is None:
             return build_dataset(*opened, device)
         with opened_table(path, training_labels, checked, **files) as imperfect:
             return _with_training_labels(*apart(opened, imperfect), device)
+
+
+def outputs_and_options(
+    labels: Labels, targets: Labels, options: dict[str, Any], training_labels: Labels = None
+) -> tuple[Labels, ReadOptions]:
+    """Whichever of the two is given, and the options with its task."""
+    check_targets({"labels": labels, "targets": targets, "training_labels": training_labels, **options})
+    checked = read_options(options)
+    return (labels, checked) if targets is None else (targets, replace(checked, task="regression"))
 
 
 def _with_training_labels(true: Opened, imperfect: Opened, device: str) -> Dataset:
@@ -186,6 +199,7 @@ def _reading(table: Table, labels: Labels, found: LabelColumns, options: ReadOpt
         **found.form._asdict(),
         "merge_rows": options.merge_rows,
         "negative": found.negative,
+        "task": options.task,
     }
 
 

@@ -86,7 +86,9 @@ def _opened(read: _Read, paths: list[Path], given: Labels, options: ReadOptions)
         text, tags = fasttext_columns(replace(options, tag_columns=tag_columns(labels)))
         options = replace(options, text=options.text or [text])
         labels = labels if table.label_rows else labels or {"column": tags}
-    may_be_ticked = any(len(column.categories or ()) == 1 for column in table.columns)
+    may_be_ticked = options.task != "regression" and any(
+        len(column.categories or ()) == 1 for column in table.columns
+    )
     has_label_columns = not tag_columns(labels) and (labels is not None or table.declared_labels)
     if has_label_columns and not options.labels_optional and (options.label_values or may_be_ticked):
         positions = label_positions(table, labels)

@@ -24,6 +24,7 @@ from ncem_bench.data.readers.table import Column, Table, recode, with_columns
 from ncem_bench.data.readers.tag_features import read_tag_features
 from ncem_bench.data.readers.tag_text import DEFAULT_SEPARATOR
 from ncem_bench.data.readers.tags import TagColumn, TagForm
+from ncem_bench.data.readers.targets import target_values
 from ncem_bench.data.readers.truth import MISSING_WORDS, is_yes_no, truth_value
 from ncem_bench.data.schema import Schema
 from ncem_bench.errors import InputError, listed, suggest
@@ -100,6 +101,7 @@ def read_rows(
         tag_columns=tag_columns(schema.labels),
         label_columns=frozenset(() if tag_columns(schema.labels) else schema.label_places),
         labels_optional=True,
+        task=schema.task,
     )
     # Label columns are found by name, so the training data's XML file is not needed.
     labels = None if "url" in (schema.labels or {}) else schema.labels
@@ -261,6 +263,8 @@ def _given_labels(table: Table, schema: Schema, options: ReadOptions, with_label
         )
     wanted = {*places, *(declared if table.format == "libsvm" else ())}
     positions = [position for position, name in enumerate(table.names) if name in wanted]
+    if schema.task == "regression":
+        return _GivenLabels([table.columns[p].name for p in positions], target_values(table, positions))
     values, negatives = label_values(table, positions, options.label_values)
     return _GivenLabels([table.columns[p].name for p in positions], values, False, negatives)
 

@@ -30,6 +30,7 @@ class Schema:
     maps_say_no: bool = False  # see `readers.tags.TagForm`
     label_values: Mapping[str, Sequence[str]] | None = None  # as given, with the text of any ticked options
     merge_rows: bool | None = None
+    task: str = "classification"
 
     @classmethod
     def of(cls, columns: list[dict[str, Any]], label_names: list[str], reading: Mapping[str, Any]) -> Self:

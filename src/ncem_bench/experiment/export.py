@@ -37,6 +37,7 @@ class _Rows:
     feature_names: list[str]
     label_names: list[str]
     ids: dict[str, list[str]]  # empty, or the id column
+    are_labels: bool  # and not targets
 
 
 def export(experiment: str, output: Path, file_format: str, raw: bool = False) -> Iterator[Path]:
@@ -149,7 +150,13 @@ def _files(plan: DataPlan, data: Dataset, view: View, raw: bool) -> Iterator[tup
             yield (
                 name,
                 _Rows(
-                    numbers, X, labels_of[name](numbers), names, data.label_names, _ids(plan, data, numbers)
+                    numbers,
+                    X,
+                    labels_of[name](numbers),
+                    names,
+                    data.label_names,
+                    _ids(plan, data, numbers),
+                    "labels" in view.task.offers,
                 ),
             )
 
@@ -161,7 +168,7 @@ def _write_csv(path: Path, rows: _Rows) -> None:
             pd.DataFrame({"row": rows.numbers}),
             pd.DataFrame({name: list(map(as_text, ids)) for name, ids in rows.ids.items()}),
             pd.DataFrame(dense_columns(rows.X, slice(None)), columns=rows.feature_names),
-            pd.DataFrame(rows.Y, columns=rows.label_names).astype("Int64"),
+            pd.DataFrame(rows.Y, columns=rows.label_names).astype("Int64" if rows.are_labels else float),
         ],
         axis=1,
     )
@@ -170,7 +177,7 @@ def _write_csv(path: Path, rows: _Rows) -> None:
 
 def _write_arff(path: Path, rows: _Rows) -> None:
     """MEKA reads the number of labels from the relation's name, and Mulan their names from labels.xml."""
-    attributes = [(name, "{0,1}") for name in rows.label_names] + [
+    attributes = [(name, "{0,1}" if rows.are_labels else "numeric") for name in rows.label_names] + [
         (name, "numeric") for name in rows.feature_names
     ]
     if isinstance(rows.X, np.ndarray):
@@ -183,8 +190,8 @@ def _write_arff(path: Path, rows: _Rows) -> None:
 
 def _write_libsvm(path: Path, rows: _Rows) -> None:
     X = sparse.csr_matrix(rows.X)
-    if np.isnan(rows.Y).any() or np.isnan(X.data).any():
-        raise InputError("LIBSVM files cannot hold missing values. Choose another --format.")
+    if np.isnan(rows.Y).any() or np.isnan(X.data).any() or not rows.are_labels:
+        raise InputError("LIBSVM files cannot hold missing values or targets. Choose another --format.")
     # Readers take a file's width from its highest index, so every file states the last feature, even as a zero.
     if X.shape[1] - 1 not in X[0].indices:
         end = X.indptr[1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ncem_bench.errors import InputError, suggest
 from ncem_bench.importing import import_object
-from ncem_bench.metrics import decisions, probabilities, ranking, scores, top_k
+from ncem_bench.metrics import decisions, probabilities, ranking, regression, scores, top_k
 from ncem_bench.own_code import describe_error
 
 Function = Callable[..., float]
@@ -21,7 +21,7 @@ class Metric(NamedTuple):
 
     title: str
     higher_is_better: bool
-    takes: Literal["scores", "probabilities", "labels"]
+    takes: Literal["scores", "probabilities", "labels", "predictions", "samples"]
     function: Function
     digits: int = 3
     note: str = ""
@@ -30,6 +30,11 @@ class Metric(NamedTuple):
 
     def of(self, Y: np.ndarray, predictions: np.ndarray, Y_train: np.ndarray) -> float:
         return self.function(Y, predictions, *[Y_train] * self.needs_training_labels)
+
+    @property
+    def may_be_unavailable(self) -> bool:
+        """Whether a method can lack what it takes."""
+        return self.takes in ("probabilities", "samples")
 
     def gain(self, difference: Any) -> Any:
         """Give a difference the sign that makes an improvement positive."""
@@ -47,7 +52,7 @@ def _ties_by_index(metric: Metric) -> Metric:
     )
 
 
-# These get a column in every folds.csv.
+# These get a column in every folds.csv of their task.
 METRICS = {
     "ranking_loss": Metric("Ranking loss", False, "scores", ranking.ranking_loss, row_mean=True),
     "coverage": Metric("Coverage", False, "scores", ranking.coverage, row_mean=True),
@@ -86,6 +91,19 @@ METRICS |= {
     ),
 }
 
+REGRESSION_METRICS = {
+    "arrmse": Metric("aRRMSE", False, "predictions", regression.arrmse, needs_training_labels=True),
+    "rmse": Metric("RMSE", False, "predictions", regression.rmse),
+    "mae": Metric("MAE", False, "predictions", regression.mae),
+    "r2": Metric("R²", True, "predictions", regression.r2),
+    "energy_score": Metric(
+        *("Energy score", False, "samples", regression.energy_score),
+        note="A method that cannot sample gets its prediction plus whole rows of its validation residuals.",
+        row_mean=True,
+        needs_training_labels=True,
+    ),
+}
+
 # These are named as in precision_at_5, and get a column where a config lists them.
 _AT_K = {
     "precision": Metric("Precision", True, "scores", top_k.precision_at_k, row_mean=True),
@@ -97,7 +115,7 @@ _NAME_AT_K = re.compile(rf"({'|'.join(_AT_K)})_at_([1-9][0-9]*)")
 
 
 def is_built_in(name: str) -> bool:
-    return name in METRICS or bool(_NAME_AT_K.fullmatch(name))
+    return name in METRICS or name in REGRESSION_METRICS or bool(_NAME_AT_K.fullmatch(name))
 
 
 def metric_named(name: str, definitions: Definitions | None = None) -> Metric:
@@ -112,10 +130,10 @@ def metric_named(name: str, definitions: Definitions | None = None) -> Metric:
         return family._replace(
             title=f"{family.title}@{at_k[2]}", function=partial(family.function, k=int(at_k[2]))
         )
-    if name not in METRICS:
-        choices = [*METRICS, *(f"{family}_at_5" for family in _AT_K), *(definitions or {})]
+    if name not in (built_in := METRICS | REGRESSION_METRICS):
+        choices = [*built_in, *(f"{family}_at_5" for family in _AT_K), *(definitions or {})]
         raise InputError(f"unknown metric '{name}'. {suggest(name, choices)}")
-    return METRICS[name]
+    return built_in[name]
 
 
 def _call_own(name: str, definition: Mapping[str, Any], Y: np.ndarray, predictions: np.ndarray) -> float:
@@ -125,7 +143,8 @@ def _call_own(name: str, definition: Mapping[str, Any], Y: np.ndarray, predictio
         np.int64 if definition["takes"] == "labels" else np.float64,
     )
     try:
-        value = function(Y.astype(np.float64 if np.isnan(Y).any() else np.int64), predictions.astype(kind))
+        are_floats = definition["takes"] in ("predictions", "samples") or np.isnan(Y).any()
+        value = function(Y.astype(np.float64 if are_floats else np.int64), predictions.astype(kind))
         if np.ndim(value) or np.isinf(float(value)):
             raise ValueError(
                 f"it must return one finite number, or NaN where it is undefined, not {value!r:.60}"

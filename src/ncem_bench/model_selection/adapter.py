@@ -119,6 +119,19 @@ class Adapter(BaseEstimator):
         # Where only positives are given, the other cells are all that there is to tell them from.
         ever_off = (Y == 0).any(0) if (Y == 0).any() else np.isnan(Y).any(0)
         self.varying_ = np.flatnonzero(self.ever_on_ & ever_off)
+        self._fit_varying(X, Y, validation)
+        offers = [
+            name
+            for name in ("predict_proba", "decision_function")
+            if all(hasattr(m, name) for m in self.models_)
+        ]
+        self.scoring_method_ = offers[0] if offers else "predict"
+        self.probabilistic_ = self.scoring_method_ == "predict_proba" or (
+            not offers and hasattr(self.models_[0], "classes_")
+        )
+        return self
+
+    def _fit_varying(self, X: Matrix, Y: np.ndarray, validation: _Rows | None) -> None:
         # Code written for arrays can go wrong silently on a sparse matrix, so it gets one only if it asks or must.
         takes_sparse = (
             _declares(self.estimator, "input_tags", "sparse") or 8 * np.prod(X.shape) > _SMALL_DENSE_BYTES
@@ -133,16 +146,6 @@ class Adapter(BaseEstimator):
             logger.info("%s failed on sparse input (%s), so it gets dense input.", self._name, error)
             self.dense_ = True
             self._fit_models(X, Y[:, self.varying_], validation)
-        offers = [
-            name
-            for name in ("predict_proba", "decision_function")
-            if all(hasattr(m, name) for m in self.models_)
-        ]
-        self.scoring_method_ = offers[0] if offers else "predict"
-        self.probabilistic_ = self.scoring_method_ == "predict_proba" or (
-            not offers and hasattr(self.models_[0], "classes_")
-        )
-        return self
 
     def predict_proba(self, X: Matrix) -> np.ndarray:
         scores = self._scores(X, 0.0, 1.0)
@@ -186,8 +189,12 @@ class Adapter(BaseEstimator):
         _seed_global_generators(self.seed)
         model = clone(self.estimator)
         rows = self._copies(*validation) if validation else ()
-        model.fit(*self._copies(X, Y), **dict(zip(validation_arguments(model), rows, strict=False)))
+        options = dict(zip(validation_arguments(model), rows, strict=False)) | self._fit_options(model)
+        model.fit(*self._copies(X, Y), **options)
         return model
+
+    def _fit_options(self, model: Any) -> dict[str, Any]:
+        return {}
 
     def _copies(self, X: Matrix, Y: np.ndarray) -> _Rows:
         return self._copy(X), Y.astype(np.float64 if np.isnan(Y).any() else np.int64)
@@ -203,11 +210,17 @@ class Adapter(BaseEstimator):
         return X.toarray()
 
     def _scores(self, X: Matrix, never: float, always: float) -> np.ndarray:
+        return self._outputs(X, np.where(self.ever_on_, always, never))
+
+    def _outputs(self, X: Matrix, constants: np.ndarray, **options: Any) -> np.ndarray:
+        """`constants` stand for the labels that were kept from the estimator."""
         _seed_global_generators(self.seed)
-        scores = np.tile(np.where(self.ever_on_, always, never), (X.shape[0], 1))
+        scores = np.tile(constants, (X.shape[0], 1))
         for number, model in enumerate(self.models_):
             labels = self.varying_[[number]] if self.per_label_ else self.varying_
-            found = _as_matrix(getattr(model, self.scoring_method_)(self._copy(X)), X.shape[0], len(labels))
+            found = _as_matrix(
+                getattr(model, self.scoring_method_)(self._copy(X), **options), X.shape[0], len(labels)
+            )
             if found.shape != (X.shape[0], len(labels)):
                 raise ValueError(
                     f"{self._name}.{self.scoring_method_} returned shape {found.shape} for {X.shape[0]} rows and "

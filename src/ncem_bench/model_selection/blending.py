@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -16,8 +16,6 @@ _STEPS = 10
 _KNOTS = 200
 _LEAST_PROBABILITY = 1e-7
 _MOST_CELLS = 300_000
-# The weights are drawn towards equal ones, as if this many more validation rows had favoured those.
-_PRIOR_ROWS = 300
 # A useless member is constant once calibrated, so a ranking metric alone would not notice it. Squared error does.
 _ERROR_WEIGHT = 0.3
 
@@ -88,6 +86,8 @@ class Blend:
 
     calibrations: list[Calibration]
     weights: np.ndarray
+    # The weights are drawn towards equal ones, as if this many more validation rows had favoured those.
+    _prior_rows: ClassVar[int] = 300
 
     @classmethod
     def fit(
@@ -107,13 +107,6 @@ class Blend:
         are fitted to that, and Y only judges the `objective`.
         """
         truth = Y if posterior is None else posterior
-
-        def calibrated_on(rows: np.ndarray | slice) -> list[Calibration]:
-            return [
-                Calibration.fit(truth[rows], each[rows], kind)
-                for each, kind in zip(scores, probabilistic, strict=True)
-            ]
-
         chosen, unseen = [], np.empty(Y.shape)
         groups = groups if groups is not None and len(np.unique(groups)) > 1 else None
         splits = (
@@ -122,15 +115,50 @@ class Blend:
             else [(np.arange(1), np.arange(1))]
         )
         for train, validation in splits:
-            maps = calibrated_on(train)
-            members = [to(each[train]) for to, each in zip(maps, scores, strict=True)]
-            chosen.append(_select(Y[train], truth[train], members, objective))
-            unseen[validation] = cls(maps, chosen[-1]).combine([each[validation] for each in scores])
-        return cls(calibrated_on(slice(None)), np.mean(chosen, axis=0)), unseen
+            members = [each[train] for each in scores]
+            blend = cls(cls._calibrations(truth[train], members, probabilistic), np.empty(0))
+            blend.weights = cls._select(Y[train], truth[train], blend.calibrated(members), objective)
+            chosen.append(blend.weights)
+            unseen[validation] = blend.combine([each[validation] for each in scores])
+        return cls(cls._calibrations(truth, scores, probabilistic), np.mean(chosen, axis=0)), unseen
+
+    def calibrated(self, scores: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [calibrate(each) for calibrate, each in zip(self.calibrations, scores, strict=True)]
 
     def combine(self, scores: Sequence[np.ndarray]) -> np.ndarray:
-        members = zip(self.weights, self.calibrations, scores, strict=True)
-        return np.clip(sum(weight * calibrate(each) for weight, calibrate, each in members), 0, 1)
+        members = zip(self.weights, self.calibrated(scores), strict=True)
+        return np.clip(sum(weight * each for weight, each in members), 0, 1)
+
+    @staticmethod
+    def _calibrations(
+        Y: np.ndarray, scores: Sequence[np.ndarray], probabilistic: Sequence[bool]
+    ) -> list[Any]:
+        return [Calibration.fit(Y, each, kind) for each, kind in zip(scores, probabilistic, strict=True)]
+
+    @staticmethod
+    def _variance(Y: np.ndarray) -> Any:
+        return np.nanvar(Y) or 1
+
+    @classmethod
+    def _select(
+        cls, Y: np.ndarray, truth: np.ndarray, members: list[np.ndarray], objective: Objective
+    ) -> np.ndarray:
+        """Add whichever member helps most, again and again, and keep the best stage. A member may be added again."""
+        variance = cls._variance(truth)
+
+        def penalised(blended: np.ndarray) -> float:
+            error = np.nanmean((blended - truth) ** 2 / variance)
+            return np.nan_to_num(objective(Y, blended), nan=0.0) - _ERROR_WEIGHT * error
+
+        added, values, total = [], [], np.zeros(Y.shape)
+        for step in range(1, _STEPS + 1):
+            options = [penalised((total + member) / step) for member in members]
+            added.append(np.argmax(options))
+            values.append(max(options))
+            total += members[added[-1]]
+        counts = np.bincount(added[: np.argmax(values) + 1], minlength=len(members))
+        trust = len(Y) / (len(Y) + cls._prior_rows)
+        return trust * counts / counts.sum() + (1 - trust) / len(members)
 
 
 @dataclass
@@ -144,22 +172,3 @@ class BlendedPipelines:
         return self.blend.combine([member.decision_function(X) for member in self.members])
 
     predict_proba = decision_function
-
-
-def _select(Y: np.ndarray, truth: np.ndarray, members: list[np.ndarray], objective: Objective) -> np.ndarray:
-    """Add whichever member helps most, again and again, and keep the best stage. A member may be added again."""
-    variance = np.nanvar(truth) or 1
-
-    def penalised(probabilities: np.ndarray) -> float:
-        error = np.nanmean((probabilities - truth) ** 2) / variance
-        return np.nan_to_num(objective(Y, probabilities), nan=0.0) - _ERROR_WEIGHT * error
-
-    added, values, total = [], [], np.zeros(Y.shape)
-    for step in range(1, _STEPS + 1):
-        options = [penalised((total + member) / step) for member in members]
-        added.append(np.argmax(options))
-        values.append(max(options))
-        total += members[added[-1]]
-    counts = np.bincount(added[: np.argmax(values) + 1], minlength=len(members))
-    trust = len(Y) / (len(Y) + _PRIOR_ROWS)
-    return trust * counts / counts.sum() + (1 - trust) / len(members)

@@ -1,7 +1,8 @@
 """Choose any estimator's settings on validation rows, then refit it on all rows."""
 
 import logging
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -25,50 +26,18 @@ from ncem_bench.models.halving import Budget, InnerSplit, describe_failure, sele
 logger = logging.getLogger(__name__)
 
 
-class ValidationSearch(MultiLabelClassifier):
-    """Pick the candidate with the best score on validation rows.
+def _of_rows(groups: Any, rows: np.ndarray) -> np.ndarray | None:
+    return None if groups is None else np.asarray(groups)[rows]
 
-    The neural models also have their epoch chosen, and are compared by successive halving. An estimator whose
-    `fit` takes `X_val` and `y_val` is given the validation rows, and in place of a refit its fits are averaged.
 
-    Parameters
-    ----------
-    estimator : any scikit-learn-style estimator
-    grid : dict of lists, optional
-        Every combination is a candidate. Without it there is one.
-    tune_for : str
-        The metric that chooses.
-    max_candidates : int, optional
-        A larger grid is sampled at random.
-    validation_rows : int
-        A fifth of the rows is held out, and further fifths in turn until this many have been.
-    first_rung, patience : int
-        The epoch at which half of the candidates are dropped, which then doubles; and the checks without
-        gain after which a candidate stops.
-    choose_epoch : bool
-        If false, the neural models run to their last epoch.
-    per_label : bool, optional
-        Fit a copy of the estimator for each label. By default, only if it refuses a label matrix.
-    missing_labels : bool, optional
-        Whether the estimator accepts NaN in Y. If not, it trains on the fully labelled rows.
-    random_state : int, optional
-        Decides the validation rows, and seeds an estimator that has no seed.
+class Search:
+    """The search for any task. A subclass checks the data, and adapts the estimator to its kind of target."""
 
-    Attributes
-    ----------
-    best_params_ : dict
-    best_estimator_ : the refitted estimator
-    candidates_ : list of dict
-        The settings and validation score of each candidate that did not fail, best first.
-    failures_ : list of str
-        Each candidate that raised an error and was dropped, with the reason.
-    validation_rows_, validation_scores_ : arrays
-        The rows held out, and the scores that the best candidate gave them.
-    n_dropped_rows_ : int
-        Training rows left out for a missing label.
-    """
-
-    supports_missing_labels = True
+    _begin_fit: Callable[[Any, Any], tuple[Matrix, np.ndarray]]
+    _adapted: Callable[
+        [Any, int, np.ndarray | None], Any
+    ]  # given a seeded estimator, the seed and its rows' groups
+    _advice: ClassVar[str]  # for an estimator that cannot use incomplete rows
 
     def __init__(
         self,
@@ -115,7 +84,15 @@ class ValidationSearch(MultiLabelClassifier):
         keeps_fits = validation is not None or bool(validation_arguments(self.estimator))
 
         def fit_and_score(model: Any, split: InnerSplit) -> tuple[Any, np.ndarray]:
-            fitted = self._fit_one(model, split.X, split.Y, seed, split.validation_X, split.validation_Y)
+            fitted = self._fit_one(
+                model,
+                split.X,
+                split.Y,
+                seed,
+                _of_rows(groups, split.rows),
+                split.validation_X,
+                split.validation_Y,
+            )
             if metric.takes == "probabilities" and not gives_probabilities(fitted):
                 raise ValueError(
                     f"{type(model).__name__} gives no probabilities, so it cannot be tuned for {name}."
@@ -142,7 +119,7 @@ class ValidationSearch(MultiLabelClassifier):
         errors = []
         for settings, self.validation_scores_ in zip(found.settings, found.scores, strict=True):
             try:
-                return self._refit(X, Y, judged, trained, splits, settings, seed)
+                return self._refit(X, Y, judged, groups, trained, splits, settings, seed)
             except Exception as error:
                 errors.append(error)
                 self.failures_.append(describe_failure(settings, error))
@@ -162,7 +139,7 @@ class ValidationSearch(MultiLabelClassifier):
         X, Y = self._begin_fit(X, Y)
         seed = draw_seed(self.random_state)
         judged = self._validation_labels(Y, y_validation)
-        return self._refit(X, Y, judged, *self._rows(Y, seed, groups, validation), settings, seed)
+        return self._refit(X, Y, judged, groups, *self._rows(Y, seed, groups, validation), settings, seed)
 
     def _validation_labels(self, Y: np.ndarray, given: Any) -> np.ndarray:
         if given is None:
@@ -187,6 +164,7 @@ class ValidationSearch(MultiLabelClassifier):
         X: Matrix,
         Y: np.ndarray,
         judged: np.ndarray,
+        groups: Any,
         trained: np.ndarray,
         splits: list[Split],
         settings: dict[str, Any],
@@ -195,10 +173,15 @@ class ValidationSearch(MultiLabelClassifier):
         logger.info("Refitting with %s", settings)
         model = clone(self.estimator).set_params(**clone(settings, safe=False))
         if not validation_arguments(model):
-            return self._keep(settings, [self._fit_one(model, X[trained], Y[trained], seed)])
+            return self._keep(
+                settings, [self._fit_one(model, X[trained], Y[trained], seed, _of_rows(groups, trained))]
+            )
         return self._keep(
             settings,
-            [self._fit_one(model, X[train], Y[train], seed, X[rows], judged[rows]) for train, rows in splits],
+            [
+                self._fit_one(model, X[train], Y[train], seed, _of_rows(groups, train), X[rows], judged[rows])
+                for train, rows in splits
+            ],
         )
 
     def _keep(self, settings: dict[str, Any], fits: list[Any]) -> Self:
@@ -208,8 +191,8 @@ class ValidationSearch(MultiLabelClassifier):
         )
         return self
 
-    def _fit_one(self, model: Any, X: Matrix, Y: np.ndarray, seed: int, *validation: Any) -> Any:
-        adapted = adapt(seed_estimator(model, seed), seed, self.per_label)
+    def _fit_one(self, model: Any, X: Matrix, Y: np.ndarray, seed: int, groups: Any, *validation: Any) -> Any:
+        adapted = self._adapted(seed_estimator(model, seed), seed, groups)
         if not validation_arguments(model):
             return adapted.fit(X, Y)
         usable = self._accepts_missing_labels() | ~np.isnan(validation[1]).any(1)
@@ -237,13 +220,63 @@ class ValidationSearch(MultiLabelClassifier):
         if usable.sum() < min(len(Y), 10):
             raise ValueError(
                 f"{name} cannot use missing labels, and only {usable.sum()} of {len(Y)} rows have all theirs. "
-                "Use ncem-exact, mlp or br-logistic, or `per_label: true` for a binary classifier."
+                + self._advice
             )
         if self.n_dropped_rows_:
             logger.warning(
                 "%s cannot use missing labels: %d of %d rows left out.", name, self.n_dropped_rows_, len(Y)
             )
         return usable
+
+
+class ValidationSearch(Search, MultiLabelClassifier):
+    """Pick the candidate with the best score on validation rows.
+
+    The neural models also have their epoch chosen, and are compared by successive halving. An estimator whose
+    `fit` takes `X_val` and `y_val` is given the validation rows, and in place of a refit its fits are averaged.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn-style estimator
+    grid : dict of lists, optional
+        Every combination is a candidate. Without it there is one.
+    tune_for : str
+        The metric that chooses.
+    max_candidates : int, optional
+        A larger grid is sampled at random.
+    validation_rows : int
+        A fifth of the rows is held out, and further fifths in turn until this many have been.
+    first_rung, patience : int
+        The epoch at which half of the candidates are dropped, which then doubles; and the checks without
+        gain after which a candidate stops.
+    choose_epoch : bool
+        If false, the neural models run to their last epoch.
+    per_label : bool, optional
+        Fit a copy of the estimator for each label. By default, only if it refuses a label matrix.
+    missing_labels : bool, optional
+        Whether the estimator accepts NaN in Y. If not, it trains on the fully labelled rows.
+    random_state : int, optional
+        Decides the validation rows, and seeds an estimator that has no seed.
+
+    Attributes
+    ----------
+    best_params_ : dict
+    best_estimator_ : the refitted estimator
+    candidates_ : list of dict
+        The settings and validation score of each candidate that did not fail, best first.
+    failures_ : list of str
+        Each candidate that raised an error and was dropped, with the reason.
+    validation_rows_, validation_scores_ : arrays
+        The rows held out, and the scores that the best candidate gave them.
+    n_dropped_rows_ : int
+        Training rows left out for a missing label.
+    """
+
+    supports_missing_labels = True
+    _advice = "Use ncem-exact, mlp or br-logistic, or `per_label: true` for a binary classifier."
+
+    def _adapted(self, model: Any, seed: int, groups: np.ndarray | None) -> Any:
+        return adapt(model, seed, self.per_label)
 
     def _is_probabilistic(self) -> bool:
         if hasattr(self, "best_estimator_"):

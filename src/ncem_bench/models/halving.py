@@ -64,6 +64,7 @@ class InnerSplit:
     validation_X: Matrix
     validation_Y: np.ndarray
     cache: dict[Any, Any]
+    rows: np.ndarray  # the training rows' numbers
 
 
 class _Trial:
@@ -182,7 +183,9 @@ def select(
     """
     rows = np.concatenate([validation for _, validation in splits])
     judged = Y if validation_Y is None else validation_Y
-    inner = [InnerSplit(X[train], Y[train], X[held_out], judged[held_out], {}) for train, held_out in splits]
+    inner = [
+        InnerSplit(X[train], Y[train], X[held_out], judged[held_out], {}, train) for train, held_out in splits
+    ]
     budget, fitted = budget or Budget(), list[Any]()
     truth = judged[rows]
     trials = [_Trial(dict(settings), truth, budget) for settings in candidates]

@@ -121,8 +121,8 @@ def build_report(comparison: Comparison) -> Report:
         ),
         Section(
             "conditional",
-            "Known labels",
-            "Can a model infer some labels of a row from the others?",
+            f"Known {results.noun}",
+            f"Can a model infer some {results.noun} of a row from the others?",
             [*conditional.tables(results)],
         ),
         Section(

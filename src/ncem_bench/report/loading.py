@@ -11,7 +11,7 @@ import pandas as pd
 
 from ncem_bench.conditions import Condition
 from ncem_bench.errors import InputError
-from ncem_bench.metrics.registry import METRICS, metric_named
+from ncem_bench.metrics.registry import is_built_in, metric_named
 from ncem_bench.report.design import Design
 from ncem_bench.report.files import read_table
 from ncem_bench.report.provenance import conditions_in, read_provenance
@@ -19,9 +19,8 @@ from ncem_bench.report.results import KEY, Results
 
 FINISHED = ("done", "reused")
 
-_DATASET_COLUMNS = ("dataset", "instances", "features", "labels", "cardinality", "family", "paper_dataset")
-_COUNTS = ("fit_seconds", "unranked_rows", "train_rows", "test_rows")
-_AREAS = ("blind_aupr", "informed_aupr")
+_DATASET_COLUMNS = ("dataset", "instances", "features", "labels", "family", "paper_dataset")
+_COUNTS = ("fit_seconds", "train_rows", "test_rows")
 
 
 def load_results(folder: Path) -> Results:
@@ -52,7 +51,7 @@ def load_results(folder: Path) -> Results:
     folds = _with_rule(path, complete_rows(path, folds, product(datasets, methods)), provenance)
 
     path = folder / "conditional.csv"
-    conditional = _read_if_present(path, [*KEY, *_AREAS])
+    conditional = _read_if_present(path, KEY)
     ran = set(_pairs(conditional))
     conditional = complete_rows(
         path, conditional, [pair for pair in product(datasets, methods) if pair in ran]
@@ -180,21 +179,23 @@ def _in_order(path: Path, table: pd.DataFrame, key: list[str], expected: Iterabl
 
 
 def _require_numbers(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> None:
-    """A wanted score may be empty only for lack of probabilities or a threshold, or if it is undefined on the fold."""
+    """A wanted score may be empty only if the method lacks what it takes, or if it is undefined on the fold."""
     wanted, own = provenance["metrics"], provenance["metric_definitions"]
     definitions = provenance.get("method_definitions", {})
     imported = np.array(["scores" in definitions.get(method, {}) for method in table["method"]], bool)
-    for column in (name for name in dict.fromkeys((*METRICS, *wanted, *_AREAS, *_COUNTS)) if name in table):
+    known = [name for name in table if name.startswith(("blind_", "informed_")) and name not in own]
+    counts = (*_COUNTS, "unranked_rows")
+    for column in (name for name in table if is_built_in(name) or name in (*wanted, *known, *counts)):
         bad = ~np.isfinite(pd.to_numeric(table[column], errors="coerce").to_numpy(dtype=float))
         empty = table[column].isna() | (table[column] == "")
-        if column in _COUNTS:
+        if column in counts:
             bad &= ~(imported & (column == "fit_seconds"))
-        elif column not in _AREAS and (
-            column in own or column not in wanted or metric_named(column).takes == "probabilities"
+        elif column not in known and (
+            column in own or column not in wanted or metric_named(column).may_be_unavailable
         ):
             bad &= ~empty.to_numpy()
         elif bad.any():
-            if "threshold_rule" in table and column not in _AREAS and metric_named(column).takes == "labels":
+            if "threshold_rule" in table and column not in known and metric_named(column).takes == "labels":
                 bad &= ~(empty & (table["threshold_rule"] == "none")).to_numpy()
             bad &= (
                 ~empty.groupby([table[key] for key in ("dataset", "repeat", "fold")])

@@ -10,7 +10,8 @@ whether it is `grouped`. Under `fits`, each data set and method has:
     trained       when, from which source of the user's, and in which of `environments` its folds were trained
 
 Format 3 adds `command` and `overlay`, which say how the run was started; `read`, the user's files that their metrics
-read; each data set's `conditions`, and `clean_validation`; and the column `record_id` in the per-fold files.
+read; the `task`; each data set's `conditions`, and `clean_validation`; and the column `record_id` in the
+per-fold files.
 """
 
 import re
@@ -27,6 +28,7 @@ FORMAT = 3
 DEFAULT_ROPE = 0.01
 RUN_KEYS = ("created", "hardware", "versions", "code")
 _DEFAULTS: dict[str, Any] = {
+    "task": "classification",
     "repeats": 1,
     "designs": {},
     "control": None,

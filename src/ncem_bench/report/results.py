@@ -24,6 +24,7 @@ from ncem_bench.stats.significance import Floats, rank
 KEY = ["dataset", "method", "repeat", "fold"]
 OUR_SOURCE = "ncem-bench source"
 _MOST_NAMED = 3
+_LACKS = {"probabilities": "scores are not on a 0-to-1 scale", "samples": "there are no validation residuals"}
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,11 @@ class Results:
     def control(self) -> str | None:
         return self.provenance["control"]
 
+    @property
+    def noun(self) -> str:
+        """For the columns of Y."""
+        return "targets" if self.provenance["task"] == "regression" else "labels"
+
     def metric(self, name: str) -> Metric:
         return metric_named(name, self.provenance["metric_definitions"])
 
@@ -184,7 +190,9 @@ class Results:
     def per_label_note(self) -> str:
         once_each = self.folds.loc[self.folds["params"].str.contains('"per_label": true'), "method"].unique()
         return (
-            f"Fitted once for each label: {', '.join(map(self.title, once_each))}." if len(once_each) else ""
+            f"Fitted once for each {self.noun[:-1]}: {', '.join(map(self.title, once_each))}."
+            if len(once_each)
+            else ""
         )
 
     @cached_property
@@ -302,16 +310,18 @@ class Results:
         title, methods = self.metric(metric).title, self.methods
         datasets = [dataset] if dataset else self.datasets
         incomplete = [name for name in methods if any((data, name) not in self._rows for data in datasets)]
-        needs_probabilities = self.metric(metric).takes == "probabilities"
-        unscaled = [name for name in methods if needs_probabilities and name in set(gaps["method"])]
+        may_lack = self.metric(metric).may_be_unavailable
+        unscaled = [name for name in methods if may_lack and name in set(gaps["method"])]
         no_threshold = (gaps["threshold_rule"] == "none") & (self.metric(metric).takes == "labels")
         undecided, gaps = list(gaps.loc[no_threshold, "method"].unique()), gaps[~no_threshold]
-        undefined = [name for name in datasets if not needs_probabilities and name in set(gaps["dataset"])]
+        undefined = [name for name in datasets if not may_lack and name in set(gaps["dataset"])]
         omissions = {
             "Left out of the ranks and of tests across data sets, for lack of a fit": map(
                 self.title, incomplete
             ),
-            f"Left out of {title}, because scores are not on a 0-to-1 scale": map(self.title, unscaled),
+            f"Left out of {title}, because {_LACKS.get(self.metric(metric).takes)}": map(
+                self.title, unscaled
+            ),
             f"Left out of {title}, because its scores are not probabilities and it has neither validation rows "
             "nor a threshold": map(self.title, undecided),
             f"Left out of {title}, because it is undefined on a fold": undefined,

@@ -9,8 +9,6 @@ from ncem_bench.data.copies import fingerprints
 from ncem_bench.data.label_counts import LabelCounts
 from ncem_bench.data.rows import NewRows
 from ncem_bench.errors import InputError, listed
-from ncem_bench.metrics import by_label
-from ncem_bench.metrics.registry import METRICS, metric_named
 from ncem_bench.saving.table_model import TableModel
 
 
@@ -36,7 +34,7 @@ def evaluate(
         if rows.known is None:
             raise unlabelled
         labels.add(rows)
-        blocks.append((rows.known, model.decision_function(rows.inputs), fingerprints(rows.inputs)))
+        blocks.append((rows.known, model.outputs(rows.inputs, rows.known), fingerprints(rows.inputs)))
         for name, places in rows.unseen.items():
             unseen.setdefault(name, []).extend(done + places)
         done += len(rows.known)
@@ -44,11 +42,7 @@ def evaluate(
     if not labels.has_labels:
         raise unlabelled
     labels.check_placeholders(source)
-    if not labels.is_listing and not labels.negatives and labels.given < labels.cells:
-        raise InputError(
-            f"{source}: every label is 1 or missing, so no wrong yes could be counted. An empty cell means unknown: "
-            "if it means no, fill such cells with 0."
-        )
+    labels.check_negatives(source)
     Y, scores, prints = map(np.concatenate, zip(*blocks, strict=True))
     scored, counts, notes = _rows_to_score(model, prints, ~np.isnan(Y).all(1), source, include_seen)
     lacking = {
@@ -61,7 +55,13 @@ def evaluate(
         notes.append(
             f"The model lacks {len(lacking)} of the labels, which count as missed: {listed([*lacking])}."
         )
-    overall, each = _measure(model, Y, scores, lacking)
+    overall, figures = model.measure(Y, scores, lacking)
+    names = [*model.label_names, *lacking]
+    each = {
+        f"{column}[{name}]": values[place]
+        for place, name in enumerate(names)
+        for column, values in figures.items()
+    }
     return Evaluation(overall, counts, each, notes)
 
 
@@ -91,33 +91,3 @@ def _rows_to_score(
         )
     name = "seen_rows_included" if include_seen else "seen_rows_left_out"
     return scored, {"rows": int(scored.sum()), name: int(seen.sum())}, notes
-
-
-def _measure(
-    model: TableModel, Y: np.ndarray, scores: np.ndarray, lacking: dict[str, np.ndarray]
-) -> tuple[dict[str, float], dict[str, float]]:
-    """A label that the model lacks gets the lowest score, and is never predicted."""
-    probabilistic, n_labels = hasattr(model.pipeline, "predict_proba"), Y.shape[1]
-    added = ((0, 0), (0, len(lacking)))
-    per_label = np.column_stack([Y, *lacking.values()])
-    per_label[np.isnan(Y).all(1)] = np.nan
-    # Its absence from the other rows is no success of the model's, so only averages over labels count those cells.
-    pooled = np.where((np.arange(per_label.shape[1]) >= n_labels) & (per_label == 0), np.nan, per_label)
-    ranked = np.pad(scores, added, constant_values=0 if probabilistic else scores.min() - 1)
-
-    def decisions(metric: str) -> np.ndarray:
-        return np.pad(scores >= (model.thresholds or {}).get(metric, model.threshold), added)
-
-    overall = {}
-    for name in dict.fromkeys([*METRICS, *model.metrics]):
-        metric = metric_named(name)
-        # A model file holds no training labels.
-        if not metric.needs_training_labels and (probabilistic or metric.takes != "probabilities"):
-            truth = per_label if name.startswith("macro_") else pooled
-            overall[name] = metric.function(truth, decisions(name) if metric.takes == "labels" else ranked)
-    figures = by_label.by_label(per_label, ranked, decisions("macro_f1"))
-    return overall, {
-        f"{column}[{label}]": value
-        for label, values in zip([*model.label_names, *lacking], figures, strict=True)
-        for column, value in zip(by_label.COLUMNS, values, strict=True)
-    }

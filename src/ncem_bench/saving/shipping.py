@@ -10,6 +10,7 @@ from ncem_bench.data.copies import SeenRows
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.config.task import check_task_of_method
 from ncem_bench.experiment.config.variants import source_methods
 from ncem_bench.experiment.fitting.fit import fit
 from ncem_bench.experiment.fitting.record import Record
@@ -20,12 +21,14 @@ from ncem_bench.experiment.plan.methods import check_method, resolve_method
 from ncem_bench.experiment.reference.sameness import how_results_differ
 from ncem_bench.experiment.scoring.rows import Scored
 from ncem_bench.files import atomic_path
-from ncem_bench.metrics.registry import is_built_in
 from ncem_bench.report.loading import load_results
 from ncem_bench.saving.model_file import load_model, save_model
 from ncem_bench.saving.table_model import TableModel
+from ncem_bench.saving.target_model import TargetModel
+from ncem_bench.tasks import TASKS
 
 _ROWS_CHECKED = 50
+_MODELS = {"classification": TableModel, "regression": TargetModel}
 
 
 def leader(config: Config, dataset: str) -> str:
@@ -61,6 +64,7 @@ def leader(config: Config, dataset: str) -> str:
 
 
 def check_trainable(config: Config, name: str) -> None:
+    check_task_of_method(config, name, TASKS[config["task"]])
     definition = config["method_definitions"][name]
     if "scores" in definition:
         raise InputError(
@@ -80,31 +84,24 @@ def _fit_with_sources(config: Config, name: str, view: View) -> Record:
 def ship(config: Config, name: str, data: Dataset, view: View, output: Path) -> str:
     """Train and save, and return what there is to say about the model."""
     record = _fit_with_sources(config, name, view)
-    measures = Measures(config["decide_for"], tuple(config["metrics"]), config.get("metric_definitions", {}))
+    measures = Measures.of(config, config.get("metric_definitions", {}))
     on_validation = replace(record, rows=record.validation_rows, scores=record.validation_scores)
     Y, Y_train = view.validation_labels_of(record.validation_rows), view.labels_of(view.rows.trained)
     scored = Scored.of(on_validation, view, Y, Y_train, measures)
-    if not scored.thresholds:
-        raise InputError(
-            f"'{name}' gives no probabilities, so `decide_for: half` cannot cut its scores. Choose a metric."
-        )
-    model = TableModel(
+    model = _MODELS[view.task.name](
         *(name, record.model, data.schema, data.feature_names, measures.first_rule, scored.thresholds),
-        tuple(filter(is_built_in, measures.metrics)),
+        tuple(name for name in measures.metrics if name not in measures.definitions),
         SeenRows.of(data, view.rows.train),
-    )
+    ).with_validation(Y, record.validation_scores, Y_train)
     _save_and_check(model, data.inputs[view.rows.train[:_ROWS_CHECKED]], output)
     shown = dict.fromkeys([*measures.metrics, *{measures.decide_for} & set(measures.columns)])
     values = scored.measure({metric: measures.columns[metric] for metric in shown})
-    threshold = (
-        "a threshold for each label" if np.ndim(model.threshold) else f"the threshold {model.threshold:.3f}"
-    )
     chosen = record.chosen
     if "blend" in config["method_definitions"][name]:
         chosen = {member: round(weight, 3) for member, weight in record.params["weights"].items()}
     return "\n".join(
         [
-            f"Chose {chosen or 'the defaults'} and {threshold}.",
+            f"Chose {chosen or 'the defaults'}{model.describe_decisions()}.",
             f"Scores on the {len(scored.Y)} validation rows, which are optimistic after those choices:",
             *(f"  {metric:<20} {value:.4f}" for metric, value in values.items() if value is not None),
             *["They are taken against the imperfect labels, and so say little of the true ones."]

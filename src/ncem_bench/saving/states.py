@@ -66,10 +66,22 @@ CLASSES = {
         "ncem_bench.saving.table_model",
         _plain("method pipeline schema feature_names decide_for metrics seen") | {"cuts": "thresholds"},
     ),
+    "TargetModel": Saved(
+        "ncem_bench.saving.target_model",
+        _plain("method pipeline schema feature_names seen residuals training_spread"),
+    ),
+    "Residuals": Saved("ncem_bench.model_selection.regression.residuals", _plain("rows")),
+    "RegressionBlend": Saved(
+        "ncem_bench.model_selection.regression.blending", _plain("calibrations weights")
+    ),
+    "RegressionSearch": Saved("ncem_bench.model_selection.regression.search", _INPUTS | _SEARCH),
+    "RegressorAdapter": Saved(
+        "ncem_bench.model_selection.regression.adapter", _fitted("mean scale varying dense per_label models")
+    ),
     "Schema": Saved(
         "ncem_bench.data.schema",
         _plain("columns label_names labels numbers id_column text embedding headerless")
-        | _plain("form indicator_width negative maps_say_no label_values merge_rows"),
+        | _plain("form indicator_width negative maps_say_no label_values merge_rows task"),
     ),
     "SeenRows": Saved("ncem_bench.data.copies", _plain("distinctive common matched unmatched")),
     "BlendedPipelines": Saved("ncem_bench.model_selection.blending", _plain("members blend")),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -11,6 +11,9 @@ from ncem_bench.data.copies import SeenRows
 from ncem_bench.data.opening import Paths
 from ncem_bench.data.rows import NewRows, read_rows
 from ncem_bench.data.schema import Schema
+from ncem_bench.errors import InputError
+from ncem_bench.metrics import by_label
+from ncem_bench.metrics.registry import METRICS, metric_named
 from ncem_bench.model_selection.adapter import takes_known_labels
 
 
@@ -81,3 +84,65 @@ class TableModel:
         if known is not None:
             decided = np.where(np.isnan(np.asarray(known, float)), decided, known)
         return decided.astype(np.int64)
+
+    def with_validation(self, Y: np.ndarray, scores: np.ndarray, Y_train: np.ndarray) -> Self:
+        """Finish the model, given the truth and the scores of its validation rows."""
+        if not self.thresholds:
+            raise InputError(
+                f"'{self.method}' gives no probabilities, so `decide_for: half` cannot cut its scores. Choose a metric."
+            )
+        return self
+
+    def describe_decisions(self) -> str:
+        return (
+            " and a threshold for each label"
+            if np.ndim(self.threshold)
+            else f" and the threshold {self.threshold:.3f}"
+        )
+
+    def columns(self, X: Any, known: Any, tags: bool, coverage: float | None) -> list[tuple[str, Any]]:
+        """What `ncem predict` writes: matrices, each with the suffix of its columns' names, and any named column."""
+        if coverage:
+            raise InputError(f"{self.method} predicts labels, which have no intervals. Remove --intervals.")
+        scores = self.decision_function(X, known)
+        decided = self.decide(scores, known)
+        listed = (
+            ["|".join(self.label_names[label] for label in row.nonzero()[0]) for row in decided]
+            if tags
+            else []
+        )
+        return [("_score", scores), ("", decided), *[("predicted_labels", listed)] * tags]
+
+    def outputs(self, X: Any, Y: np.ndarray) -> np.ndarray:
+        """What `measure` needs of these rows."""
+        return self.decision_function(X)
+
+    def measure(
+        self, Y: np.ndarray, scores: np.ndarray, lacking: Any
+    ) -> tuple[dict[str, float], dict[str, Any]]:
+        """The metrics, and each label's figures.
+
+        `lacking` has the rows of each label that the model lacks, which gets the lowest score and is never predicted.
+        """
+        probabilistic, n_labels = hasattr(self.pipeline, "predict_proba"), Y.shape[1]
+        added = ((0, 0), (0, len(lacking)))
+        per_label = np.column_stack([Y, *lacking.values()])
+        per_label[np.isnan(Y).all(1)] = np.nan
+        # Its absence from other rows is no success of the model's, so only averages over labels count those cells.
+        pooled = np.where((np.arange(per_label.shape[1]) >= n_labels) & (per_label == 0), np.nan, per_label)
+        ranked = np.pad(scores, added, constant_values=0 if probabilistic else scores.min() - 1)
+
+        def decisions(metric: str) -> np.ndarray:
+            return np.pad(scores >= (self.thresholds or {}).get(metric, self.threshold), added)
+
+        overall = {}
+        for name in dict.fromkeys([*METRICS, *self.metrics]):
+            metric = metric_named(name)
+            # A model file holds no training labels.
+            if not metric.needs_training_labels and (probabilistic or metric.takes != "probabilities"):
+                truth = per_label if name.startswith("macro_") else pooled
+                overall[name] = metric.function(
+                    truth, decisions(name) if metric.takes == "labels" else ranked
+                )
+        figures = by_label.by_label(per_label, ranked, decisions("macro_f1"))
+        return overall, dict(zip(by_label.COLUMNS, figures.T, strict=True))

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from ncem_bench.data.audit import columns, leaks, rows
+from ncem_bench.data.audit import columns, leaks, rows, targets
 from ncem_bench.data.audit.shifts import Shift, find_shifts
 from ncem_bench.data.copies import copy_groups, first_equal_rows
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.data.text import WORD
 
 Severity = Literal["fault", "warning", "note"]
+_Check = tuple[str, Severity, Iterator[str]]
 
 _FATES = {
     "spilled": "The labels pushed over the edge are in the {end} features, where they give away the answer. ",
@@ -35,23 +36,37 @@ def audit(data: Dataset, splits: Iterable[tuple[np.ndarray, np.ndarray]] = ()) -
     """Return what the checks find, gravest first. `splits` gives the training and test rows of each fold."""
     first_equal, copies, splits = first_equal_rows(data.inputs), copy_groups(data), list(splits)
     texts, data = data.texts, _with_words(data)
-    shifts, Y = find_shifts(data.X, data.Y == 1)
-    checks: list[tuple[str, Severity, Iterator[str]]] = [
-        ("shifted_labels", "fault", map(_describe_shift, shifts)),
-        ("leaking_feature", "warning", leaks.leaking_features(data)),
+    checks: list[_Check] = [
+        *(_of_targets if data.task == "regression" else _of_labels)(data),
         ("row_number", "warning", columns.row_numbers(data)),
         ("duplicate_rows", "warning", rows.duplicates(first_equal, copies, data.Y)),
         ("train_test_overlap", "warning", rows.overlap(copies, splits)),
         ("shared_ids", "warning", rows.shared_ids(data, splits)),
         ("garbled_text", "warning", columns.garbled_text(data, texts)),
+        ("constant_features", "note", columns.constant_features(data)),
+        ("missing_values", "note", columns.missing_values(data)),
+    ]
+    checks.sort(key=lambda check: get_args(Severity).index(check[1]))
+    return [Finding(check, severity, detail) for check, severity, details in checks for detail in details]
+
+
+def _of_labels(data: Dataset) -> list[_Check]:
+    shifts, Y = find_shifts(data.X, data.Y == 1)
+    return [
+        ("shifted_labels", "fault", map(_describe_shift, shifts)),
+        ("leaking_feature", "warning", leaks.leaking_features(data)),
         ("sorted_rows", "note", rows.sortedness(Y, data.label_names)),
         ("rare_labels", "note", columns.rare_labels(data)),
         ("duplicate_labels", "note", columns.duplicate_labels(data)),
         ("unlabelled_rows", "note", rows.unlabelled(data.Y)),
-        ("constant_features", "note", columns.constant_features(data)),
-        ("missing_values", "note", columns.missing_values(data)),
     ]
-    return [Finding(check, severity, detail) for check, severity, details in checks for detail in details]
+
+
+def _of_targets(data: Dataset) -> list[_Check]:
+    return [
+        ("leaking_feature", "warning", targets.leaking_features(data)),
+        ("constant_targets", "note", targets.constant_targets(data)),
+    ]
 
 
 def _with_words(data: Dataset) -> Dataset:

@@ -19,14 +19,14 @@ _LEAST_SORTEDNESS = 0.1
 def duplicates(first_equal: np.ndarray, copies: np.ndarray, Y: np.ndarray) -> Iterator[str]:
     repeated = np.bincount(first_equal)[first_equal] > 1
     if repeated.any():
-        says_yes, says_no = np.zeros((2, len(groups := np.unique(first_equal[repeated])), Y.shape[1]), bool)
-        group = np.searchsorted(groups, first_equal[repeated])
-        np.logical_or.at(says_yes, group, Y[repeated] == 1)
-        np.logical_or.at(says_no, group, Y[repeated] == 0)
+        groups, group = np.unique(first_equal[repeated], return_inverse=True)
+        lowest, highest = np.full((2, len(groups), Y.shape[1]), np.nan)
+        np.fmin.at(lowest, group, Y[repeated])
+        np.fmax.at(highest, group, Y[repeated])
         first, second = np.flatnonzero(first_equal == groups[0])[:2] + 1
         yield (
             f"{repeated.sum()} rows have the same features as another row, and "
-            f"{(says_yes & says_no).any(1)[group].sum()} of them disagree with such a row on their labels. "
+            f"{(lowest < highest).any(1)[group].sum()} of them disagree with such a row on their labels. "
             f"Rows {first} and {second} (counted from one) are an example. Chance explains "
             f"{(repeated & (np.bincount(copies)[copies] < 2)).sum()} of them, and the others are copies."
         )

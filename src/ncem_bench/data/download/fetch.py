@@ -54,7 +54,7 @@ def obtain(
         from ncem_bench.data.demo import write_demo_set  # Only this needs scikit-learn.
 
         data, xml = write_demo_set(checked["generator"], folder)
-        return {"labels": str(xml)} | local | {"path": str(data)}
+        return ({} if "targets" in local else {"labels": str(xml)}) | local | {"path": str(data)}
 
     downloader = Downloader()
     files = data_files(checked)
@@ -64,7 +64,7 @@ def obtain(
     for (url, remote), name in zip(remotes.items(), names, strict=True):
         # A mirror has one file per name, so it cannot tell train/data.csv from test/data.csv.
         unique = names.count(name) == 1
-        target = _target(remote, folder, unique and "labels" in checked)
+        target = _target(remote, folder, unique and bool(checked.keys() & {"labels", "targets"}))
         fetched[url] = _fetch(remote, target, mirror if unique else None, earlier, downloader)
     for part in {file.part for file in files}:
         paths = [fetched.get(file.location, file.location) for file in files if file.part == part]

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ncem_bench.data.options import TABULAR, ReadOptions
 from ncem_bench.data.readers.table import Column, Table, columns_at, spelling_fault
@@ -19,6 +20,7 @@ _FEW, _MANY_CATEGORIES = 10, 20
 _FEWEST_ROWS_TO_COUNT = 8
 _LARGEST_HIDDEN_GROUP, _PAIRS_COMPARED = 20, 1000
 _COLUMNS_AT_ONCE = 64
+_AS_IF_UNORDERED = 0.8
 
 
 class Fault(NamedTuple):
@@ -43,7 +45,9 @@ def feature_faults(
                 continue
             if fault := _identifier_fault(table.source, column, cells):
                 faults[p] = fault
-            elif options.group_column is None and _values_share_labels(table, positions, cells, Y):
+            elif options.group_column is None and _values_share_labels(
+                table, positions, cells, Y, options.task
+            ):
                 problem = "seems to name groups: its rows with one value have much the same labels"
                 faults[p] = Fault(_group_message(table.source, column, problem), "hidden groups")
     for p in unchecked if table.format in TABULAR else []:
@@ -138,7 +142,9 @@ def counts_rows(values: np.ndarray) -> bool:
     return bool(expected_repeats > 20 + 4 * (n - len(levels)) and len(levels) >= 0.98 * n)
 
 
-def _values_share_labels(table: Table, features: list[int], cells: np.ndarray, Y: np.ndarray) -> bool:
+def _values_share_labels(
+    table: Table, features: list[int], cells: np.ndarray, Y: np.ndarray, task: str
+) -> bool:
     """Whether rows with one value agree on their labels far more than rows with neighbouring values do.
 
     That holds for the code of a patient under any name, and not for a measurement, however well it predicts.
@@ -153,6 +159,14 @@ def _values_share_labels(table: Table, features: list[int], cells: np.ndarray, Y
     pairs = rng.permutation(np.column_stack([rows[:-1], rows[1:]]))
     equal = cells[pairs[:, 0]] == cells[pairs[:, 1]]
     within, between = pairs[equal][:_PAIRS_COMPARED], pairs[~equal][:_PAIRS_COMPARED]
+    if task == "regression":
+        # A measurement may all but fix a target, but then its neighbouring values agree better than any two rows.
+        Y = pd.DataFrame(Y).rank().to_numpy()
+        if (
+            _distances(Y, between).mean()
+            < _AS_IF_UNORDERED * _distances(Y, rng.choice(rows, between.shape)).mean()
+        ):
+            return False
     if not _agree_far_more(Y, within, between):
         return False
     # Copies of a row share every value and their labels, which says nothing of this column.
@@ -161,10 +175,14 @@ def _values_share_labels(table: Table, features: list[int], cells: np.ndarray, Y
     return _agree_far_more(Y, within[np.asarray(differing).ravel() > 0], between)
 
 
+def _distances(Y: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    return np.nansum(np.abs(Y[pairs[:, 0]] - Y[pairs[:, 1]]), axis=1)
+
+
 def _agree_far_more(Y: np.ndarray, within: np.ndarray, between: np.ndarray) -> bool:
-    """Half as many differing labels in a pair of rows, and fewer by six standard errors."""
+    """A pair of rows differs half as much in Y, and less by six standard errors."""
     if len(within) < _MANY_CATEGORIES:
         return False
-    few, many = ((np.abs(Y[pairs[:, 0]] - Y[pairs[:, 1]]) == 1).sum(1) for pairs in (within, between))
+    few, many = _distances(Y, within), _distances(Y, between)
     error = np.sqrt(few.var() / len(few) + many.var() / len(many))
     return bool(2 * few.mean() < many.mean() and many.mean() - few.mean() > 6 * error)

@@ -115,7 +115,7 @@ def _read(path: Path, features: Table, options: ReadOptions) -> tuple[Table, Lab
 
 def _lists_tags(table: Table, name: str, options: ReadOptions) -> bool:
     """Tell a file's one column of tags from one label's column."""
-    if options.labels_optional:
+    if options.labels_optional or options.task == "regression":
         return bool(options.tag_columns)
     column, cells = table.columns[table.names.index(name)], table.dense([table.names.index(name)])
     if "positive" in options.label_values:

@@ -16,6 +16,7 @@ from ncem_bench.data.readers.source import read_text
 from ncem_bench.data.readers.table import Table, columns_at, recode, spelling_fault
 from ncem_bench.data.readers.tag_text import DEFAULT_SEPARATOR
 from ncem_bench.data.readers.tags import TagColumn, TagForm
+from ncem_bench.data.readers.targets import target_values
 from ncem_bench.data.readers.truth import meanings_of, signed_truth
 from ncem_bench.errors import InputError
 
@@ -57,6 +58,15 @@ class LabelColumns(NamedTuple):
 
 def read_labels(table: Table, labels: Labels, options: ReadOptions) -> LabelColumns:
     form, negatives = TagForm(), set[int]()
+    if options.task == "regression":
+        if tag_columns(labels):
+            raise InputError(
+                f"{table.source}: a column of tags holds no numbers. List the columns under `targets`."
+            )
+        positions = label_positions(table, labels)
+        return LabelColumns(
+            positions, [table.columns[p].name for p in positions], target_values(table, positions), form, 0
+        )
     if isinstance(labels, Mapping) and tag_columns(labels) and set(labels) <= {"column", "separator"}:
         positions = table.positions(tag_columns(labels), "`labels` names")
         column = TagColumn(table, positions, labels.get("separator", DEFAULT_SEPARATOR), options)
@@ -177,6 +187,8 @@ def label_values(
                 f"{table.place(wrong[0])}: label '{column.name}' is {shown}, but a label must be 0/1, -1/+1, "
                 "yes/no, true/false or missing. Correct it, list it under `label_values`, or check that "
                 "`labels` names the right columns."
+                + " Continuous outputs go under `targets`."
+                * (column.categories is None)
             )
     if (Y == -1).any() and (Y == 0).any():
         row, index = np.argwhere(Y == -1)[0]
@@ -184,7 +196,8 @@ def label_values(
         likely = {"unknown": [-1]} | ({"negative": [""]} if np.isnan(Y).any() else {})
         raise KeyNeededError(
             f"{table.place(row)}: label '{table.columns[positions[index]].name}' is -1, while other labels are 0, "
-            "so either may mean unknown. Say which with `label_values`, as in {unknown: [-1]}.",
+            "so either may mean unknown. Say which with `label_values`, as in {unknown: [-1]}. "
+            "If they are amounts, give them as `targets`.",
             {"label_values": likely},
         )
     return np.maximum(Y, 0) + 0.0, {value for value in (-1, 0) if value in Y}

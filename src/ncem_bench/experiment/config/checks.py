@@ -6,7 +6,7 @@ from typing import Any
 from ncem_bench.errors import InputError, suggest
 from ncem_bench.experiment.config.locations import ROOT
 from ncem_bench.experiment.config.yaml_file import read_yaml
-from ncem_bench.metrics.registry import is_built_in, metric_named
+from ncem_bench.metrics.registry import REGRESSION_METRICS, is_built_in, metric_named
 
 Config = dict[str, Any]
 
@@ -31,7 +31,7 @@ _TAKEN_COLUMNS = {
     *("datasets", "audit", "friedman", "settings", "conditional", "bayes"),
 }
 # What stands in place of an estimator, and the keys that may go with it.
-_UNTRAINED_KEYS = {"scores": ("title", "threshold"), "blend": ("title", "tune_for", "revision")}
+_UNTRAINED_KEYS = {"scores": ("title", "threshold"), "blend": ("title", "tune_for", "revision", "task")}
 
 
 def check_config(config: Config) -> None:
@@ -133,7 +133,8 @@ def _check_method(methods: Config, name: str, within: tuple[str, ...] = ()) -> N
 def _check_metrics(config: Config) -> None:
     definitions = config.get("metric_definitions", {})
     for name in definitions:
-        if is_built_in(name) or name in _TAKEN_COLUMNS or not name.isidentifier() or not name.isascii():
+        is_taken = is_built_in(name) and name not in REGRESSION_METRICS  # Those are free in a classification.
+        if is_taken or name in _TAKEN_COLUMNS or not name.isidentifier() or not name.isascii():
             raise InputError(
                 f"Config: a metric cannot be called '{name}'. Choose a word of letters, digits and underscores "
                 "that no built-in metric, table or column has, and put any other wording under `title`."

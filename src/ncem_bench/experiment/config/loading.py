@@ -6,11 +6,13 @@ from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config, check_config
 from ncem_bench.experiment.config.locations import DEFAULT_FILES, ROOT, experiment_file
 from ncem_bench.experiment.config.merging import SOURCE_KEYS, laid_over, typed, with_typed_keys
+from ncem_bench.experiment.config.task import check_task, task_of_experiment
 from ncem_bench.experiment.config.variants import with_variants
 from ncem_bench.experiment.config.yaml_file import read_yaml
 from ncem_bench.model_selection.decision_rules import rule_for
 from ncem_bench.report.known_faults import corrupt_datasets
 from ncem_bench.report.provenance import estimator_paths
+from ncem_bench.tasks import Task
 
 # An overlay may set these and still be the experiment that it extends.
 _SAME_EXPERIMENT = {
@@ -32,15 +34,26 @@ def read_overlay(experiment: str) -> Config:
     return read_yaml(path) if path else {}
 
 
-def load_config(overlay: Config) -> Config:
-    chain, config = _chain(typed(with_typed_keys(overlay))), default_config()
-    for each in chain:
-        config = _completed(config, {key: value for key, value in each.items() if key != "extends"})
+def load_config(overlay: Config, task: Task | None = None) -> Config:
+    """The data sets decide the task, and so some defaults. `task` is for data that the config does not name."""
+    chain = _chain(typed(with_typed_keys(overlay)))
+    config = _laid_over_defaults(chain, task.defaults if task else {})
+    if not task and (task := task_of_experiment(config)).defaults:
+        config = _laid_over_defaults(chain, task.defaults)
+    check_task(config := config | {"task": task.name}, task)
     if chain[0].get("extends") is None:
         config = _with_safe_defaults(config, chain)
-    if config["decide_for"] == "listed" and {rule_for(name) for name in config["metrics"]} == {"micro_f1"}:
+    rules = {rule_for(name) for name in config["metrics"] if "labels" in task.offers}
+    if config["decide_for"] == "listed" and rules == {"micro_f1"}:
         config["decide_for"] = "micro_f1"
     return with_variants(config)
+
+
+def _laid_over_defaults(chain: list[Config], defaults: Config) -> Config:
+    config = default_config() | defaults
+    for each in chain:
+        config = _completed(config, {key: value for key, value in each.items() if key != "extends"})
+    return config
 
 
 def _chain(overlay: Config, extended: tuple[str, ...] = ()) -> list[Config]:

@@ -20,7 +20,7 @@ _TEXT_KEYS = {
     *("title", "family", "credit", "settings_from", "control", "scores", "blend", "files"),
     *("path", "test_path", "validation_path", "sha256", "ignore", "missing", "column", "separator", "matrix"),
     *("features", "text", "columns", "embedding", "prefix", "labels", "label_names", "sheet", "types"),
-    *("id_column", "group_column", "fold_column", "training_labels"),
+    *("id_column", "group_column", "fold_column", "training_labels", "targets"),
 }
 # And so is all that these hold, whatever its keys are.
 _TEXT_MAPPINGS = ("types", "label_values")
@@ -47,7 +47,8 @@ def laid_over(inherited: Config, overlay: Config, built_in: Config) -> Config:
         for name, given in overlay[key].items() if isinstance(overlay.get(key), dict) else ():
             if isinstance(given, dict) and any(map(given.get, SOURCE_KEYS)):
                 replaced = base[key].pop(name, None)
-                if replaced and name in built_in[key]:
+                # A method that is built in for regression alone says nothing of a classifier that shares its name.
+                if replaced and name in built_in[key] and "task" not in replaced:
                     _refuse_if_ambiguous(name, replaced, given)
                 # Its nulls were written to remove what it no longer inherits.
                 base[key][name] = _removed_by(given, replaced or {})

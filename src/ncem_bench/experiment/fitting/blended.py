@@ -10,7 +10,7 @@ from ncem_bench.experiment.fitting.machine import clocks
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.methods import USUAL_OBJECTIVE
-from ncem_bench.model_selection.blending import Blend, BlendedPipelines
+from ncem_bench.model_selection.blending import BlendedPipelines
 from ncem_bench.model_selection.objective import objective_of
 
 
@@ -21,7 +21,7 @@ def blend(method: dict[str, Any], view: View, members: Sequence[Record]) -> Reco
     rows, groups, started = members[0].validation_rows, view.rows.groups, clocks()
     posteriors = [member.posterior for member in members if member.posterior is not None]
     posterior = np.mean(posteriors, axis=0) if posteriors else None
-    weighted, validation_scores = Blend.fit(
+    weighted, validation_scores = view.task.blend().fit(
         view.validation_labels_of(rows),
         [member.validation_scores for member in members],
         [member.probabilistic for member in members],
@@ -42,6 +42,7 @@ def blend(method: dict[str, Any], view: View, members: Sequence[Record]) -> Reco
         validation_rows=rows,
         validation_scores=validation_scores,
         posterior=posterior,
+        probabilistic="probabilities" in view.task.offers,
         params={"weights": dict(zip(method["blend"], weighted.weights.tolist(), strict=True))},
         fit_seconds=fitted[0] - started[0] + sum(of_members("fit_seconds")),
         fit_cpu_seconds=fitted[1] - started[1] + sum(of_members("fit_cpu_seconds")),

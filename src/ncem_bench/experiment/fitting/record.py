@@ -8,7 +8,16 @@ import numpy as np
 
 from ncem_bench.own_code import describe_error
 
-ARRAYS = ("rows", "scores", "validation_rows", "validation_scores", "posterior", "revealed", "informed")
+ARRAYS = (
+    "rows",
+    "scores",
+    "validation_rows",
+    "validation_scores",
+    "posterior",
+    "revealed",
+    "informed",
+    "samples",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,7 @@ class Record:
     posterior: Any = None  # of the validation rows' true labels, from a method that models their damage
     revealed: Any = None  # marks the test labels that were given, for the `informed` scores
     informed: Any = None
+    samples: Any = None  # rows x samples x targets, from a regressor that has a distribution
     probabilistic: bool = True
     # With `tuned` it has validation scores, unless it is of format 1, which stored a threshold for micro-F1 instead.
     # Imported scores without validation rows have `given` and a threshold, or `half`.

@@ -12,8 +12,6 @@ from ncem_bench.experiment.config.estimators import build_estimator, build_value
 from ncem_bench.experiment.fitting.machine import clocks, peak_mb
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
-from ncem_bench.model_selection.adapter import takes_known_labels
-from ncem_bench.model_selection.search import ValidationSearch
 from ncem_bench.model_selection.supervision import posterior_of, supervision_of
 from ncem_bench.models.base import Matrix, MultiLabelClassifier
 
@@ -61,14 +59,17 @@ def train(
         record = replace(
             record, scores=search.decision_function(features), predict_seconds=clocks()[0] - started[0]
         )
+        record = replace(record, samples=view.task.samples(best, features))
         is_wanted = chosen is None and view.known is not None and method.get("known_labels", True)
-        if is_wanted and takes_known_labels(best):
-            informed = best.predict_proba(features, known=view.known.filled(np.nan))
+        if (
+            is_wanted
+            and (informed := view.task.informed(best, features, view.known.filled(np.nan))) is not None
+        ):
             record = replace(record, revealed=~view.known.mask, informed=informed)
     return replace(record, peak_mb=int(peak_mb()))
 
 
-def _search(method: dict[str, Any], view: View, inherited: dict[str, Any]) -> ValidationSearch:
+def _search(method: dict[str, Any], view: View, inherited: dict[str, Any]) -> Any:
     params = inherited | method["params"]
     if "repeat_layers" in method:
         layers = build_estimator(method["estimator"], params).hidden_layer_sizes
@@ -84,7 +85,7 @@ def _search(method: dict[str, Any], view: View, inherited: dict[str, Any]) -> Va
     if "supervision" in estimator.get_params(deep=False) and "supervision" not in params:
         estimator.set_params(supervision=view.labelling.supervision)
     grid = {name: [build_value(value) for value in values] for name, values in method["search"].items()}
-    return ValidationSearch(estimator, grid, random_state=view.seed, **method["options"])
+    return view.task.search(estimator, grid, random_state=view.seed, **method["options"])
 
 
 def _labels_for(method: dict[str, Any], estimator: Any, view: View) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.plan.folds import FoldRows, Splits, derive_seed
 from ncem_bench.experiment.plan.labelling import Labelling
 from ncem_bench.model_selection.supervision import as_validation_labels
+from ncem_bench.tasks import TASKS, Task
 
 _TRUE_LABELS = Labelling()
 
@@ -21,6 +22,7 @@ class View:
     So none can reach a test label, or a true label that a condition has hidden.
     """
 
+    task: Task
     inputs: Any  # of all rows: features, or features with text
     Y: np.ndarray  # as observed on the rows `rows.train`
     validation_Y: np.ndarray  # by which those rows are judged when they are held out
@@ -43,8 +45,7 @@ class View:
     ) -> Self:
         """`seed` is the repeat's."""
         rows, Y = labelling.apply(data, rows, seed)
-        # float32 is the estimators' own type, which spares them a copy of what may be the largest array.
-        Y = Y.astype(np.float32)
+        Y = Y.astype(TASKS[data.task].dtype)
         validation_Y = (
             data.Y[rows.train].astype(Y.dtype)
             if labelling.clean_validation
@@ -54,7 +55,16 @@ class View:
         revealed = noise.argsort(axis=1).argsort(axis=1) < data.Y.shape[1] // 2
         known = np.ma.masked_array(data.Y[rows.test] * revealed, ~revealed, Y.dtype)
         return cls(
-            *(data.inputs, Y, validation_Y, rows, labelling, preprocessing, rows.search_seed(seed)),
+            *(
+                TASKS[data.task],
+                data.inputs,
+                Y,
+                validation_Y,
+                rows,
+                labelling,
+                preprocessing,
+                rows.search_seed(seed),
+            ),
             *(data.label_names, data.ids, None if labelling.condition else known),
         )
 

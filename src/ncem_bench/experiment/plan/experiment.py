@@ -33,7 +33,7 @@ class Plan:
         self.config, self.results = config, Path("results", config["name"])
         self.metric_definitions = own_metrics(config, config.get("metric_definitions", {}))
         listed = {name: entry for name, entry in self.metric_definitions.items() if name in config["metrics"]}
-        self.measures = Measures(config["decide_for"], tuple(config["metrics"]), listed)
+        self.measures = Measures.of(config, listed)
         self.methods: dict[str, dict[str, Any]] = {}
         self.code: dict[str, Code] = {}
         tables = methods_by_table(config)

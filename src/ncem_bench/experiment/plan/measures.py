@@ -1,10 +1,11 @@
 """What an experiment measures, and by which rule each metric of labels gets its threshold."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
-from ncem_bench.metrics.registry import METRICS, Metric, metric_named
+from ncem_bench.metrics.registry import Metric, metric_named
 from ncem_bench.model_selection.decision_rules import rule_for
+from ncem_bench.tasks import TASKS
 
 
 @dataclass(frozen=True)
@@ -12,10 +13,18 @@ class Measures:
     decide_for: str
     metrics: tuple[str, ...]  # those that get tables
     definitions: dict[str, dict[str, Any]] = field(default_factory=dict)  # of those that are the user's
+    task: str = "classification"
+
+    @classmethod
+    def of(cls, experiment: dict[str, Any], definitions: dict[str, dict[str, Any]]) -> Self:
+        """`experiment` is a config, or the provenance of a run."""
+        return cls(experiment["decide_for"], tuple(experiment["metrics"]), definitions, experiment["task"])
 
     @property
     def columns(self) -> dict[str, Metric]:
-        return {name: metric_named(name, self.definitions) for name in (*METRICS, *self.metrics)}
+        return {
+            name: metric_named(name, self.definitions) for name in (*TASKS[self.task].metrics, *self.metrics)
+        }
 
     @property
     def rules(self) -> dict[str, str]:
@@ -29,7 +38,7 @@ class Measures:
     def first_rule(self) -> str:
         """That by which a saved model decides."""
         listed = [self.rules[name] for name in self.metrics if name in self.rules]
-        return listed[0] if self.decide_for == "listed" else self.decide_for
+        return listed[0] if listed and self.decide_for == "listed" else self.decide_for
 
     @property
     def needs_validation(self) -> bool:

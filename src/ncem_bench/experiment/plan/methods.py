@@ -14,6 +14,7 @@ from ncem_bench.experiment.config.variants import full_definition
 from ncem_bench.experiment.plan.sources import hash_named_files, our_source, own_source
 from ncem_bench.files import cache_home, key_of, read_json, write_json
 from ncem_bench.importing import import_object
+from ncem_bench.tasks import TASKS
 
 USUAL_OBJECTIVE = "average_precision"
 _OPTIONS = ("choose_epoch", "per_label", "missing_labels")
@@ -27,6 +28,7 @@ class Abilities(NamedTuple):
     settings: tuple[str, ...] = ()  # the keys of the config that its constructor takes
     relative_cost: float = 0.5
     takes_missing_labels: bool = False
+    is_classifier: bool = False
 
 
 def abilities_of(estimator: str) -> Abilities:
@@ -56,6 +58,8 @@ def _our_abilities(estimator: str) -> Abilities:
 
 
 def _declared_by(estimator: str) -> Abilities:
+    from sklearn.base import ClassifierMixin
+
     kind = import_object(estimator)
     accepted = inspect.signature(kind).parameters
     settings = getattr(kind, "experiment_settings", None) or ("device",)
@@ -64,6 +68,7 @@ def _declared_by(estimator: str) -> Abilities:
         tuple(name for name in settings if name in accepted),
         getattr(kind, "relative_cost", Abilities().relative_cost),
         getattr(kind, "supports_missing_labels", False) is True,
+        isinstance(kind, type) and issubclass(kind, ClassifierMixin),
     )
 
 
@@ -71,6 +76,8 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
     """Return the method as `fit` takes it. Only settings that affect it are included."""
     definition = full_definition(config, name)
     estimator, abilities = definition.get("estimator", ""), abilities_of(definition.get("estimator", ""))
+    if abilities.is_classifier:
+        _check_takes_classifiers(config, estimator)
     search = {
         key: values for key, values in definition.get("search", {}).items() if key not in definition["params"]
     }
@@ -106,6 +113,11 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
     }
 
 
+def _check_takes_classifiers(config: Config, estimator: str) -> None:
+    if "labels" not in TASKS[config["task"]].offers:
+        raise InputError(f"'{estimator}' is a classifier, but the data have targets. Name a regressor.")
+
+
 def own_metrics(config: Config, names: Iterable[str]) -> dict[str, dict[str, Any]]:
     """The definitions of those of these metrics that are the user's, each with a hash of its source."""
     found = {name: entry for name in names if (entry := config.get("metric_definitions", {}).get(name))}
@@ -123,12 +135,14 @@ def own_metrics(config: Config, names: Iterable[str]) -> dict[str, dict[str, Any
 
 def check_method(config: Config, name: str) -> None:
     """Import and construct a method with each searched value, so that a slip shows before any job starts."""
-    from sklearn.base import clone
+    from sklearn.base import clone, is_classifier
 
     with naming_method(name):
         method = resolve_method(config, name)
         path, params = method["estimator"], method["params"]
         estimator = build_estimator(path, params)
+        if hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator):
+            _check_takes_classifiers(config, path)
         check_names(path, method["search"], estimator.get_params(deep=True))
         if not any(hasattr(estimator, way) for way in ("predict_proba", "decision_function", "predict")):
             raise InputError(f"'{path}' has no predict_proba, decision_function or predict.")

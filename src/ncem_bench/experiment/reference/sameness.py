@@ -11,7 +11,7 @@ from ncem_bench.report.results import Results
 
 SPLIT_KEYS = ("seed", "folds", "split", "repeats")
 # These say what a thing is called or where it came from, and change no score, or else are part of `code_version`.
-_NO_EFFECT_ON_SCORES = ("title", "description", "family", "mirror", "revision", "files", "own")
+_NO_EFFECT_ON_SCORES = ("title", "description", "family", "mirror", "revision", "files", "own", "task")
 
 
 def changed_settings(ours: dict[str, Any], theirs: dict[str, Any]) -> list[str]:
@@ -24,8 +24,8 @@ def changed_config(ours: Results, theirs: Results) -> list[str]:
     first, second = (
         run.provenance["config"]
         | {
-            "decide_for": Measures(
-                run.provenance["decide_for"], tuple(filter(is_built_in, run.metrics))
+            "decide_for": Measures.of(
+                run.provenance | {"metrics": filter(is_built_in, run.metrics)}, {}
             ).rules
         }
         for run in (ours, theirs)

@@ -151,6 +151,7 @@ def _refit(results: Results, row: Row, fold: _Fold, seed: int | None = None) -> 
     """The row's metrics, bar those that would need a threshold other than the recorded one."""
     provenance, name, (data, view, Y_train) = results.provenance, row["method"], fold
     config = {key: value for key, value in provenance["config"].items() if value is not None}
+    config["task"] = provenance["task"]
     config |= with_current_paths(
         {key: provenance[key] for key in ("method_definitions", "metric_definitions")}
     )
@@ -161,8 +162,10 @@ def _refit(results: Results, row: Row, fold: _Fold, seed: int | None = None) -> 
     chosen = with_current_paths(chosen_in(row, method)) | ({} if seed is None else {"random_state": seed})
     with one_thread():
         record = fit(method, view, sources, chosen).or_raise()
-    measures = Measures(row["decide_for"], tuple(results.metrics), provenance["metric_definitions"])
+    measures = Measures.of(provenance, provenance["metric_definitions"])
     rules = {} if math.isnan(row["threshold"]) else measures.rules
     thresholds = {each: row["threshold"] for each, rule in rules.items() if rule == rules["micro_f1"]}
-    scored = Scored(data.Y[record.rows], record.scores, record.probabilistic, thresholds, Y_train)
+    scored = Scored(
+        data.Y[record.rows], record.scores, record.probabilistic, thresholds, Y_train, record.samples
+    )
     return {each: value for each, value in scored.measure(measures.columns).items() if value is not None}

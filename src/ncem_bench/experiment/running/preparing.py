@@ -20,6 +20,7 @@ from ncem_bench.experiment.plan.folds import Splits, copies_of
 from ncem_bench.experiment.running.console import show_findings
 from ncem_bench.files import key_of, read_json, write_json
 from ncem_bench.own_code import describe_error
+from ncem_bench.tasks import TASKS
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +89,7 @@ def _facts(plan: DataPlan, splits: Splits) -> Facts:
         "instances": data.X.shape[0],
         "features": features_kept(data.X.shape[1], plan.definition.get("top_features")),
         "labels": data.Y.shape[1],
-        "cardinality": _cardinality(data.Y),
+        **TASKS[data.task].dataset_figures(data.Y),
         "raw_features": data.X.shape[1],
         **({"text_columns": len(data.texts)} if data.texts else {}),
     }
@@ -104,14 +105,6 @@ def _facts(plan: DataPlan, splits: Splits) -> Facts:
         {key: data.reading[key] for key in ("embedding", "revision")}
         if "embedding" in data.reading
         else None,
-    )
-
-
-def _cardinality(Y: np.ndarray) -> float:
-    """Each label counts with its frequency among the rows where it is known."""
-    known = (~np.isnan(Y)).sum(0)
-    return float(
-        (Y == 1).sum(1).mean() if (known == len(Y)).all() else ((Y == 1).sum(0) / known.clip(1)).sum()
     )
 
 

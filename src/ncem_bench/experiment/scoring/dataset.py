@@ -1,5 +1,6 @@
 """Score every fit on one data set, and say what became of each."""
 
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -14,14 +15,14 @@ from ncem_bench.experiment.plan.fits import FitPlan, Reused, Row
 from ncem_bench.experiment.plan.folds import Splits
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.sources import hashes_of
-from ncem_bench.experiment.scoring.rows import Scored, conditional_row, fold_row
+from ncem_bench.experiment.scoring.rows import Scored, conditional_row, fold_row, with_stand_ins
 from ncem_bench.experiment.store.files import put
 from ncem_bench.experiment.store.lookup import get
 from ncem_bench.files import key_of
 from ncem_bench.importing import import_object
-from ncem_bench.metrics import by_label
 from ncem_bench.metrics.resampling import bootstrap
 from ncem_bench.own_code import OpenedFiles
+from ncem_bench.tasks import TASKS
 
 # A data set's rows of each per-fold file, and its share of the provenance. It is JSON, to pass between jobs.
 DatasetScores = dict[str, Any]
@@ -56,17 +57,22 @@ class _Scorer:
         return open_dataset(self._plan.prepared)
 
     def add_method(self, table: str, repeats: list[FitPlan], opened: OpenedFiles) -> None:
-        by_repeat = []
+        by_repeat, task = [], TASKS[self._measures.task]
         for fit in repeats:
             folds = [self._add_fold(table, fit, fold, opened) for fold in fit.data.folds]
-            scored = [each for each in folds if each and each.thresholds]
-            by_repeat += [_by_label(scored)] if table == "folds" and len(scored) == len(folds) else []
+            scored = [each for each in folds if each]
+            if (
+                table == "folds"
+                and len(scored) == len(folds)
+                and (found := task.by_column(scored)) is not None
+            ):
+                by_repeat.append(found)
         if len(by_repeat) == len(repeats):
             names = {"dataset": self._plan.name, "method": repeats[0].method}
             for label, (support, *values) in zip(
                 self._data.label_names, np.mean(by_repeat, 0).tolist(), strict=True
             ):
-                figures = dict(zip(by_label.COLUMNS, [round(support), *values], strict=True))
+                figures = dict(zip(task.column_figures, [round(support), *values], strict=True))
                 self.found["labels"].append(names | {"label": label} | figures)
         elif table == "folds" and repeats[0].reused and all(fit.reused for fit in repeats):
             self.found["labels"] += repeats[0].reused.labels
@@ -91,7 +97,7 @@ class _Scorer:
                 raise
             record = Record.of_error(error)
         place = {"dataset": fit.data.name, "method": fit.method, "repeat": fit.data.repeat, "fold": fold}
-        message = _notes(fit, record) if record.status == "done" else record.message
+        message = _notes(fit, record, self._measures) if record.status == "done" else record.message
         self.found["status"].append(place | {"status": record.status, "message": message, "log": record.log})
         return scored
 
@@ -125,6 +131,7 @@ class _Scorer:
             self._splits[fit.data.repeat] = fit.data.splits(data)
         view = View.of_fit(fit, self._splits[fit.data.repeat], fold)
         rows = self._splits[fit.data.repeat].rows(fold)
+        record = with_stand_ins(record, view)
         scored = Scored.of(record, view, data.Y[record.rows], data.Y[rows.trained], measures)
         place = {"dataset": fit.data.name, "method": fit.method, "fold": fold, "repeat": fit.data.repeat}
         with opened:
@@ -141,19 +148,13 @@ class _Scorer:
             place | row | {"fit_key": fit.reused.rows[fold]["fit_key"] if fit.reused else fit.key}
         )
         if record.informed is not None and table == "folds":
-            self.found["conditional"].append(place | conditional_row(data.Y, record))
-        return scored
+            self.found["conditional"].append(place | conditional_row(scored, record, view.task))
+        return replace(scored, samples=None)
 
 
-def _notes(fit: FitPlan, record: Record) -> str:
+def _notes(fit: FitPlan, record: Record, measures: Measures) -> str:
     notes = [f"Trained, since {fit.why_not_reused}."] if fit.why_not_reused else []
     notes += ["Fitted once for each label."] * (record.params.get("per_label") is True)
-    if record.threshold_rule == "half":
+    if record.threshold_rule == "half" and measures.rules:
         notes.append(_AT_HALF if record.probabilistic else _UNDECIDED)
     return " ".join([*notes, *(f"Dropped {failure}" for failure in record.failures)])
-
-
-def _by_label(folds: list[Scored]) -> np.ndarray:
-    """Over the test rows of all folds together, with the thresholds of macro-F1."""
-    columns = [(fold.Y, fold.scores, fold.scores >= fold.thresholds["macro_f1"]) for fold in folds]
-    return by_label.by_label(*map(np.concatenate, zip(*columns, strict=True)))

@@ -10,17 +10,14 @@ from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.scoring.dataset import DatasetScores, score_dataset
 from ncem_bench.experiment.scoring.freshness import forget_tables, note_tables
 from ncem_bench.experiment.scoring.provenance import provenance_of
+from ncem_bench.experiment.scoring.rows import conditional_columns
 from ncem_bench.files import StrPath, write_json
-from ncem_bench.metrics import by_label
 from ncem_bench.report.files import write_table
 from ncem_bench.report.loading import FINISHED, as_stored
 from ncem_bench.report.writing import remove_derived_files
+from ncem_bench.tasks import TASKS
 
 _KEY = ["dataset", "method", "fold", "repeat"]
-_COLUMNS_IF_EMPTY = {
-    "conditional": [*_KEY, "blind_aupr", "informed_aupr"],
-    "labels": ["dataset", "method", "label", *by_label.COLUMNS],
-}
 _COUNTS = ["fit_seconds", "unranked_rows", "params", "test_rows", "train_rows", "fit_key"]
 
 
@@ -30,12 +27,17 @@ def write_results(plan: Plan, made: dict[str, DatasetScores], stop_at_error: boo
         name: made.get(name) or score_dataset(plan.tables_of(name), plan.measures, stop_at_error)
         for name in plan.repeats
     }
+    task = TASKS[plan.measures.task]
+    if_empty = {
+        "conditional": [*_KEY, *conditional_columns(task)],
+        "labels": ["dataset", "method", "label", *task.column_figures],
+    }
 
     def table(name: str) -> pd.DataFrame:
         rows = [row for found in scores.values() for row in found[name]]
         return pd.DataFrame(
             rows,
-            columns=None if rows else _COLUMNS_IF_EMPTY.get(name, [*_KEY, *plan.measures.columns, *_COUNTS]),
+            columns=None if rows else if_empty.get(name, [*_KEY, *plan.measures.columns, *_COUNTS]),
         )
 
     folder, provenance = plan.results, provenance_of(plan, scores)

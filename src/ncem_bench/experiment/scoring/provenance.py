@@ -29,7 +29,7 @@ def provenance_of(plan: Plan, scores: dict[str, DatasetScores]) -> dict[str, Any
         "format": FORMAT,
         **{
             key: config[key]
-            for key in ("name", "seed", "folds", "split", "alpha", "decide_for", "methods", "metrics")
+            for key in ("name", "task", "seed", "folds", "split", "alpha", "decide_for", "methods", "metrics")
         },
         **{key: config.get(key) for key in ("repeats", "control", "rope")},
         "conditions": {name: list(map(list, conditions_of(config, name))) for name in plan.repeats},

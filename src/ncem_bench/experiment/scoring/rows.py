@@ -1,7 +1,7 @@
 """From a record's predictions to its row of folds.csv."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +9,9 @@ import numpy as np
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.measures import Measures
-from ncem_bench.metrics import pooled_aupr, unranked_rows
 from ncem_bench.metrics.registry import Metric
 from ncem_bench.model_selection.decision_rules import choose_threshold
+from ncem_bench.tasks import TASKS, Task
 
 Thresholds = dict[str, float | np.ndarray]  # by the name of each metric of labels
 
@@ -25,7 +25,16 @@ def threshold_rule(record: Record, measures: Measures) -> str:
         if measures.decide_for == "half" and record.threshold_rule != "given"
         else record.threshold_rule
     )
-    return "none" if how == "half" and not record.probabilistic else how
+    return "none" if not measures.rules or (how == "half" and not record.probabilistic) else how
+
+
+def with_stand_ins(record: Record, view: View) -> Record:
+    """Add what the task gives any method that has validation scores, and that this one lacks."""
+    if not record.has_validation:
+        return record
+    validation = view.validation_labels_of(record.validation_rows), record.validation_scores
+    found = view.task.stand_ins(record.scores, validation, view.known)
+    return replace(record, **{name: each for name, each in found.items() if getattr(record, name) is None})
 
 
 def thresholds_of(record: Record, view: View, measures: Measures) -> Thresholds:
@@ -49,17 +58,27 @@ class Scored:
     probabilistic: bool
     thresholds: Thresholds
     Y_train: np.ndarray
+    samples: np.ndarray | None = None
 
     @classmethod
     def of(cls, record: Record, view: View, Y: np.ndarray, Y_train: np.ndarray, measures: Measures) -> Self:
         """Y has the true labels of the record's rows, and Y_train those that a metric may weigh them by."""
-        return cls(Y, record.scores, record.probabilistic, thresholds_of(record, view, measures), Y_train)
+        return cls(
+            Y,
+            record.scores,
+            record.probabilistic,
+            thresholds_of(record, view, measures),
+            Y_train,
+            record.samples,
+        )
 
     def predictions(self, name: str, metric: Metric) -> np.ndarray | None:
-        """What the metric takes, or None if it needs probabilities or a threshold and there are none."""
+        """What the metric takes, or None if it needs probabilities, samples or a threshold and there are none."""
         if metric.takes == "labels":
             return self.scores >= self.thresholds[name] if name in self.thresholds else None
-        return self.scores if metric.takes == "scores" or self.probabilistic else None
+        if metric.takes == "samples":
+            return self.samples
+        return self.scores if metric.takes != "probabilities" or self.probabilistic else None
 
     def measure(self, metrics: dict[str, Metric]) -> dict[str, float | None]:
         taken = {name: self.predictions(name, metric) for name, metric in metrics.items()}
@@ -76,7 +95,7 @@ def fold_row(scored: Scored, record: Record, measures: Measures) -> dict[str, An
         "threshold": None if np.ndim(threshold) else threshold,  # type: ignore[arg-type]
         "threshold_rule": threshold_rule(record, measures),
         "decide_for": measures.decide_for,
-        "unranked_rows": unranked_rows(scored.Y),
+        **TASKS[measures.task].fold_figures(scored.Y),
         "test_rows": len(scored.Y),
         **{name: getattr(record, name) for name in _COPIED},
         "params": json.dumps(record.params, sort_keys=True),
@@ -84,9 +103,11 @@ def fold_row(scored: Scored, record: Record, measures: Measures) -> dict[str, An
     }
 
 
-def conditional_row(Y: np.ndarray, record: Record) -> dict[str, float]:
-    hidden = np.where(record.revealed, np.nan, Y[record.rows])
-    return {
-        "blind_aupr": pooled_aupr(hidden, record.scores),
-        "informed_aupr": pooled_aupr(hidden, record.informed),
-    }
+def conditional_columns(task: Task) -> list[str]:
+    return [f"{how}_{task.known_metric}" for how in ("blind", "informed")]
+
+
+def conditional_row(scored: Scored, record: Record, task: Task) -> dict[str, float]:
+    hidden = np.where(record.revealed, np.nan, scored.Y)
+    values = (task.judge_known(hidden, each, scored.Y_train) for each in (record.scores, record.informed))
+    return dict(zip(conditional_columns(task), values, strict=True))

@@ -90,7 +90,7 @@ class _ResultFolder:
             *(table.drop(columns=outdated, errors="ignore") for table in results.per_fold_tables)
         )
         self.conditional, self.bootstrap = _by_fit(results.conditional), _by_fit(results.bootstrap)
-        rules = Measures(results.provenance["decide_for"], tuple(results.metrics), own).rules
+        rules = Measures.of(results.provenance, own).rules
         self._has_same_rules = all(
             rules.get(metric, rule) == rule for metric, rule in self.measures.rules.items()
         )

@@ -1,4 +1,4 @@
-"""What knowing half of a row's labels adds."""
+"""What knowing half of a row's labels or targets adds."""
 
 from collections.abc import Iterator
 
@@ -8,24 +8,20 @@ from ncem_bench.report.markup import Cell, Row, Table, number
 from ncem_bench.report.results import Results
 from ncem_bench.stats.significance import TIE_TOLERANCE
 
-_EXPLANATION = (
-    "The pooled area under the precision-recall curve on a hidden half of each test row's labels, "
-    "without (blind) and with (informed) the other half revealed."
-)
+# By the ending of the columns of conditional.csv: what it is, and the sign that makes higher better.
+_FIGURES = {"aupr": ("The pooled area under the precision-recall curve", 1), "arrmse": ("The aRRMSE", -1)}
 
 
-def _mean_areas(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the blind and the informed means over the folds, each as data sets x methods."""
-    means = results.conditional.groupby(["dataset", "method"])[["blind_aupr", "informed_aupr"]].agg(
-        lambda folds: folds.mean(skipna=False)
-    )
-    datasets, methods = (results.conditional[column].unique() for column in ("dataset", "method"))
-    return means["blind_aupr"].unstack().loc[datasets, methods], means["informed_aupr"].unstack().loc[
-        datasets, methods
-    ]
+def _means(results: Results, column: str) -> pd.DataFrame:
+    """Over the folds, as data sets x methods."""
+    rows = results.conditional
+    means = rows.groupby(["dataset", "method"])[column].agg(lambda folds: folds.mean(skipna=False))
+    return means.unstack().loc[rows["dataset"].unique(), rows["method"].unique()]
 
 
 def _rival_note(results: Results) -> str:
+    if results.noun == "targets":
+        return "A method with no joint model is corrected by the correlations of its validation residuals."
     if "mlp" not in set(results.conditional["method"]):
         return ""
     return f"{results.title('mlp')} has no joint model: its informed figure comes from a second stage."
@@ -34,23 +30,38 @@ def _rival_note(results: Results) -> str:
 def tables(results: Results) -> Iterator[Table]:
     if results.conditional.empty:
         return
-    blind, informed = _mean_areas(results)
+    figure = next(name for name in _FIGURES if f"blind_{name}" in results.conditional)
+    (what, sign), blind, informed = (
+        _FIGURES[figure],
+        *(_means(results, f"{how}_{figure}") for how in ("blind", "informed")),
+    )
     rows: list[Row] = []
-    for dataset in blind.index:
-        is_best = informed.loc[dataset] >= informed.loc[dataset].max() - TIE_TOLERANCE
-        areas = zip(blind.loc[dataset], informed.loc[dataset], is_best, strict=True)
+    for dataset, gains in (sign * informed).iterrows():
+        cells = zip(
+            blind.loc[dataset], informed.loc[dataset], gains >= gains.max() - TIE_TOLERANCE, strict=True
+        )
         rows.append(
             [
                 dataset,
-                *(Cell(f"{number(before)} → {number(after)}", bold=best) for before, after, best in areas),
+                *(Cell(f"{number(before)} → {number(after)}", bold=best) for before, after, best in cells),
             ]
         )
-    footer = ["Mean gain", *(number(gain, sign="+") for gain in (informed - blind).mean(skipna=False))]
-    notes = [
-        f"{_EXPLANATION} The figures are means, and the best informed figure is in bold.",
-        _rival_note(results),
+    footer = [
+        "Mean gain",
+        *(number(gain, sign="+") for gain in (sign * (informed - blind)).mean(skipna=False)),
     ]
+    explanation = (
+        f"{what} on a hidden half of each test row's {results.noun}, without (blind) and with (informed) the other "
+        "half revealed. The figures are means, and the best informed figure is in bold."
+    )
+    title = f"Known {results.noun}: blind → informed {'↑' if sign > 0 else '↓'}"
     header = ["Data set", *map(results.title, blind.columns)]
     yield Table(
-        "conditional", "Known labels: blind → informed ↑", header, rows, notes, [footer], column_noun="Method"
+        "conditional",
+        title,
+        header,
+        rows,
+        [explanation, _rival_note(results)],
+        [footer],
+        column_noun="Method",
     )

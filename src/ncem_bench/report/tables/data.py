@@ -18,9 +18,8 @@ def tables(results: Results) -> Iterator[Table]:
 
 def _sizes(results: Results) -> Table:
     names, has_families = notes.dataset_cells(results), "families" in distinct_units(results)
-    rows: list[Row] = []
+    rows, has_labels = list[Row](), "cardinality" in results.dataset_table
     for row in results.dataset_table.itertuples():
-        unranked = results.rows_of_any_method(row.dataset)["unranked_rows"].astype(float).sum(min_count=1)
         rows.append(
             [
                 names[row.dataset],
@@ -28,8 +27,7 @@ def _sizes(results: Results) -> Table:
                 f"{int(row.instances):,}",
                 f"{int(row.features):,}" + " + text" * (getattr(row, "text_columns", 0) > 0),
                 f"{int(row.labels):,}",
-                number(row.cardinality),
-                number(unranked / results.repeats, 0),
+                *([number(row.cardinality), _unranked_rows(results, row.dataset)] if has_labels else []),
             ]
         )
     header = [
@@ -37,16 +35,20 @@ def _sizes(results: Results) -> Table:
         *["Family"] * has_families,
         "Instances",
         "Features",
-        "Labels",
-        "Cardinality",
-        "Unranked rows",
+        results.noun.capitalize(),
+        *["Cardinality", "Unranked rows"] * has_labels,
     ]
     note = (
         "Cardinality is the mean number of labels on a row. Unranked rows are test rows with no label or "
         "with every label, which ranking loss, coverage and average precision leave out."
     )
-    remarks = [note, *notes.dataset_notes(results)]
+    remarks = [note * has_labels, *notes.dataset_notes(results)]
     return Table("datasets", "Data sets", header, rows, remarks, text_columns=1 + has_families)
+
+
+def _unranked_rows(results: Results, dataset: str) -> str:
+    counts = results.rows_of_any_method(dataset)["unranked_rows"].astype(float)
+    return number(counts.sum(min_count=1) / results.repeats, 0)
 
 
 def _audit(results: Results) -> Table:

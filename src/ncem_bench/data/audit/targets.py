@@ -1,0 +1,47 @@
+"""Checks of continuous targets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ncem_bench.data.dataset import Dataset, dense_columns
+from ncem_bench.errors import listed
+
+_LEAST_CORRELATION, _FEWEST_ROWS, _MOST_REPORTED = 0.995, 20, 20
+_CELLS_AT_ONCE = 1 << 22
+
+
+def _unit_ranks(values: np.ndarray) -> np.ndarray:
+    """Columns whose products are rank correlations."""
+    ranks = pd.DataFrame(values).rank().to_numpy()
+    centred = np.nan_to_num(ranks - ((~np.isnan(ranks)).sum(0) + 1) / 2)
+    return centred / np.linalg.norm(centred, axis=0).clip(1e-9)
+
+
+def leaking_features(data: Dataset) -> Iterator[str]:
+    found, width = [], max(1, _CELLS_AT_ONCE // len(data.Y))
+    # Ranks that are mostly tied agree by chance.
+    varied = np.flatnonzero(np.asarray((data.X != 0).sum(0)).ravel() >= _FEWEST_ROWS)
+    patterns, pattern_of = np.unique(~np.isnan(data.Y), axis=1, return_inverse=True)
+    for number, rows in enumerate(patterns.T):
+        targets = np.flatnonzero(pattern_of.ravel() == number)
+        for start in range(0, len(varied), width) if rows.sum() >= _FEWEST_ROWS else ():
+            features = varied[start : start + width]
+            ranks = _unit_ranks(dense_columns(data.X, features)[rows]), _unit_ranks(data.Y[rows][:, targets])
+            pairs = np.argwhere(np.abs(ranks[0].T @ ranks[1]) >= _LEAST_CORRELATION)
+            found += [(features[feature], targets[target]) for feature, target in pairs]
+    for feature, target in found[:_MOST_REPORTED]:
+        yield (
+            f"The feature '{data.feature_names[feature]}' alone orders the rows as the target "
+            f"'{data.label_names[target]}' does. If it was derived from the target, list it under `ignore`."
+        )
+
+
+def constant_targets(data: Dataset) -> Iterator[str]:
+    counts = pd.DataFrame(data.Y).apply(lambda target: target.value_counts(normalize=True).max())
+    if names := [name for name, share in zip(data.label_names, counts, strict=True) if not share < 0.95]:
+        yield (
+            f"{len(names)} of {len(counts)} targets have one value on nearly every row: {listed(names)}. "
+            "Their relative errors swing with the folds."
+        )

@@ -1,0 +1,1 @@
+"""The search, the blend and the predictive distribution for continuous targets."""

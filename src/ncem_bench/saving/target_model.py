@@ -1,0 +1,105 @@
+"""A saved regressor: its predictions, their intervals, and its scores on a file."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from ncem_bench.errors import InputError
+from ncem_bench.metrics import regression
+from ncem_bench.metrics.registry import REGRESSION_METRICS
+from ncem_bench.model_selection.regression.residuals import Residuals
+from ncem_bench.models.base import row_blocks
+from ncem_bench.saving.table_model import TableModel
+
+_INTERVAL_SAMPLES, _SCORE_SAMPLES, _CELLS_AT_ONCE = 2000, 200, 1 << 23
+
+
+@dataclass
+class TargetModel(TableModel):
+    """What `ncem train` saves for data with `targets`. All is in their units, and NaN in `known` is unknown."""
+
+    residuals: Any = None
+    # Two rows with the training rows' means and deviations, which are all that the metrics ask of those.
+    training_spread: Any = None
+
+    takes_known_labels = True
+
+    def with_validation(self, Y: np.ndarray, scores: np.ndarray, Y_train: np.ndarray) -> Self:
+        self.residuals = Residuals.of(Y, scores)
+        self.training_spread = regression.column_means(Y_train) + np.outer(
+            [-1, 1], regression.column_deviations(Y_train)
+        )
+        return self
+
+    def describe_decisions(self) -> str:
+        return ""
+
+    def decision_function(self, X: Any, known: Any = None) -> np.ndarray:
+        if known is None:
+            return self.pipeline.decision_function(X)
+        known = np.asarray(known, float)
+        if self._can("takes_known"):
+            return np.where(np.isnan(known), self.estimator.predict(self.preprocess(X), known), known)
+        return self.residuals.informed(self.decision_function(X), known)
+
+    predict = decision_function
+
+    def sample(self, X: Any, n_samples: int = 100, known: Any = None) -> np.ndarray:
+        """Rows x samples x targets: the method's own, or else its predictions plus validation residuals."""
+        known = None if known is None else np.asarray(known, float)
+        if not self._can("can_sample") or not (known is None or self._can("takes_known")):
+            return self.residuals.sample(self.decision_function(X), n_samples, known)
+        drawn = self.estimator.sample(self.preprocess(X), n_samples, known)
+        return drawn if known is None else np.where(np.isnan(known[:, None]), drawn, known[:, None])
+
+    def intervals(self, X: Any, coverage: float = 0.9, known: Any = None) -> np.ndarray:
+        """The lower and the upper ends, each as rows x targets, that leave equal shares outside."""
+        ends = [(1 - coverage) / 2, (1 + coverage) / 2]
+        blocks = [
+            np.quantile(
+                self.sample(X[rows], _INTERVAL_SAMPLES, None if known is None else known[rows]), ends, axis=1
+            )
+            for rows in self._blocks(X.shape[0], _INTERVAL_SAMPLES)
+        ]
+        return np.concatenate(blocks, axis=1)
+
+    def columns(self, X: Any, known: Any, tags: bool, coverage: float | None) -> list[tuple[str, Any]]:
+        if tags:
+            raise InputError(f"{self.method} predicts numbers, which make no tags. Remove --tags.")
+        columns = [("", self.predict(X, known))]
+        return (
+            columns + list(zip(("_low", "_high"), self.intervals(X, coverage, known), strict=True))
+            if coverage
+            else columns
+        )
+
+    def outputs(self, X: Any, Y: np.ndarray) -> np.ndarray:
+        """The predictions, and last each row's energy score, since a file's samples would fill the memory."""
+        energies = [
+            regression.energy_score(truth[None], drawn[None], self.training_spread)
+            for rows in self._blocks(len(Y), _SCORE_SAMPLES)
+            for truth, drawn in zip(Y[rows], self.sample(X[rows], _SCORE_SAMPLES), strict=True)
+        ]
+        return np.column_stack([self.predict(X), energies])
+
+    def measure(
+        self, Y: np.ndarray, outputs: np.ndarray, lacking: Any
+    ) -> tuple[dict[str, float], dict[str, Any]]:
+        predictions, energies = outputs[:, :-1], outputs[:, -1:]
+        overall = {
+            name: metric.of(Y, predictions, self.training_spread)
+            for name, metric in REGRESSION_METRICS.items()
+            if metric.takes == "predictions"
+        }
+        overall["energy_score"] = float(regression.column_means(energies)[0])
+        return overall, dict(
+            zip(regression.TARGET_COLUMNS, regression.by_target(Y, predictions).T, strict=True)
+        )
+
+    def _can(self, ability: str) -> bool:
+        return isinstance(self.pipeline, Pipeline) and getattr(self.estimator, ability, False)
+
+    def _blocks(self, n_rows: int, n_samples: int) -> list[np.ndarray]:
+        return row_blocks(n_rows, _CELLS_AT_ONCE // (n_samples * len(self.label_names)))

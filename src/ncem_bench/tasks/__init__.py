@@ -1,0 +1,15 @@
+"""What differs between classification and regression. The shared code asks the task, and has no branch for either."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ncem_bench.tasks.base import Task
+from ncem_bench.tasks.classification import Classification
+from ncem_bench.tasks.regression import Regression
+
+TASKS: dict[str, Task] = {task.name: task for task in (Classification(), Regression())}
+
+
+def task_of(definition: Mapping[str, Any]) -> Task:
+    """That of a data set's definition."""
+    return TASKS["regression" if definition.get("targets") is not None else "classification"]

@@ -1,0 +1,70 @@
+"""What a task must say. Planning imports the tasks, so they import scikit-learn only once they are asked to fit."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from ncem_bench.metrics.registry import Metric
+
+
+class Predicted(Protocol):
+    """Some rows' truth and scores, and the threshold of each metric of labels."""
+
+    @property
+    def Y(self) -> np.ndarray: ...
+    @property
+    def scores(self) -> np.ndarray: ...
+    @property
+    def thresholds(self) -> dict[str, Any]: ...
+
+
+class Task(ABC):
+    name: ClassVar[str]
+    noun: ClassVar[str]  # for the columns of Y, and the data set's key for them
+    defaults: ClassVar[dict[str, Any]] = {}  # laid over the default config
+    default_methods: ClassVar[tuple[str, str]]  # of `ncem train`, without text and with it
+    dtype: ClassVar[type]  # in which estimators get Y
+    metrics: ClassVar[dict[str, Metric]]  # the columns of every folds.csv
+    offers: ClassVar[tuple[str, ...]]  # what its metrics may take
+    known_metric: ClassVar[str]  # judges the hidden half of a row, in conditional.csv
+    column_figures: ClassVar[tuple[str, ...]]  # of each column of Y, in labels.csv
+
+    @abstractmethod
+    def search(self, estimator: Any, grid: dict[str, list[Any]], **options: Any) -> Any:
+        """An unfitted `Search`."""
+
+    @abstractmethod
+    def blend(self) -> Any:
+        """The class of its blends."""
+
+    @abstractmethod
+    def informed(self, model: Any, X: Any, known: np.ndarray) -> np.ndarray | None:
+        """A search's best estimator's scores given some of each row's Y, if it can take those."""
+
+    def samples(self, model: Any, X: Any) -> np.ndarray | None:
+        """Draws from its distribution, if a metric takes them and it has one."""
+        return None
+
+    def stand_ins(
+        self, scores: np.ndarray, validation: tuple[np.ndarray, np.ndarray], known: Any
+    ) -> dict[str, Any]:
+        """Fields of a record that any method can have, from the validation rows' truth and scores."""
+        return {}
+
+    @abstractmethod
+    def judge_known(self, hidden: np.ndarray, scores: np.ndarray, Y_train: np.ndarray) -> float:
+        """The `known_metric`."""
+
+    @abstractmethod
+    def by_column(self, folds: Sequence[Predicted]) -> np.ndarray | None:
+        """The `column_figures` over these folds together, if the method has what they need."""
+
+    def dataset_figures(self, Y: np.ndarray) -> dict[str, float]:
+        """For datasets.csv."""
+        return {}
+
+    def fold_figures(self, Y: np.ndarray) -> dict[str, int]:
+        """Of the test rows, for folds.csv."""
+        return {}

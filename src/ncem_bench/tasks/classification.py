@@ -1,0 +1,52 @@
+"""Labels: scores rank them, and thresholds decide them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ncem_bench.metrics import by_label, pooled_aupr, unranked_rows
+from ncem_bench.metrics.registry import METRICS
+from ncem_bench.tasks.base import Predicted, Task
+
+
+class Classification(Task):
+    name, noun, default_methods = "classification", "labels", ("ncem-exact", "br-logistic")
+    # The estimators' own type, which spares them a copy of what may be the largest array.
+    dtype = np.float32
+    metrics, offers = METRICS, ("scores", "probabilities", "labels")
+    known_metric, column_figures = "aupr", by_label.COLUMNS
+
+    def search(self, estimator: Any, grid: dict[str, list[Any]], **options: Any) -> Any:
+        from ncem_bench.model_selection.search import ValidationSearch
+
+        return ValidationSearch(estimator, grid, **options)
+
+    def blend(self) -> Any:
+        from ncem_bench.model_selection.blending import Blend
+
+        return Blend
+
+    def informed(self, model: Any, X: Any, known: np.ndarray) -> np.ndarray | None:
+        from ncem_bench.model_selection.adapter import takes_known_labels
+
+        return model.predict_proba(X, known=known) if takes_known_labels(model) else None
+
+    def judge_known(self, hidden: np.ndarray, scores: np.ndarray, Y_train: np.ndarray) -> float:
+        return pooled_aupr(hidden, scores)
+
+    def by_column(self, folds: Sequence[Predicted]) -> np.ndarray | None:
+        """With the thresholds of macro-F1."""
+        if not all(fold.thresholds for fold in folds):
+            return None
+        columns = [(fold.Y, fold.scores, fold.scores >= fold.thresholds["macro_f1"]) for fold in folds]
+        return by_label.by_label(*map(np.concatenate, zip(*columns, strict=True)))
+
+    def dataset_figures(self, Y: np.ndarray) -> dict[str, float]:
+        """Each label counts with its frequency among the rows where it is known."""
+        known = (~np.isnan(Y)).sum(0)
+        mean = (Y == 1).sum(1).mean() if (known == len(Y)).all() else ((Y == 1).sum(0) / known.clip(1)).sum()
+        return {"cardinality": float(mean)}
+
+    def fold_figures(self, Y: np.ndarray) -> dict[str, int]:
+        return {"unranked_rows": unranked_rows(Y)}
