@@ -1,7 +1,8 @@
 """Choose any estimator's settings on validation rows, then refit it on all rows."""
 
 import logging
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -18,13 +19,217 @@ from ncem_bench.model_selection.adapter import (
 )
 from ncem_bench.model_selection.averaging import AveragedFits
 from ncem_bench.model_selection.objective import TuneFor, objective_of, tuned_metric
+from ncem_bench.model_selection.supervision import as_validation_labels, supervision_of
 from ncem_bench.models.base import Matrix, MultiLabelClassifier, draw_seed, with_both_classes
 from ncem_bench.models.halving import Budget, InnerSplit, describe_failure, select
 
 logger = logging.getLogger(__name__)
 
 
-class ValidationSearch(MultiLabelClassifier):
+def _of_rows(groups: Any, rows: np.ndarray) -> np.ndarray | None:
+    return None if groups is None else np.asarray(groups)[rows]
+
+
+class Search:
+    """The search for any task. A subclass checks the data, and adapts the estimator to its kind of target."""
+
+    _begin_fit: Callable[[Any, Any], tuple[Matrix, np.ndarray]]
+    _adapted: Callable[
+        [Any, int, np.ndarray | None], Any
+    ]  # given a seeded estimator, the seed and its rows' groups
+    _advice: ClassVar[str]  # for an estimator that cannot use incomplete rows
+
+    def __init__(
+        self,
+        estimator: Any,
+        grid: dict[str, list[Any]] | None = None,
+        *,
+        tune_for: TuneFor = "average_precision",
+        max_candidates: int | None = None,
+        validation_rows: int = 500,
+        first_rung: int = Budget.first_rung,
+        patience: int = Budget.patience,
+        choose_epoch: bool = True,
+        per_label: bool | None = None,
+        missing_labels: bool | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.grid = grid
+        self.tune_for = tune_for
+        self.max_candidates = max_candidates
+        self.validation_rows = validation_rows
+        self.first_rung = first_rung
+        self.patience = patience
+        self.choose_epoch = choose_epoch
+        self.per_label = per_label
+        self.missing_labels = missing_labels
+        self.random_state = random_state
+
+    def fit(
+        self, X: Any, y: Any, *, groups: Any = None, validation: Any = None, y_validation: Any = None
+    ) -> Self:
+        """Search and refit on X (rows x features) and y (rows x labels of 0, 1 and NaN).
+
+        Rows with one value of `groups` are held out together. If `validation` marks some rows as true, they
+        alone are held out, and no model is trained on them. `y_validation` has the shape of y, and takes
+        its place wherever a row is held out.
+        """
+        X, Y = self._begin_fit(X, y)
+        judged = self._validation_labels(Y, y_validation)
+        seed = draw_seed(self.random_state)
+        trained, splits = self._rows(Y, seed, groups, validation)
+        name, metric = tuned_metric(self.tune_for)
+        # With a given split the refit would repeat the search's own fit.
+        keeps_fits = validation is not None or bool(validation_arguments(self.estimator))
+
+        def fit_and_score(model: Any, split: InnerSplit) -> tuple[Any, np.ndarray]:
+            fitted = self._fit_one(
+                model,
+                split.X,
+                split.Y,
+                seed,
+                _of_rows(groups, split.rows),
+                split.validation_X,
+                split.validation_Y,
+            )
+            if metric.takes == "probabilities" and not gives_probabilities(fitted):
+                raise ValueError(
+                    f"{type(model).__name__} gives no probabilities, so it cannot be tuned for {name}."
+                )
+            return fitted if keeps_fits else None, scores_of(fitted, split.validation_X)
+
+        candidates, objective = self._candidates(seed), objective_of(self.tune_for, Y[trained])
+        # One label has no ranking, and one candidate needs none. Anywhere else a NaN would hide a choice by chance.
+        has_fallback = isinstance(self.tune_for, str) and 1 in (Y.shape[1], len(candidates))
+        budget = Budget(self.first_rung, self.patience, self.choose_epoch, objective, has_fallback)
+        estimator = seed_estimator(clone(self.estimator), seed)
+        found = select(estimator, candidates, X, Y, splits, budget, fit_and_score, judged)
+        self.candidates_ = [
+            {"settings": settings, name: metric.gain(value)}
+            for settings, value in zip(found.settings, found.values, strict=True)
+        ]
+        self.validation_rows_, self.validation_scores_, self.failures_ = (
+            found.rows,
+            found.scores[0],
+            found.failures,
+        )
+        if keeps_fits and found.models:
+            return self._keep(found.best, found.models)
+        errors = []
+        for settings, self.validation_scores_ in zip(found.settings, found.scores, strict=True):
+            try:
+                return self._refit(X, Y, judged, groups, trained, splits, settings, seed)
+            except Exception as error:
+                errors.append(error)
+                self.failures_.append(describe_failure(settings, error))
+                logger.warning("Dropped %s", self.failures_[-1])
+        raise errors[0]
+
+    def fit_with(
+        self,
+        X: Any,
+        Y: Any,
+        settings: dict[str, Any],
+        groups: Any = None,
+        validation: Any = None,
+        y_validation: Any = None,
+    ) -> Self:
+        """Repeat the last step of `fit` with the settings that it chose, and no search."""
+        X, Y = self._begin_fit(X, Y)
+        seed = draw_seed(self.random_state)
+        judged = self._validation_labels(Y, y_validation)
+        return self._refit(X, Y, judged, groups, *self._rows(Y, seed, groups, validation), settings, seed)
+
+    def _validation_labels(self, Y: np.ndarray, given: Any) -> np.ndarray:
+        if given is None:
+            return as_validation_labels(Y, supervision_of(self.estimator))
+        if np.shape(given) != Y.shape:
+            raise ValueError(f"y_validation must have the shape {Y.shape}, not {np.shape(given)}.")
+        return np.asarray(given, Y.dtype)
+
+    def _rows(self, Y: np.ndarray, seed: int, groups: Any, validation: Any) -> tuple[np.ndarray, list[Split]]:
+        """Mark the rows that the final model trains on, and split the rows for the search."""
+        for name, values in (("groups", groups), ("validation", validation)):
+            if values is not None and np.shape(values) != (len(Y),):
+                raise ValueError(f"{name} must have one value for each of the {len(Y)} rows.")
+        given = None if validation is None else np.asarray(validation, bool)
+        trained = np.ones(len(Y), bool) if given is None else ~given
+        trained[trained] = self._usable_rows(Y[trained])
+        splits = validation_splits(len(Y), seed, self.validation_rows, groups, given)
+        return trained, [(train[trained[train]], rows) for train, rows in splits]
+
+    def _refit(
+        self,
+        X: Matrix,
+        Y: np.ndarray,
+        judged: np.ndarray,
+        groups: Any,
+        trained: np.ndarray,
+        splits: list[Split],
+        settings: dict[str, Any],
+        seed: int,
+    ) -> Self:
+        logger.info("Refitting with %s", settings)
+        model = clone(self.estimator).set_params(**clone(settings, safe=False))
+        if not validation_arguments(model):
+            return self._keep(
+                settings, [self._fit_one(model, X[trained], Y[trained], seed, _of_rows(groups, trained))]
+            )
+        return self._keep(
+            settings,
+            [
+                self._fit_one(model, X[train], Y[train], seed, _of_rows(groups, train), X[rows], judged[rows])
+                for train, rows in splits
+            ],
+        )
+
+    def _keep(self, settings: dict[str, Any], fits: list[Any]) -> Self:
+        self.best_params_, self.best_estimator_ = (
+            settings,
+            AveragedFits.of(fits) if len(fits) > 1 else fits[0],
+        )
+        return self
+
+    def _fit_one(self, model: Any, X: Matrix, Y: np.ndarray, seed: int, groups: Any, *validation: Any) -> Any:
+        adapted = self._adapted(seed_estimator(model, seed), seed, groups)
+        if not validation_arguments(model):
+            return adapted.fit(X, Y)
+        usable = self._accepts_missing_labels() | ~np.isnan(validation[1]).any(1)
+        return adapted.fit(X, Y, (validation[0][usable], validation[1][usable]))
+
+    def _accepts_missing_labels(self) -> bool:
+        declared = getattr(self.estimator, "supports_missing_labels", False) or self.per_label
+        declared = declared or supervision_of(self.estimator) == "positives_only"
+        return bool(declared if self.missing_labels is None else self.missing_labels)
+
+    def _candidates(self, seed: int) -> list[dict[str, Any]]:
+        grid = ParameterGrid(self.grid or {})
+        if self.max_candidates is None or len(grid) <= self.max_candidates:
+            return list(grid)
+        logger.warning(
+            "Trying %d of the grid's %d candidates (max_candidates).", self.max_candidates, len(grid)
+        )
+        drawn = np.random.default_rng(seed).choice(len(grid), self.max_candidates, replace=False)
+        return [grid[number] for number in sorted(drawn.tolist())]
+
+    def _usable_rows(self, Y: np.ndarray) -> np.ndarray:
+        usable = self._accepts_missing_labels() | ~np.isnan(Y).any(1)
+        self.n_dropped_rows_ = int((~usable).sum())
+        name = type(self.estimator).__name__
+        if usable.sum() < min(len(Y), 10):
+            raise ValueError(
+                f"{name} cannot use missing labels, and only {usable.sum()} of {len(Y)} rows have all theirs. "
+                + self._advice
+            )
+        if self.n_dropped_rows_:
+            logger.warning(
+                "%s cannot use missing labels: %d of %d rows left out.", name, self.n_dropped_rows_, len(Y)
+            )
+        return usable
+
+
+class ValidationSearch(Search, MultiLabelClassifier):
     """Pick the candidate with the best score on validation rows.
 
     The neural models also have their epoch chosen, and are compared by successive halving. An estimator whose
@@ -68,161 +273,10 @@ class ValidationSearch(MultiLabelClassifier):
     """
 
     supports_missing_labels = True
+    _advice = "Use ncem-exact, mlp or br-logistic, or `per_label: true` for a binary classifier."
 
-    def __init__(
-        self,
-        estimator: Any,
-        grid: dict[str, list[Any]] | None = None,
-        *,
-        tune_for: TuneFor = "average_precision",
-        max_candidates: int | None = None,
-        validation_rows: int = 500,
-        first_rung: int = Budget.first_rung,
-        patience: int = Budget.patience,
-        choose_epoch: bool = True,
-        per_label: bool | None = None,
-        missing_labels: bool | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.grid = grid
-        self.tune_for = tune_for
-        self.max_candidates = max_candidates
-        self.validation_rows = validation_rows
-        self.first_rung = first_rung
-        self.patience = patience
-        self.choose_epoch = choose_epoch
-        self.per_label = per_label
-        self.missing_labels = missing_labels
-        self.random_state = random_state
-
-    def fit(self, X: Any, y: Any, *, groups: Any = None, validation: Any = None) -> Self:
-        """Search and refit on X (rows x features) and y (rows x labels of 0, 1 and NaN).
-
-        Rows with one value of `groups` are held out together. If `validation` marks some rows as true, they
-        alone are held out, and no model is trained on them.
-        """
-        X, Y = self._begin_fit(X, y)
-        seed = draw_seed(self.random_state)
-        trained, splits = self._rows(Y, seed, groups, validation)
-        name, metric = tuned_metric(self.tune_for)
-        # With a given split the refit would repeat the search's own fit.
-        keeps_fits = validation is not None or bool(validation_arguments(self.estimator))
-
-        def fit_and_score(model: Any, split: InnerSplit) -> tuple[Any, np.ndarray]:
-            fitted = self._fit_one(model, split.X, split.Y, seed, split.validation_X, split.validation_Y)
-            if metric.takes == "probabilities" and not gives_probabilities(fitted):
-                raise ValueError(
-                    f"{type(model).__name__} gives no probabilities, so it cannot be tuned for {name}."
-                )
-            return fitted if keeps_fits else None, scores_of(fitted, split.validation_X)
-
-        candidates, objective = self._candidates(seed), objective_of(self.tune_for, Y[trained])
-        # One label has no ranking, and one candidate needs none. Anywhere else a NaN would hide a choice by chance.
-        has_fallback = isinstance(self.tune_for, str) and 1 in (Y.shape[1], len(candidates))
-        budget = Budget(self.first_rung, self.patience, self.choose_epoch, objective, has_fallback)
-        estimator = seed_estimator(clone(self.estimator), seed)
-        found = select(estimator, candidates, X, Y, splits, budget, fit_and_score)
-        self.candidates_ = [
-            {"settings": settings, name: metric.gain(value)}
-            for settings, value in zip(found.settings, found.values, strict=True)
-        ]
-        self.validation_rows_, self.validation_scores_, self.failures_ = (
-            found.rows,
-            found.scores[0],
-            found.failures,
-        )
-        if keeps_fits and found.models:
-            return self._keep(found.best, found.models)
-        errors = []
-        for settings, self.validation_scores_ in zip(found.settings, found.scores, strict=True):
-            try:
-                return self._refit(X, Y, trained, splits, settings, seed)
-            except Exception as error:
-                errors.append(error)
-                self.failures_.append(describe_failure(settings, error))
-                logger.warning("Dropped %s", self.failures_[-1])
-        raise errors[0]
-
-    def fit_with(
-        self, X: Any, Y: Any, settings: dict[str, Any], groups: Any = None, validation: Any = None
-    ) -> Self:
-        """Repeat the last step of `fit` with the settings that it chose, and no search."""
-        X, Y = self._begin_fit(X, Y)
-        seed = draw_seed(self.random_state)
-        return self._refit(X, Y, *self._rows(Y, seed, groups, validation), settings, seed)
-
-    def _rows(self, Y: np.ndarray, seed: int, groups: Any, validation: Any) -> tuple[np.ndarray, list[Split]]:
-        """Mark the rows that the final model trains on, and split the rows for the search."""
-        for name, values in (("groups", groups), ("validation", validation)):
-            if values is not None and np.shape(values) != (len(Y),):
-                raise ValueError(f"{name} must have one value for each of the {len(Y)} rows.")
-        given = None if validation is None else np.asarray(validation, bool)
-        trained = np.ones(len(Y), bool) if given is None else ~given
-        trained[trained] = self._usable_rows(Y[trained])
-        splits = validation_splits(len(Y), seed, self.validation_rows, groups, given)
-        return trained, [(train[trained[train]], rows) for train, rows in splits]
-
-    def _refit(
-        self,
-        X: Matrix,
-        Y: np.ndarray,
-        trained: np.ndarray,
-        splits: list[Split],
-        settings: dict[str, Any],
-        seed: int,
-    ) -> Self:
-        logger.info("Refitting with %s", settings)
-        model = clone(self.estimator).set_params(**clone(settings, safe=False))
-        if not validation_arguments(model):
-            return self._keep(settings, [self._fit_one(model, X[trained], Y[trained], seed)])
-        return self._keep(
-            settings,
-            [self._fit_one(model, X[train], Y[train], seed, X[rows], Y[rows]) for train, rows in splits],
-        )
-
-    def _keep(self, settings: dict[str, Any], fits: list[Any]) -> Self:
-        self.best_params_, self.best_estimator_ = (
-            settings,
-            AveragedFits.of(fits) if len(fits) > 1 else fits[0],
-        )
-        return self
-
-    def _fit_one(self, model: Any, X: Matrix, Y: np.ndarray, seed: int, *validation: Any) -> Any:
-        adapted = adapt(seed_estimator(model, seed), seed, self.per_label)
-        if not validation_arguments(model):
-            return adapted.fit(X, Y)
-        usable = self._accepts_missing_labels() | ~np.isnan(validation[1]).any(1)
-        return adapted.fit(X, Y, (validation[0][usable], validation[1][usable]))
-
-    def _accepts_missing_labels(self) -> bool:
-        declared = getattr(self.estimator, "supports_missing_labels", False) or self.per_label
-        return bool(declared if self.missing_labels is None else self.missing_labels)
-
-    def _candidates(self, seed: int) -> list[dict[str, Any]]:
-        grid = ParameterGrid(self.grid or {})
-        if self.max_candidates is None or len(grid) <= self.max_candidates:
-            return list(grid)
-        logger.warning(
-            "Trying %d of the grid's %d candidates (max_candidates).", self.max_candidates, len(grid)
-        )
-        drawn = np.random.default_rng(seed).choice(len(grid), self.max_candidates, replace=False)
-        return [grid[number] for number in sorted(drawn.tolist())]
-
-    def _usable_rows(self, Y: np.ndarray) -> np.ndarray:
-        usable = self._accepts_missing_labels() | ~np.isnan(Y).any(1)
-        self.n_dropped_rows_ = int((~usable).sum())
-        name = type(self.estimator).__name__
-        if usable.sum() < min(len(Y), 10):
-            raise ValueError(
-                f"{name} cannot use missing labels, and only {usable.sum()} of {len(Y)} rows have all theirs. "
-                "Use ncem-exact, mlp or br-logistic, or `per_label: true` for a binary classifier."
-            )
-        if self.n_dropped_rows_:
-            logger.warning(
-                "%s cannot use missing labels: %d of %d rows left out.", name, self.n_dropped_rows_, len(Y)
-            )
-        return usable
+    def _adapted(self, model: Any, seed: int, groups: np.ndarray | None) -> Any:
+        return adapt(model, seed, self.per_label)
 
     def _is_probabilistic(self) -> bool:
         if hasattr(self, "best_estimator_"):

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ncem_bench.conditions import Condition
 from ncem_bench.errors import InputError
-from ncem_bench.metrics.registry import METRICS, metric_named
+from ncem_bench.metrics.registry import is_built_in, metric_named
 from ncem_bench.report.design import Design
 from ncem_bench.report.files import read_table
-from ncem_bench.report.provenance import read_provenance
+from ncem_bench.report.provenance import conditions_in, read_provenance
 from ncem_bench.report.results import KEY, Results
 
 FINISHED = ("done", "reused")
 
-_DATASET_COLUMNS = ("dataset", "instances", "features", "labels", "cardinality", "family", "paper_dataset")
-_COUNTS = ("fit_seconds", "unranked_rows", "train_rows", "test_rows")
-_AREAS = ("blind_aupr", "informed_aupr")
+_DATASET_COLUMNS = ("dataset", "instances", "features", "labels", "family", "paper_dataset")
+_COUNTS = ("fit_seconds", "train_rows", "test_rows")
 
 
 def load_results(folder: Path) -> Results:
@@ -51,7 +51,7 @@ def load_results(folder: Path) -> Results:
     folds = _with_rule(path, complete_rows(path, folds, product(datasets, methods)), provenance)
 
     path = folder / "conditional.csv"
-    conditional = _read_if_present(path, [*KEY, *_AREAS])
+    conditional = _read_if_present(path, KEY)
     ran = set(_pairs(conditional))
     conditional = complete_rows(
         path, conditional, [pair for pair in product(datasets, methods) if pair in ran]
@@ -66,25 +66,61 @@ def load_results(folder: Path) -> Results:
     own = named_in_full(_read_if_present(path, [*KEY, "variant", *provenance["metrics"]]))
     own = _with_rule(path, complete_rows(path, own, product(datasets, provenance["variants"])), provenance)
 
+    path = folder / "conditions.csv"
+    under = named_in_full(
+        _read_if_present(path, [*KEY, "condition", "level", *provenance["metrics"], *_COUNTS])
+    )
+    pairs = [
+        (dataset, condition.applied_to(method))
+        for dataset in datasets
+        for condition, method in product(
+            conditions_in(provenance, dataset), [*methods, *provenance["variants"]]
+        )
+    ]
+    under = _with_rule(path, complete_rows(path, under, pairs), provenance)
+
     bootstrap = _read_if_present(folder / "bootstrap.csv", [*KEY, "metric", "units", "draws"])
     labels = _read_if_present(folder / "labels.csv", ["dataset", "method", "label"])
     audit = _read_if_present(folder / "audit.csv", ["dataset", "check", "severity", "detail"])
     return Results(
-        provenance, dataset_table, folds, conditional, variants, unfinished, audit, own, bootstrap, labels
+        provenance,
+        dataset_table,
+        folds,
+        conditional,
+        variants,
+        unfinished,
+        audit,
+        own,
+        bootstrap,
+        labels,
+        under,
     )
 
 
 def named_in_full(table: pd.DataFrame) -> pd.DataFrame:
-    """Rows of variants.csv, with METHOD/VARIANT as their method."""
+    """Rows of variants.csv or conditions.csv, with the full name of their variant as their method."""
+    if "condition" in table:
+        rows = zip(table["method"], table["condition"], table["level"], strict=True)
+        names = [Condition(kind, level).applied_to(method) for method, kind, level in rows]
+        return table.assign(method=names).drop(columns=["condition", "level"])
     if "variant" not in table:
         return table
     return table.assign(method=table["method"] + "/" + table["variant"]).drop(columns="variant")
 
 
-def named_by_variant(table: pd.DataFrame, provenance: dict[str, Any]) -> pd.DataFrame:
-    """The inverse of `named_in_full`."""
-    varies = [provenance["method_definitions"][name]["varies"] for name in table["method"]]
-    return table.assign(**{column: [each[column] for each in varies] for column in ("method", "variant")})
+def as_stored(name: str, table: pd.DataFrame, provenance: dict[str, Any]) -> pd.DataFrame:
+    """The inverse of `named_in_full`, for the per-fold file of this name."""
+    if name not in ("variants", "conditions"):
+        return table
+    definitions = [provenance["method_definitions"][method] for method in table["method"]]
+    if name == "variants":
+        return table.assign(
+            **{key: [each["varies"][key] for each in definitions] for key in ("method", "variant")}
+        )
+    table = table.assign(method=[each["under"]["method"] for each in definitions])
+    for place, column in enumerate(("condition", "level")):
+        table.insert(2 + place, column, [each["under"]["condition"][place] for each in definitions])
+    return table
 
 
 def _pairs(table: pd.DataFrame) -> list[tuple[str, str]]:
@@ -143,21 +179,23 @@ def _in_order(path: Path, table: pd.DataFrame, key: list[str], expected: Iterabl
 
 
 def _require_numbers(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> None:
-    """A wanted score may be empty only for lack of probabilities or a threshold, or if it is undefined on the fold."""
+    """A wanted score may be empty only if the method lacks what it takes, or if it is undefined on the fold."""
     wanted, own = provenance["metrics"], provenance["metric_definitions"]
     definitions = provenance.get("method_definitions", {})
     imported = np.array(["scores" in definitions.get(method, {}) for method in table["method"]], bool)
-    for column in (name for name in dict.fromkeys((*METRICS, *wanted, *_AREAS, *_COUNTS)) if name in table):
+    known = [name for name in table if name.startswith(("blind_", "informed_")) and name not in own]
+    counts = (*_COUNTS, "unranked_rows")
+    for column in (name for name in table if is_built_in(name) or name in (*wanted, *known, *counts)):
         bad = ~np.isfinite(pd.to_numeric(table[column], errors="coerce").to_numpy(dtype=float))
         empty = table[column].isna() | (table[column] == "")
-        if column in _COUNTS:
+        if column in counts:
             bad &= ~(imported & (column == "fit_seconds"))
-        elif column not in _AREAS and (
-            column in own or column not in wanted or metric_named(column).takes == "probabilities"
+        elif column not in known and (
+            column in own or column not in wanted or metric_named(column).may_be_unavailable
         ):
             bad &= ~empty.to_numpy()
         elif bad.any():
-            if "threshold_rule" in table and column not in _AREAS and metric_named(column).takes == "labels":
+            if "threshold_rule" in table and column not in known and metric_named(column).takes == "labels":
                 bad &= ~(empty & (table["threshold_rule"] == "none")).to_numpy()
             bad &= (
                 ~empty.groupby([table[key] for key in ("dataset", "repeat", "fold")])
