@@ -271,6 +271,17 @@ dataset_definitions:
     duplicates: keep
     credit: Tox21 Data Challenge, 2014; Wu et al., MoleculeNet, 2018
 
+  yeastbp:
+    url: https://raw.githubusercontent.com/CcAmbiguous/Partial-Multi-label-Learning-Based-On-Near-Far-Neighborhood-Label-Enhancement-And-Nonlinear-Guidance/bf82fb52cef746cadb26da54a03d122d8acb82ee/datasets/yeastBP.mat
+    sha256: b70add8402d72038123407fb8f0f05f9c5344a182769143856283f821c8bf97e
+    labels: {matrix: target}
+    training_labels: {matrix: partial_labels}
+    supervision: candidates
+    # The features are a square matrix, whose rows are taken as the proteins.
+    transposed: [target, partial_labels]
+    duplicates: keep
+    credit: Yu et al., ICDM 2018
+
   # With the split that Mulan publishes.
   bibtex-official:
     url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex-train.arff

@@ -149,6 +149,44 @@ method_definitions:
     search:
       learning_rate: [0.0007, 0.002, 0.006, 0.02]
 
+  # For imperfect labels. The first three are the network of `mlp` with another loss. Each grid holds its paper's value.
+  wan:
+    title: WAN
+    revision: 1
+    estimator: ncem_bench.LossMLP
+    params: {loss: wan}
+    search:
+      # A single positive gives a weak signal, and on dense features more dropout than `mlp` needs then helps.
+      input_dropout: &wide_dropouts [0.0, 0.3, 0.6, 0.8]
+      loss__power: [0.0, 0.5, 1.0, 1.5]
+
+  entropy-max:
+    title: Entropy maximisation
+    revision: 1
+    estimator: ncem_bench.LossMLP
+    params: {loss: entropy-max}
+    search:
+      input_dropout: *wide_dropouts
+      loss__alpha: [0.02, 0.1, 0.4, 1.6]
+
+  asymmetric:
+    title: Asymmetric loss
+    revision: 1
+    estimator: ncem_bench.LossMLP
+    params: {loss: asymmetric}
+    search:
+      input_dropout: *wide_dropouts
+      loss__gamma_negative: [0.0, 2.0, 4.0, 10.0]
+
+  # `l1` keeps its default. A lower one lets the sparse part take true labels' weights, and a higher one leaves it empty.
+  pml-ni:
+    title: PML-NI
+    revision: 1
+    estimator: ncem_bench.PMLNI
+    search:
+      ridge: [0.02, 0.2, 1.0, 5.0, 25.0, 150.0]
+      trace: [0.0, 0.04, 0.12, 0.35]
+
   # The paper describes it, but does not run it.
   dbm:
     title: DBM

@@ -38,7 +38,15 @@ QUICK = [
     nb.CGMVAE(4, 128, stop_epoch=15, batch_size=32, learning_rate=0.005, dropout=0.1),
     nb.ExactNCEM((32,), n_members=2, input_dropout=0.1, stop_epoch=15),
     nb.MLP((32,), n_members=2, input_dropout=0.1, stop_epoch=25, second_stage=False),
-    nb.LossMLP((32,), n_members=1, input_dropout=0.1, stop_epoch=25),
+    # With these values the loss is calibrated, as some tests expect.
+    nb.LossMLP(
+        (32,),
+        loss="asymmetric",
+        loss_params={"gamma_negative": 0, "margin": 0},
+        n_members=1,
+        input_dropout=0.1,
+        stop_epoch=25,
+    ),
 ]
 _BRIEF = {"max_epochs": 2, "stop_epoch": 2, "batch_size": 120, "n_gibbs_steps": 3, "n_estimators": 4}
 

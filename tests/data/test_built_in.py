@@ -104,6 +104,18 @@ def test_a_further_set_has_its_published_size(
     assert data.Y.sum(axis=1).mean() == pytest.approx(cardinality, abs=0.001)
 
 
+def test_tox21_has_text_and_unknown_labels(built_in, mirror, offline, tmp_path):
+    data = read_definition(obtain(offline(built_in["tox21"]), tmp_path, str(mirror)))
+    assert (data.X.shape, data.Y.shape, list(data.texts)) == ((8014, 0), (8014, 12), ["smiles"])
+    assert np.isnan(data.Y).mean() == pytest.approx(0.17, abs=0.005)
+
+
+def test_yeastbp_has_candidates_that_hold_its_true_labels(built_in, mirror, offline, tmp_path):
+    data = read_definition(obtain(offline(built_in["yeastbp"]), tmp_path, str(mirror)))
+    assert (data.X.shape, data.X.nnz, data.Y.shape) == ((6139, 6139), 552_430, (6139, 217))
+    assert (data.Y.sum(), data.observed.sum()) == (33_990, 36_375) and (data.observed >= data.Y).all()
+
+
 @pytest.mark.parametrize("name", TABLE_II)
 def test_published_set_matches_table_ii(name, built_in, mirror, offline, tmp_path):
     dataset = read_definition(obtain(offline(built_in[name]), tmp_path, str(mirror)))

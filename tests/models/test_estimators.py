@@ -44,7 +44,7 @@ def test_defaults_give_a_good_model_on_unscaled_data(model, make):
 def test_outputs_have_the_promised_form(model):
     X, Y = make_problem()
     before = model.get_params()
-    assert set(vars(model)) == set(before)
+    assert set(vars(model)) == set(model.get_params(deep=False))
     assert model.fit(X, Y) is model and model.get_params() == before
     assert all(name.endswith("_") for name in set(vars(model)) - set(before))
     assert scores_of(model, X).shape == model.predict(X).shape == Y.shape
@@ -127,7 +127,7 @@ def test_bad_input_raises_value_error(model):
 def test_every_numeric_setting_is_checked(model):
     numeric = [name for name, value in model.get_params().items() if type(value) in (int, float)]
     for name in set(numeric) - {"random_state"}:
-        with pytest.raises(ValueError, match=name):
+        with pytest.raises(ValueError, match=name.split("__")[-1]):
             clone(model).set_params(**{name: -1}).fit(*make_problem())
 
 

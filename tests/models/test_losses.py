@@ -27,7 +27,7 @@ def asymmetric(positive, negative, margin):
 # The cost of a positive, of a negative, and of an unobserved label with and without known negatives.
 FORMULAS = [
     (WeakNegativesLoss(), -np.log(P), -np.log(1 - P), *[-np.log(1 - P) / 4] * 2),
-    (WeakNegativesLoss(2), -np.log(P), -np.log(1 - P), *[-np.log(1 - P) / 2] * 2),
+    (WeakNegativesLoss(0.5), -np.log(P), -np.log(1 - P), *[-np.log(1 - P) / 2] * 2),
     (EntropyMaxLoss(0.2), -np.log(P), -np.log(1 - P), *[-0.2 * bernoulli(P).entropy()] * 2),
     asymmetric(0, 4, 0.05),
     asymmetric(0.5, 0.5, 0.2),
@@ -58,6 +58,7 @@ def test_extreme_logits_have_finite_gradients(loss):
         ({"loss": "asymmetric", "loss__margin": 1}, "margin must be"),
         ({"loss": "entropy-max", "loss__alpah": 1}, "Did you mean 'alpha'"),
         ({"loss": "mine.loss"}, "loss must be"),
+        ({"loss_params": 3}, "loss_params must be"),
         ({"supervision": "partial"}, "supervision must be"),
     ],
 )

@@ -11,10 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from ncem_bench.conditions import SUPERVISIONS
 from ncem_bench.models import base
 from ncem_bench.models.base import Rule
 
-SUPERVISION = base.one_of("complete", "candidates", "positives_only", "noisy")
+SUPERVISION = base.one_of(*SUPERVISIONS)
 
 
 def masked_cross_entropy(logits: Tensor, Y: Tensor) -> Tensor:
@@ -69,14 +70,14 @@ class CellLoss:
 class WeakNegativesLoss(CellLoss):
     """WAN (Cole et al., CVPR 2021): cross-entropy, with each unobserved label as a negative of little weight.
 
-    The weight is `relative_weight` / (labels - 1), and theirs has 1.
+    The weight is 1 / (labels - 1)^power. Theirs has the power 1, and 0 gives an unobserved label the full weight.
     """
 
-    relative_weight: float = 1.0
-    _rules: ClassVar[dict[str, Rule]] = {"relative_weight": base.POSITIVE}
+    power: float = 1.0
+    _rules: ClassVar[dict[str, Rule]] = {"power": base.NOT_NEGATIVE}
 
     def unobserved(self, logits: Tensor, positives_only: bool) -> Tensor:
-        return self.relative_weight / max(logits.shape[1] - 1, 1) * self.negative(logits)
+        return self.negative(logits) / max(logits.shape[1] - 1, 1) ** self.power
 
 
 @dataclass

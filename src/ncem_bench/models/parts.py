@@ -33,7 +33,8 @@ class WithParts(BaseEstimator):
         params = super().get_params(deep)
         for part in self._parts:
             if deep and f"{part}_params" in params:
-                arguments = self._arguments_of(part) | (params[f"{part}_params"] or {})
+                given = params[f"{part}_params"]
+                arguments = self._arguments_of(part) | (given if isinstance(given, dict) else {})
                 params |= {f"{part}__{name}": value for name, value in arguments.items()}
         return params
 
@@ -51,6 +52,8 @@ class WithParts(BaseEstimator):
     def _check_arguments(self, part: str, function: Any) -> None:
         """Raise ValueError if PART_params has a name that `function` would refuse."""
         given, declared = getattr(self, f"{part}_params") or {}, self._arguments_of(part)
+        if not isinstance(given, dict):
+            raise ValueError(f"{type(self).__name__}: {part}_params must be a dict, not {given!r}.")
         for name in (name for name in given if name not in declared):
             kinds = (
                 [each.kind for each in inspect.signature(function).parameters.values()] if function else []

@@ -46,7 +46,7 @@ CLASSES = {
     "Forest": Saved("ncem_bench", _CLASSIFIER | _fitted("prior trees labels")),
     "PMLNI": Saved("ncem_bench", _CLASSIFIER | _fitted("origin links noise_weights")),
     "LossMLP": Saved("ncem_bench", _NETWORK | _fitted("members second_stage offsets")),
-    "WeakNegativesLoss": Saved("ncem_bench.models.losses", _plain("relative_weight")),
+    "WeakNegativesLoss": Saved("ncem_bench.models.losses", _plain("power")),
     "EntropyMaxLoss": Saved("ncem_bench.models.losses", _plain("alpha")),
     "AsymmetricLoss": Saved("ncem_bench.models.losses", _plain("gamma_negative gamma_positive margin")),
     "CGMVAE": Saved("ncem_bench", _TORCH),

@@ -5,6 +5,7 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 from ncem_bench.data.load import load_dataset
+from ncem_bench.data.readers import matrices
 
 
 def random_problem(seed):
@@ -92,3 +93,15 @@ def test_square_matrix_needs_its_orientation(tmp_path, holds, refused):
 @pytest.mark.parametrize("content", [b"MATLAB 7.3 MAT-file" + bytes(200), b"MATLAB 5.0 MAT-file", b"x" * 300])
 def test_unreadable_mat(write, refused, content):
     refused(["bad.mat", "-v7"], write("bad.mat", content))
+
+
+@pytest.mark.parametrize(("large", "filled", "is_sparse"), [(100, 7, True), (100, 8, False), (150, 7, False)])
+def test_large_features_that_are_nearly_all_zero_become_sparse(
+    tmp_path, monkeypatch, holds, large, filled, is_sparse
+):
+    monkeypatch.setattr(matrices, "_LARGE_CELLS", large)
+    X, Y = np.zeros((30, 5)), random_problem(0)[1]
+    X.flat[:filled] = 2.5
+    savemat(tmp_path / "a.mat", {"data": X.T, "target": Y})
+    holds(dataset := load_dataset(tmp_path / "a.mat"), X, Y)
+    assert sparse.issparse(dataset.X) == is_sparse

@@ -17,6 +17,9 @@ USUAL_NAMES = {
     "labels": {"y", "target", "targets", "labels", "label", "gnd"},
 }
 
+# Centring would fill a large matrix that is nearly all zeros, and make every fit many times slower.
+_LARGE_CELLS, _SPARSE_BELOW = 1 << 25, 0.05
+
 Shapes = dict[str, tuple[int, int]]
 Load = Callable[[str], Any]
 
@@ -115,6 +118,14 @@ def _orientation(source: str, pair: Sequence[str], shapes: Shapes, options: Read
     raise InputError(f"{described}, so their instances do not match. Check the names, and any `transposed`.")
 
 
+def _is_better_sparse(matrix: Any) -> bool:
+    return (
+        isinstance(matrix, np.ndarray)
+        and matrix.size > _LARGE_CELLS
+        and np.count_nonzero(matrix) < _SPARSE_BELOW * matrix.size
+    )
+
+
 def _read_pair(
     source: str, kind: str, pair: Sequence[str], shapes: Shapes, load: Load, options: ReadOptions
 ) -> Table:
@@ -129,6 +140,8 @@ def _read_pair(
             raise InputError(f"{place} has no instances.")
         if blocks or not sparse.issparse(matrix):
             limits.check_dense(place, *matrix.shape)
+        if not blocks and _is_better_sparse(matrix):
+            matrix = sparse.csr_matrix(matrix.astype(float) if matrix.dtype == np.float16 else matrix)
         blocks.append((matrix.T if axis else matrix).astype(float))
     X, Y = blocks[0], blocks[1] if len(blocks) > 1 else np.empty((blocks[0].shape[0], 0))
     features, labels = numbered("x", X.shape[1]), numbered("y", Y.shape[1])

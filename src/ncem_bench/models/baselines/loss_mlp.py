@@ -39,7 +39,7 @@ class LossMLP(WithParts, MLP):
         Under "positives_only", every label that is not 1 is unobserved. Otherwise only NaN is.
     """
 
-    relative_cost = 0.8
+    relative_cost = 1.2
     second_stage = False
     _parts = ("loss",)
     _rules: ClassVar[dict[str, Rule]] = {
