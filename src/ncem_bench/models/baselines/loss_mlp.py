@@ -97,7 +97,7 @@ class LossMLP(WithParts, MLP):
         return super().predict_proba(X)
 
     def _arguments_of(self, part: str) -> dict[str, Any]:
-        return declared_arguments(_LOSSES[self.loss]) if self._rules["loss"].holds(self.loss) else {}
+        return declared_arguments(_LOSSES.get(str(self.loss)))
 
     def _loss(self) -> CellLoss:
         return _LOSSES[self.loss](**(self.loss_params or {}))
