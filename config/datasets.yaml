@@ -277,7 +277,7 @@ dataset_definitions:
     labels: {matrix: target}
     training_labels: {matrix: partial_labels}
     supervision: candidates
-    # The features are a square matrix, whose rows are taken as the proteins.
+    # The features are a square matrix, whose rows are the proteins, as in the code that comes with this copy.
     transposed: [target, partial_labels]
     duplicates: keep
     credit: Yu et al., ICDM 2018

@@ -119,7 +119,7 @@ def _orientation(source: str, pair: Sequence[str], shapes: Shapes, options: Read
 
 
 def _is_better_sparse(matrix: Any) -> bool:
-    return (
+    return bool(
         isinstance(matrix, np.ndarray)
         and matrix.size > _LARGE_CELLS
         and np.count_nonzero(matrix) < _SPARSE_BELOW * matrix.size

@@ -62,7 +62,7 @@ def dual_coefficients(kernel: np.ndarray, targets: np.ndarray, known: np.ndarray
         if len(rows) ** 3 / 3 > 2 * _USUAL_STEPS * len(kernel) ** 2 * len(columns):
             left += columns
         else:
-            cells = np.ix_(rows, columns)
+            cells = np.ix_(rows, np.array(columns))
             coefficients[cells] = ridge_inverse(kernel[np.ix_(rows, rows)], alpha)(targets[cells])
     if left:
         mask = known[:, left]

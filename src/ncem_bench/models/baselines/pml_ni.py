@@ -66,7 +66,7 @@ class PMLNI(MultiLabelClassifier):
         if self.relative:
             scales = [
                 1 / inverse_penalty(X, None, 1),
-                np.linalg.norm(error.moments, 2),
+                float(np.linalg.norm(error.moments, 2)),
                 abs(error.moments).max(),
             ]
         penalties = Penalties(*np.multiply([self.ridge, self.trace, self.l1], scales).tolist())
