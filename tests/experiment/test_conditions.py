@@ -1,12 +1,14 @@
 """Training on damaged labels: what each kind does, that no choice sees the truth, and the tables that come of it."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from project import Project
+import yaml
+from project import ROOT, Project
 from scipy import io, stats
 from sklearn.metrics import f1_score
 from toy import all_states, make_problem
@@ -370,3 +372,12 @@ def test_a_fit_that_dropped_rows_is_made_again_once_its_method_can_use_them(tmp_
 def test_a_wrong_condition_is_refused(overlay, message):
     with pytest.raises(InputError, match=message):
         load_config({"name": "t"} | overlay)
+
+
+def test_the_tutorials_loss_is_searched_on_unknown_labels(tmp_path):
+    shutil.copytree(ROOT / "examples/own-loss", tmp_path, dirs_exist_ok=True)
+    project = Project(tmp_path)
+    project.config = yaml.safe_load((tmp_path / "doubt.yaml").read_text()) | {"only_folds": [0]}
+    rows = project.run().conditions.query("method == 'doubtful'")
+    assert (rows.dropped_rows == 0).all() and rows.average_precision.is_monotonic_decreasing
+    assert {json.loads(params)["loss__guess"] for params in rows.params} <= {0.1, 0.3}

@@ -163,3 +163,11 @@ def test_the_default_loss_takes_an_unobserved_label_as_negative():
     expected = model.fit(X, Y).predict_proba(X)
     model.set_params(supervision="positives_only").fit(X, np.where(Y == 1, 1, np.nan))
     np.testing.assert_array_equal(model.predict_proba(X), expected)
+
+
+def test_the_search_passes_on_its_own_missing_labels():
+    X, Y = make_problem()
+    loss = lambda logits, Y: signed(logits, Y.nan_to_num())  # noqa: E731
+    model = nb.TorchClassifier(nn.Linear, loss=loss, stop_epoch=1)
+    search = nb.ValidationSearch(model, validation_rows=1, missing_labels=True)
+    assert search.fit(X, np.where(X[:, :5] > 1, np.nan, Y)).n_dropped_rows_ == 0

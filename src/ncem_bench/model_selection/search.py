@@ -103,7 +103,7 @@ class Search:
         # One label has no ranking, and one candidate needs none. Anywhere else a NaN would hide a choice by chance.
         has_fallback = isinstance(self.tune_for, str) and 1 in (Y.shape[1], len(candidates))
         budget = Budget(self.first_rung, self.patience, self.choose_epoch, objective, has_fallback)
-        estimator = seed_estimator(clone(self.estimator), seed)
+        estimator = seed_estimator(self._new_estimator(), seed)
         found = select(estimator, candidates, X, Y, splits, budget, fit_and_score, judged)
         self.candidates_ = [
             {"settings": settings, name: metric.gain(value)}
@@ -141,6 +141,12 @@ class Search:
         judged = self._validation_labels(Y, y_validation)
         return self._refit(X, Y, judged, groups, *self._rows(Y, seed, groups, validation), settings, seed)
 
+    def _new_estimator(self) -> Any:
+        """One that has a `missing_labels` of its own, as `TorchClassifier` does, is told ours."""
+        estimator = clone(self.estimator)
+        takes_it = self.missing_labels is not None and "missing_labels" in estimator.get_params(deep=False)
+        return estimator.set_params(missing_labels=self.missing_labels) if takes_it else estimator
+
     def _validation_labels(self, Y: np.ndarray, given: Any) -> np.ndarray:
         if given is None:
             return as_validation_labels(Y, supervision_of(self.estimator))
@@ -171,7 +177,7 @@ class Search:
         seed: int,
     ) -> Self:
         logger.info("Refitting with %s", settings)
-        model = clone(self.estimator).set_params(**clone(settings, safe=False))
+        model = self._new_estimator().set_params(**clone(settings, safe=False))
         if not validation_arguments(model):
             return self._keep(
                 settings, [self._fit_one(model, X[trained], Y[trained], seed, _of_rows(groups, trained))]

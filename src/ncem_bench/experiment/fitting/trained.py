@@ -83,7 +83,9 @@ def _search(method: dict[str, Any], view: View, inherited: dict[str, Any]) -> An
         # Scaling each column would undo the weights of TF-IDF.
         estimator.set_params(scaling=params.get("scaling", "none"))
     if "supervision" in estimator.get_params(deep=False) and "supervision" not in params:
-        estimator.set_params(supervision=view.labelling.supervision)
+        # Told "positives_only", it would read the assumed negatives as unobserved again.
+        assumed = method.get("assume_negative") and view.labelling.supervision == "positives_only"
+        estimator.set_params(supervision="complete" if assumed else view.labelling.supervision)
     grid = {name: [build_value(value) for value in values] for name, values in method["search"].items()}
     return view.task.search(estimator, grid, random_state=view.seed, **method["options"])
 
