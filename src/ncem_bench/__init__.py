@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from ncem_bench.models.ncem.dbm import DBM
     from ncem_bench.models.ncem.estimators import CRBM, NCEM
     from ncem_bench.models.ncem.nnet import NNet
+    from ncem_bench.models.regression.bagged import RegressorChains, SingleTarget, StackedSingleTarget
+    from ncem_bench.models.regression.exact import ExactNCEMRegressor
+    from ncem_bench.models.regression.ncem import NCEMRegressor
+    from ncem_bench.models.regression.plain import MultiTargetExtraTrees, MultiTargetRidge
     from ncem_bench.models.torch_classifier import TorchClassifier
     from ncem_bench.saving.model_file import load_model, save_model
 
@@ -37,11 +41,18 @@ __all__ = [
     "NCEM",
     "BRLogistic",
     "ExactNCEM",
+    "ExactNCEMRegressor",
     "Forest",
     "KernelRidge",
     "MLkNN",
+    "MultiTargetExtraTrees",
+    "MultiTargetRidge",
+    "NCEMRegressor",
     "NNet",
     "RAkEL",
+    "RegressorChains",
+    "SingleTarget",
+    "StackedSingleTarget",
     "TorchClassifier",
     "TunedThreshold",
     "ValidationSearch",
@@ -72,6 +83,13 @@ _HOMES = {
     "NCEM": "models.ncem.estimators",
     "NNet": "models.ncem.nnet",
     "BRLogistic": "models.baselines.br_logistic",
+    "ExactNCEMRegressor": "models.regression.exact",
+    "NCEMRegressor": "models.regression.ncem",
+    "SingleTarget": "models.regression.bagged",
+    "StackedSingleTarget": "models.regression.bagged",
+    "RegressorChains": "models.regression.bagged",
+    "MultiTargetExtraTrees": "models.regression.plain",
+    "MultiTargetRidge": "models.regression.plain",
     "TorchClassifier": "models.torch_classifier",
     "TunedThreshold": "model_selection.threshold",
     "ValidationSearch": "model_selection.search",

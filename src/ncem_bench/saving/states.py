@@ -29,6 +29,8 @@ _CLASSIFIER = _INPUTS | _fitted("n_labels classes")
 _LINEAR = _CLASSIFIER | _fitted("origin C")
 _NETWORK = _CLASSIFIER | _fitted("seed chosen scaler coefs intercepts coupling n_epochs")
 _TORCH = _CLASSIFIER | _fitted("seed chosen scaler n_epochs weights")
+_REGRESSOR = _INPUTS | _fitted("n_targets is_vector target_mean target_scale modelled")
+_GAUSSIAN = _REGRESSOR | _fitted("seed inputs weights slope spread n_epochs")
 _ADAPTER = _fitted("ever_on varying dense per_label models scoring_method probabilistic")
 _SCALER = _INPUTS | _fitted("n_samples_seen scale")
 _SEARCH = _fitted(
@@ -51,6 +53,21 @@ CLASSES = {
     "NNet": Saved("ncem_bench", _NETWORK),
     "ExactNCEM": Saved("ncem_bench", _NETWORK | _fitted("members")),
     "MLP": Saved("ncem_bench", _NETWORK | _fitted("members second_stage")),
+    "ExactNCEMRegressor": Saved("ncem_bench", _GAUSSIAN),
+    "NCEMRegressor": Saved("ncem_bench", _GAUSSIAN),
+    "SingleTarget": Saved("ncem_bench", _REGRESSOR | _fitted("bags")),
+    "StackedSingleTarget": Saved("ncem_bench", _REGRESSOR | _fitted("stages")),
+    "RegressorChains": Saved("ncem_bench", _REGRESSOR | _fitted("orders chains")),
+    "MultiTargetExtraTrees": Saved("ncem_bench", _REGRESSOR | _fitted("forests")),
+    "MultiTargetRidge": Saved("ncem_bench", _REGRESSOR | _fitted("scaler weights intercepts")),
+    "BaggedTrees": Saved(
+        "ncem_bench.models.regression.trees",
+        _plain("roots features thresholds children values depth least_rows"),
+    ),
+    "BoundedScaler": Saved(
+        "ncem_bench.models.regression.features", _plain("sparse filled low high scaler factors")
+    ),
+    "NetworkInputs": Saved("ncem_bench.models.regression.features", _plain("standard rank n_ramps")),
     "ValidationSearch": Saved("ncem_bench", _CLASSIFIER | _SEARCH),
     "TunedThreshold": Saved("ncem_bench", _CLASSIFIER | _fitted("search threshold")),
     "Preprocessor": Saved(
