@@ -35,6 +35,11 @@ def test_a_bag_answers_as_scikit_learns_trees_do_where_a_node_has_enough_rows(rn
     np.testing.assert_allclose(estimates, np.average(np.array(answers)[:, :50], 0, counts == 0))
 
 
+def test_a_lone_tree_keeps_its_bootstrap(rng):
+    X = rng.normal(size=(60, 1))
+    assert nb.SingleTarget(1, random_state=0).fit(X, X[:, 0]).score(X, X[:, 0]) > 0.8
+
+
 def test_the_out_of_bag_error_leaves_out_the_trees_variance(rng):
     predictions, unseen = 0.5 + rng.normal(size=(4, 20_000)), np.arange(4)[:, None] > np.zeros(20_000)
     predictions[0] = 100

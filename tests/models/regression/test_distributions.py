@@ -70,7 +70,7 @@ def test_the_mixtures_density_is_scipys_for_every_pattern_of_gaps():
     patterns = all_states(3).astype(bool)
     mixture, y = make_mixture(targets=3, rows=8), np.array([0.4, -1.0, 0.7])
     found = mixture.log_density(torch.tensor(np.where(patterns, y, NAN)))[0]
-    shared = np.linalg.inv(mixture.whitener[0].T @ mixture.whitener[0])
+    shared = np.linalg.inv((mixture.whitener[0].T @ mixture.whitener[0]).numpy())
     states = list(
         zip(
             *(each[0, 0].numpy() for each in (mixture.log_weights, mixture.means, mixture.scales)),

@@ -19,7 +19,7 @@ def name(model):
 
 
 def two_modes(rows=300):
-    """At the origin, the targets are near (120, -2) or (80, 2), with a tenth of that distance as noise."""
+    """At the origin, the targets are near (120, -2) or (80, 2), with deviations of (2, 0.2)."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(rows, 3))
     Y = 0.5 * X[:, :1] + rng.choice([-2, 2], (rows, 1)) * [1, -1] + 0.2 * rng.normal(size=(rows, 2))
@@ -102,8 +102,8 @@ def test_noise_scores_as_the_mean_does_with_more_features_than_rows(model):
     model.set_params(max_epochs=50).fit(X[:60], Y[:60])
     ratio = np.linalg.norm(model.predict(X[60:]) - Y[60:]) / np.linalg.norm(Y[:60].mean(0) - Y[60:])
     assert 0.99 < ratio < 1.05
-    low, high = np.quantile(model.sample(X[60:], 60), [0.1, 0.9], axis=1)
-    assert 0.7 < ((low < Y[60:]) & (Y[60:] < high)).mean() < 0.9
+    # The network can memorise these rows, and its samples must not be narrow for that.
+    np.testing.assert_allclose(model.sample(X[60:90], 60).std(1).mean(0), Y[:60].std(0), rtol=0.25)
 
 
 def test_long_tails_few_values_copies_and_constants(model):

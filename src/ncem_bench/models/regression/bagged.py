@@ -100,7 +100,8 @@ class RegressorChains(_OverBaggedTrees):
     ----------
     n_chains : int
     n_estimators : int or "auto"
-        The trees for each target in each chain. "auto" divides those of `SingleTarget` among the chains.
+        The trees for each target in each chain. "auto" divides those of `SingleTarget` among the chains,
+        but leaves each at least five.
     max_features, random_state : as in `SingleTarget`
     """
 

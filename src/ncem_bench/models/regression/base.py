@@ -83,8 +83,13 @@ class MultiTargetRegressor(RegressorMixin, BaseEstimator):
         low, high = np.nanmin(Y, 0), np.nanmax(Y, 0)
         varies = low < high
         self.n_targets_ = Y.shape[1]
-        self.target_mean_ = np.where(varies, np.nanmean(Y, 0), low)
-        self.target_scale_ = np.where(varies, np.nanstd(Y, 0), 0.0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            self.target_mean_ = np.where(varies, np.nanmean(Y, 0), low)
+            self.target_scale_ = np.where(varies, np.nanstd(Y, 0), 0.0)
+        if len(
+            lost := np.flatnonzero(varies & ~(np.isfinite(self.target_scale_) & (self.target_scale_ > 0)))
+        ):
+            raise ValueError(f"Column {lost[0]} of y is too large or too small to square. Scale it first.")
         # If none varies, one stands in, so that there is always a model to ask.
         self.modelled_ = np.flatnonzero(varies) if varies.any() else np.zeros(1, np.int64)
         return self._standardised(Y) if varies.any() else np.zeros((len(Y), 1))

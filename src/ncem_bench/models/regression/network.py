@@ -86,7 +86,7 @@ class AveragedAdamW:
         self.weights = {name: part.requires_grad_() for name, part in self._named(self._current).items()}
 
     def averaged(self) -> Weights:
-        """In effect, the mean of the last third of the steps."""
+        """An average in which step t has a weight of about t^5."""
         return self._named(self._average.clone())
 
     def step(self, loss: Tensor) -> None:

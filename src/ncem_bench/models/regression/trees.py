@@ -95,7 +95,7 @@ def _bootstraps(
     draws = rng.choice(pool, (n_trees, len(pool)))
     counts = np.array([np.bincount(drawn, minlength=groups.max() + 1) for drawn in draws], np.float64)
     # With few trees, some groups are in every bootstrap. One tree gives each up, so that it has an estimate.
-    for group in np.flatnonzero(counts.all(0)):
+    for group in np.flatnonzero(counts.all(0) & (n_trees > 1)):
         tree = rng.randint(n_trees)
         if np.count_nonzero(counts[tree]) > 1:
             counts[tree, group] = 0
