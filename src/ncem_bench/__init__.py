@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from ncem_bench.models.ncem.dbm import DBM
     from ncem_bench.models.ncem.estimators import CRBM, NCEM
     from ncem_bench.models.ncem.nnet import NNet
+    from ncem_bench.models.regression.bagged import RegressorChains, SingleTarget, StackedSingleTarget
+    from ncem_bench.models.regression.exact import ExactNCEMRegressor
+    from ncem_bench.models.regression.ncem import NCEMRegressor
+    from ncem_bench.models.regression.plain import MultiTargetExtraTrees, MultiTargetRidge
     from ncem_bench.models.torch_classifier import TorchClassifier
     from ncem_bench.saving.model_file import load_model, save_model
 
@@ -40,12 +44,19 @@ __all__ = [
     "PMLNI",
     "BRLogistic",
     "ExactNCEM",
+    "ExactNCEMRegressor",
     "Forest",
     "KernelRidge",
     "LossMLP",
     "MLkNN",
+    "MultiTargetExtraTrees",
+    "MultiTargetRidge",
+    "NCEMRegressor",
     "NNet",
     "RAkEL",
+    "RegressorChains",
+    "SingleTarget",
+    "StackedSingleTarget",
     "TorchClassifier",
     "TunedThreshold",
     "ValidationSearch",
@@ -78,6 +89,13 @@ _HOMES = {
     "NCEM": "models.ncem.estimators",
     "NNet": "models.ncem.nnet",
     "BRLogistic": "models.baselines.br_logistic",
+    "ExactNCEMRegressor": "models.regression.exact",
+    "NCEMRegressor": "models.regression.ncem",
+    "SingleTarget": "models.regression.bagged",
+    "StackedSingleTarget": "models.regression.bagged",
+    "RegressorChains": "models.regression.bagged",
+    "MultiTargetExtraTrees": "models.regression.plain",
+    "MultiTargetRidge": "models.regression.plain",
     "TorchClassifier": "models.torch_classifier",
     "TunedThreshold": "model_selection.threshold",
     "ValidationSearch": "model_selection.search",
