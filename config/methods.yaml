@@ -206,6 +206,60 @@ method_definitions:
         - [sparsify, {estimator: ncem_bench.experiment.sparsify.Sparsify}]
         - [boomer, {estimator: mlrl.boosting.BoomerClassifier}]
 
+  # For continuous targets. Those without a grid choose inside their own fit: see docs/regression.md.
+  gaussian-exact:
+    title: Exact Gaussian NCEM
+    revision: 1
+    task: regression
+    estimator: ncem_bench.ExactNCEMRegressor
+
+  gaussian-ncem:
+    title: Gaussian NCEM
+    revision: 1
+    task: regression
+    estimator: ncem_bench.NCEMRegressor
+
+  single-target:
+    title: ST
+    revision: 1
+    task: regression
+    estimator: ncem_bench.SingleTarget
+
+  stacking:
+    title: SST
+    revision: 1
+    task: regression
+    estimator: ncem_bench.StackedSingleTarget
+
+  regressor-chains:
+    title: ERC
+    revision: 1
+    task: regression
+    estimator: ncem_bench.RegressorChains
+
+  extra-trees:
+    title: Extra trees
+    revision: 1
+    task: regression
+    estimator: ncem_bench.MultiTargetExtraTrees
+    search:
+      relative_features: [1, 4]
+      min_samples_leaf: [1, 4]
+
+  linear:
+    title: Ridge
+    revision: 1
+    task: regression
+    estimator: ncem_bench.MultiTargetRidge
+    search:
+      scaling: [standard, rank]
+
+  regression-blend:
+    title: Blend
+    revision: 1
+    task: regression
+    blend: [gaussian-exact, extra-trees, single-target, linear]
+
   # Variants for the paper's side claims. On each fold they start from the settings that their base chose.
   ncem-no-pretraining:
     title: NCEM without pre-training

@@ -12,19 +12,22 @@ from fitted import fit_fold
 from threadpoolctl import threadpool_limits
 from toy import make_documents, make_problem
 
+from ncem_bench.data.dataset import Dataset
 from ncem_bench.experiment.config.estimators import build_estimator, describe_value
 from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.identity import identify
 from ncem_bench.experiment.plan.methods import resolve_method
 from ncem_bench.files import read_json, write_text
-from ncem_bench.model_selection.blending import Blend
 from ncem_bench.model_selection.objective import objective_of
+from ncem_bench.tasks import TASKS
 
 FOLDER = Path(__file__).with_name("scores")
 CONFIG = load_config({})
 METHODS = list(CONFIG["method_definitions"])
-_BLENDED = ("br-logistic", "kernel-ridge")
+_CONFIGS = {name: load_config({}, task) for name, task in TASKS.items()}
+_BLENDED = {"classification": ("br-logistic", "kernel-ridge"), "regression": ("linear", "extra-trees")}
+_BLENDED_FOR = {"classification": "brier", "regression": "arrmse"}
 # Rounding on another processor moves a score by up to a third of this for NNet, and far less for the others.
 TOLERANCE = 1e-3
 
@@ -38,12 +41,20 @@ _SMALLEST = {"ncem_bench.NNet": {"max_epochs": 2}}
 _SMALLEST["ncem_bench.DBM"] = {"hidden_layer_sizes": [8, 6], "n_components": 4}
 
 
+def _task_of(name):
+    return CONFIG["method_definitions"][name].get("task", "classification")
+
+
+def _resolved(name):
+    return resolve_method(_CONFIGS[_task_of(name)], name)
+
+
 def identity_of(name):
-    return identify(CONFIG, name, resolve_method(CONFIG, name)).identity
+    return identify(CONFIG, name, _resolved(name)).identity
 
 
 def defaults_of(name):
-    method = resolve_method(CONFIG, name)
+    method = _resolved(name)
     if "blend" in method:
         return {}
     return describe_value(build_estimator(method["estimator"], method["params"]).get_params(deep=False))
@@ -51,9 +62,9 @@ def defaults_of(name):
 
 def small_method(name):
     """It is recorded with the scores, since a new grid in the config changes a fit's key and needs no revision."""
-    method = resolve_method(CONFIG, name)
+    method = _resolved(name)
     if "blend" in method:
-        return {"blend": list(map(small_method, _BLENDED))}
+        return {"blend": list(map(small_method, _BLENDED[_task_of(name)]))}
     accepted = build_estimator(method["estimator"], method["params"]).get_params()
     method["params"] = {key: value for key, value in _SHORTENED.items() if key in accepted} | method["params"]
     method["params"] |= _SMALLEST.get(method["estimator"], {})
@@ -73,22 +84,28 @@ def _problems():
     yield "sparse", sp.csr_matrix(X), Y, {"top_features": 0.9}
 
 
-def _fold(X, Y, preprocessing, method):
-    members = [_fold(X, Y, preprocessing, member) for member in method.get("blend", [])]
+def _fold(X, Y, preprocessing, method, task):
+    members = [_fold(X, Y, preprocessing, member, task) for member in method.get("blend", [])]
     if not members:
-        return fit_fold((X, Y), np.arange(len(Y)) % 3, method, preprocessing)
+        return fit_fold(
+            Dataset(X, Y, [], [], reading={"task": task}), np.arange(len(Y)) % 3, method, preprocessing
+        )
     validation = Y[members[0].validation_rows], [each.validation_scores for each in members]
-    blend, unseen = Blend.fit(
-        *validation, [each.probabilistic for each in members], objective_of("brier", Y), 0
+    blend, unseen = (
+        TASKS[task]
+        .blend()
+        .fit(*validation, [each.probabilistic for each in members], objective_of(_BLENDED_FOR[task], Y), 0)
     )
     return Record(scores=blend.combine([each.scores for each in members]), validation_scores=unseen)
 
 
-def replay(method):
+def replay(method, task):
     found = {}
     for problem, X, Y, preprocessing in _problems():
+        if task == "regression":
+            Y = Y[:, :2] + np.random.default_rng(0).normal(0, 0.3, (len(Y), 2))
         with threadpool_limits(1):
-            record = _fold(X, Y, preprocessing, method)
+            record = _fold(X, Y, preprocessing, method, task)
         found[f"{problem} choice"] = record.chosen
         for name in ("scores", "validation_scores", "informed"):
             if (scores := getattr(record, name)) is not None:
@@ -97,7 +114,7 @@ def replay(method):
 
 
 def differences(name, recorded):
-    found, now = replay(recorded["method"]), defaults_of(name)
+    found, now = replay(recorded["method"], _task_of(name)), defaults_of(name)
     changed = [
         f"the default of {key}" for key, value in recorded["defaults"].items() if now.get(key) != value
     ]
@@ -118,7 +135,8 @@ def record_new_revisions():
             head = {"code": identity_of(name), "defaults": defaults_of(name), "method": method}
             lines = [f" {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
             results = ",\n".join(
-                f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in replay(method).items()
+                f"  {json.dumps(key)}: {json.dumps(value)}"
+                for key, value in replay(method, _task_of(name)).items()
             )
             write_text(path, "\n".join(["{", *lines, ' "results": {', results, " }", "}\n"]))
             print(f"Recorded {name}.")
