@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ncem_bench.models.baselines.mlp import MLP
     from ncem_bench.models.baselines.rakel import RAkEL
     from ncem_bench.models.exact.estimator import ExactNCEM
+    from ncem_bench.models.mixture_head import MixtureHead
     from ncem_bench.models.ncem.dbm import DBM
     from ncem_bench.models.ncem.estimators import CRBM, NCEM
     from ncem_bench.models.ncem.nnet import NNet
@@ -40,6 +41,7 @@ __all__ = [
     "Forest",
     "KernelRidge",
     "MLkNN",
+    "MixtureHead",
     "NNet",
     "RAkEL",
     "TorchClassifier",
@@ -58,6 +60,7 @@ _HOMES = {
     "load_model": "saving.model_file",
     "save_model": "saving.model_file",
     "ExactNCEM": "models.exact.estimator",
+    "MixtureHead": "models.mixture_head",
     "MLP": "models.baselines.mlp",
     "KernelRidge": "models.baselines.kernel_ridge",
     "CRBM": "models.ncem.estimators",

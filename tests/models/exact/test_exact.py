@@ -16,8 +16,8 @@ from ncem_bench.models._nn.adamw import AdamW
 from ncem_bench.models._nn.compiled_ops import CompiledOps
 from ncem_bench.models._nn.network import ReLU, Weights, backpropagate, forward
 from ncem_bench.models._nn.ops import Ops
+from ncem_bench.models.exact.expectations import expectations, label_mixture
 from ncem_bench.models.exact.label_sets import best_for_f1, likeliest_sets
-from ncem_bench.models.exact.mixture import CompiledMixture, Mixture
 
 CPU = torch.device("cpu")
 SETS = all_states(5)
@@ -128,11 +128,12 @@ def test_compiled_expectations_are_the_gradient_of_the_log_sum(labels, states, s
         torch.randint(3, (6, labels), generator=generator)
     ]
     known[0], known[1] = np.nan, 1
-    log_sums = Mixture(fields.double(), coupling.double()).log_weights(known.double()).logsumexp(1)
+    mixture = label_mixture(fields.double(), coupling.double())
+    log_sums = mixture.log_weights(mixture.known(known)).logsumexp(1)
     log_sums.sum().backward()
-    for kind in (CompiledMixture, Mixture):
+    for ops in (CompiledOps(CPU), Ops(CPU)):
         into = torch.zeros(labels, states)
-        expected, log_masses = kind(fields.detach(), coupling.detach()).expectations(known, into, 2.0)
+        expected, log_masses = expectations(ops, fields.detach(), coupling.detach(), known, into, 2.0)
         torch.testing.assert_close(log_masses.double(), log_sums, rtol=1e-5, atol=1e-4)
         torch.testing.assert_close((expected, into / 2), (fields.grad, coupling.grad), rtol=1e-3, atol=1e-3)
 

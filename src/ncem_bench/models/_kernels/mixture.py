@@ -1,4 +1,4 @@
-"""Exact sums over the states of a one-hot hidden layer. `mixture.Mixture` states them as equations.
+"""Exact sums over the states of a one-hot hidden layer. `mixture_head.LabelMixture` states them as equations.
 
 With p = sigmoid(label field), 1 + exp(field + U) is (1 - p + p exp(U)) times a factor that all states share.
 So a state's weight is a product of such terms, and needs no exponential or logarithm for each label.
@@ -53,7 +53,7 @@ def expectations(
     into_coupling: np.ndarray,
     scale: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """See `Mixture.expectations`. `growth` is exp(coupling)."""
+    """See `exact.expectations`. `growth` is exp(coupling)."""
     n_labels, n_states = coupling.shape
     result, log_masses = np.empty_like(fields), np.empty(len(fields))
     ons, offs = np.empty_like(known), np.empty_like(known)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from scipy.special import expit, log_softmax, logit, softmax
+from scipy.special import log_softmax, softmax
 from torch import Tensor
 
 from ncem_bench.errors import suggest
@@ -19,37 +19,14 @@ from ncem_bench.models._nn.compiled_ops import CompiledOps
 from ncem_bench.models._nn.ensemble import EnsembleClassifier
 from ncem_bench.models._nn.network import ReLU, Weights, forward
 from ncem_bench.models._nn.ops import Ops
-from ncem_bench.models.base import Rule, draw_seed, prior_logits, row_blocks, with_both_classes
+from ncem_bench.models.base import Rule, draw_seed, row_blocks, with_both_classes
+from ncem_bench.models.exact.expectations import expectations, label_mixture
 from ncem_bench.models.exact.label_sets import best_for_f1, likeliest_set, likeliest_sets, sample_sets
-from ncem_bench.models.exact.mixture import Mixture, mixture
 from ncem_bench.models.joint import check_count, check_known, check_label_matrix, with_known
+from ncem_bench.models.mixture_head import starting_states
 
-_MOST_STATES = 256
-_PROTOTYPE_PULL = 4.0
 _CELLS_AT_ONCE = 1 << 21
 _LARGEST_FIELD = 300.0
-
-
-def starting_states(
-    Y: np.ndarray, n_states: int | str, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return U and c such that each state leans to a label set seen in training, and all are equally likely.
-
-    States that start alike stay alike for most of training, and the model then learns little about how
-    labels go together.
-    """
-    packed, counts = np.unique(np.packbits(Y == 1, axis=1), axis=0, return_counts=True)
-    size = int(np.clip(2 * len(packed), 16, _MOST_STATES) if n_states == "auto" else n_states)
-    drawn = rng.choice(
-        len(packed), size, replace=len(packed) < size, p=np.sqrt(counts) / np.sqrt(counts).sum()
-    )
-    coupling = _PROTOTYPE_PULL * np.unpackbits(packed[drawn], axis=1, count=Y.shape[1]).T + rng.normal(
-        0, 0.3, (Y.shape[1], size)
-    )
-    prior = prior_logits(Y)[:, None]
-    coupling -= logit(expit(prior + coupling).mean(1, keepdims=True)) - prior
-    coupling = coupling.clip(-LARGEST_COUPLING, LARGEST_COUPLING)
-    return coupling, (np.logaddexp(0, prior) - np.logaddexp(0, prior + coupling)).sum(0)
 
 
 class ExactNCEM(EnsembleClassifier):
@@ -134,7 +111,7 @@ class ExactNCEM(EnsembleClassifier):
         self.random_state = random_state
 
     def _new_weights(self, ops: Ops, n_features: int, Y: np.ndarray, rng: np.random.Generator) -> Weights:
-        coupling, state_bias = starting_states(Y, self.n_components, rng)
+        coupling, state_bias = starting_states(Y, self.n_components, rng, LARGEST_COUPLING)
         weights = Weights(
             (n_features, *self.hidden_layer_sizes, sum(coupling.shape)), coupling.shape, ops.device
         )
@@ -145,9 +122,9 @@ class ExactNCEM(EnsembleClassifier):
     def _output_gradient(
         self, ops: Ops, weights: Weights, fields: Tensor, labels: Tensor, into: Weights
     ) -> Tensor:
-        model, share = mixture(ops, fields, weights.coupling), 1 / len(labels)
-        free, _ = model.expectations(labels * torch.nan, into.coupling, share)
-        clamped, _ = model.expectations(labels, into.coupling, -share)
+        share = 1 / len(labels)
+        free, _ = expectations(ops, fields, weights.coupling, labels * torch.nan, into.coupling, share)
+        clamped, _ = expectations(ops, fields, weights.coupling, labels, into.coupling, -share)
         return free.sub_(clamped)
 
     def _constrain_(self, weights: Weights) -> None:
@@ -159,15 +136,17 @@ class ExactNCEM(EnsembleClassifier):
 
         `known` is rows x labels of 0, 1, or NaN for unknown. Known labels are returned unchanged.
         """
-        blocks = []
+        blocks, ops = [], self._ops()
         # The compiled kernel never holds a value for every row, label and state at once.
-        for models, given in self._blocks(X, known, 256 if isinstance(self._ops(), CompiledOps) else 1):
+        for models, given in self._blocks(X, known, 256 if isinstance(ops, CompiledOps) else 1):
             marginals, evidence = [], []
-            for model in models:
-                unused = torch.zeros_like(model.coupling)
-                expected, log_mass = model.expectations(given, unused, 0.0)
+            for fields, coupling in models:
+                unused = torch.zeros_like(coupling)
+                expected, log_mass = expectations(ops, fields, coupling, given, unused, 0.0)
                 marginals.append(expected[:, -self.n_labels_ :].cpu().double())
-                blind = log_mass if known is None else model.expectations(given * torch.nan, unused, 0.0)[1]
+                blind = log_mass
+                if known is not None:
+                    _, blind = expectations(ops, fields, coupling, given * torch.nan, unused, 0.0)
                 evidence.append((log_mass - blind).cpu().double())
             # By Bayes' rule, each member is weighted by the probability that it gave the known labels.
             pooled = (torch.stack(evidence).softmax(0)[:, :, None] * torch.stack(marginals)).sum(0)
@@ -194,12 +173,10 @@ class ExactNCEM(EnsembleClassifier):
     def log_likelihood(self, X: Any, Y: Any) -> np.ndarray:
         """Return log p(y | x) for each row, with missing labels (NaN) summed out."""
         Y = check_label_matrix(Y, self._check_features(X).shape[0], self.n_labels_, "Y")
-        blocks = [
-            torch.stack([_in_double(model).log_evidence(given.cpu().double()) for model in models]).logsumexp(
-                0
-            )
-            for models, given in self._blocks(X, Y)
-        ]
+        blocks = []
+        for models, given in self._blocks(X, Y):
+            mixtures = [label_mixture(fields.cpu().double(), U.cpu().double()) for fields, U in models]
+            blocks.append(torch.stack([mixture.log_prob(given) for mixture in mixtures]).logsumexp(0))
         return torch.cat(blocks).numpy() - np.log(len(self.members_))
 
     def sample_labels(
@@ -232,8 +209,10 @@ class ExactNCEM(EnsembleClassifier):
         )
         return np.array(sets), np.array(probabilities)
 
-    def _blocks(self, X: Any, known: Any, fewest_rows: int = 1) -> Iterator[tuple[list[Mixture], Tensor]]:
-        """Yield each member's mixture for a few rows at a time, and the rows' known labels."""
+    def _blocks(
+        self, X: Any, known: Any, fewest_rows: int = 1
+    ) -> Iterator[tuple[list[tuple[Tensor, Tensor]], Tensor]]:
+        """Yield each member's fields and coupling for a few rows at a time, and the rows' known labels."""
         X = self._check_features(X)
         known = check_known(known, X.shape[0], self.n_labels_)
         X, ops = self.scaler_.transform(X), self._ops()
@@ -243,10 +222,7 @@ class ExactNCEM(EnsembleClassifier):
         ):
             batch = ops.take(X, rows)
             yield (
-                [
-                    mixture(ops, forward(ops, layers, batch, ReLU())[1], coupling)
-                    for layers, coupling in members
-                ],
+                [(forward(ops, layers, batch, ReLU())[1], coupling) for layers, coupling in members],
                 ops.tensor(known[rows]),
             )
 
@@ -255,8 +231,8 @@ class ExactNCEM(EnsembleClassifier):
         for models, given in self._blocks(X, known):
             n_states = self.coupling_.shape[1]
             # members x rows x fields, and members x labels x states. Odds multiply, so no cell needs an exponential.
-            fields = np.array([model.fields.cpu().numpy() for model in models], np.float64)
-            factors = np.exp([model.coupling.cpu().numpy() for model in models], dtype=np.float64)
+            fields = np.array([output.cpu().numpy() for output, _ in models], np.float64)
+            factors = np.exp([coupling.cpu().numpy() for _, coupling in models], dtype=np.float64)
             factors = np.ascontiguousarray(factors.transpose(1, 0, 2))
             for row, labels in zip(fields.transpose(1, 0, 2), given.cpu().numpy(), strict=True):
                 odds = np.exp(row[:, n_states:].clip(-_LARGEST_FIELD, _LARGEST_FIELD)).T[:, :, None] * factors
@@ -268,7 +244,3 @@ class ExactNCEM(EnsembleClassifier):
                 ).sum(0)
                 on[told] = labels[told, None]
                 yield softmax(log_weights), on
-
-
-def _in_double(model: Mixture) -> Mixture:
-    return Mixture(model.fields.cpu().double(), model.coupling.cpu().double())
