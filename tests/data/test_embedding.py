@@ -123,7 +123,7 @@ def test_the_prefix_is_part_of_the_data_and_reaches_new_rows_even_without_the_de
     ],
 )
 def test_e5_models_get_their_prefix_unless_another_is_given(monkeypatch, model, given, used):
-    monkeypatch.setattr(embedding, "_revision_of", lambda model: "0")
+    monkeypatch.setattr(embedding, "revision_of", lambda model: "0")
     assert embedding.embedding_settings(model, given, "cpu").get("prefix") == used
 
 

@@ -10,13 +10,13 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ncem_bench.data.pretrained import locate, require_package, revision_of
 from ncem_bench.errors import InputError
-from ncem_bench.files import atomic_path, cache_home, can_write_in, folder_sha256
+from ncem_bench.files import atomic_path, cache_home, can_write_in
 
 Texts = dict[str, list[str]]  # by column
 
@@ -28,14 +28,14 @@ _LONGEST_WORD = 40
 
 def fetch_model(model: str) -> None:
     """Download all that a model needs into Hugging Face's cache, so that a machine without a network can embed."""
-    _load(model, _revision_of(model))
+    _load(model, revision_of(model))
 
 
 def embedding_settings(model: str, prefix: str | None, device: str) -> dict[str, Any]:
     """Describe how a new data set is embedded."""
     if prefix is None and _E5_MODELS.fullmatch(model):
         prefix = _E5_PREFIX
-    settings = {"embedding": model, "revision": _revision_of(model), "windows": True, "device": device}
+    settings = {"embedding": model, "revision": revision_of(model), "windows": True, "device": device}
     return settings if prefix is None else settings | {"prefix": prefix}
 
 
@@ -133,42 +133,8 @@ def _usable_device(name: str) -> str | None:
     return name
 
 
-def _revision_of(model: str) -> str:
-    """The commit of a model on the hub, or the checksum of a folder."""
-    if Path(model).expanduser().is_dir():
-        return folder_sha256(Path(model).expanduser())
-    _require_package()
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(model, "config.json")).parent.name
-    except Exception as error:
-        raise InputError(
-            f"The embedding '{model}' is neither a folder nor a model that could be downloaded "
-            f"({type(error).__name__}). Give its full name, such as sentence-transformers/all-MiniLM-L6-v2."
-        ) from error
-
-
-def _require_package() -> Any:
-    try:
-        import sentence_transformers
-    except ImportError as error:
-        raise InputError(
-            '`embedding` needs sentence-transformers: pip install "ncem-bench[embedding]".'
-        ) from error
-    return sentence_transformers
-
-
 @cache
 def _load(model: str, revision: str) -> Any:
-    folder = Path(model).expanduser()
-    if folder.is_dir() and folder_sha256(folder) != revision:
-        raise InputError(
-            f"{folder} no longer holds the embedding that this model was trained with. Restore it."
-        )
-    place = (
-        {"model_name_or_path": str(folder)}
-        if folder.is_dir()
-        else {"model_name_or_path": model, "revision": revision}
-    )
-    return _require_package().SentenceTransformer(**place, device="cpu", trust_remote_code=False)
+    place, commit = locate(model, revision)
+    library = require_package("sentence_transformers", "`embedding`")
+    return library.SentenceTransformer(place, revision=commit, device="cpu", trust_remote_code=False)

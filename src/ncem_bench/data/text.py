@@ -1,5 +1,6 @@
-"""Free text as TF-IDF features, learnt from training rows alone."""
+"""Free text as TF-IDF features, learnt from training rows alone, or as it is for a model that reads it."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.preprocessing import normalize
 from ncem_bench.data.dataset import TextRows
 from ncem_bench.data.preprocess import Preprocessor
 from ncem_bench.data.sizes import features_kept
+from ncem_bench.errors import InputError
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 # A word; a single character of a script without spaces; or one mark, since "!" and emoji say much.
@@ -24,9 +26,44 @@ _MOST_TERMS = 100_000
 _MANY_ROWS = 500
 
 
-def make_preprocessor(preprocessing: dict[str, Any]) -> "Preprocessor | TextPreprocessor":
+def make_preprocessor(
+    preprocessing: dict[str, Any], keep_text: bool = False
+) -> "Preprocessor | TextPreprocessor | KeepText":
+    """`keep_text` is for an estimator that declares `takes_text`."""
     others = {key: value for key, value in preprocessing.items() if key != "text"}
+    if keep_text:
+        return KeepText(**others)
     return TextPreprocessor(**others) if preprocessing.get("text") else Preprocessor(**others)
+
+
+class KeepText(TransformerMixin, BaseEstimator):
+    """Leave the text and any embedding as they are, and give the other features to a `Preprocessor`."""
+
+    def __init__(self, top_features: float | int | None = None, binarize: bool = False) -> None:
+        self.top_features = top_features
+        self.binarize = binarize
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        others = as_text_rows(X).X
+        self.others_ = Preprocessor(self.top_features, self.binarize).fit(others) if others.shape[1] else None
+        return self
+
+    def transform(self, X: Any) -> TextRows:
+        rows = as_text_rows(X)
+        return replace(rows, X=self.others_.transform(rows.X)) if self.others_ else rows
+
+
+def as_text_rows(X: Any) -> TextRows:
+    """A data set's `inputs`, a list of texts, or a table that holds only columns of text."""
+    if isinstance(X, TextRows):
+        return X
+    cells = np.asarray(X, dtype=object)
+    if cells.ndim not in (1, 2) or not cells.size or not all(isinstance(cell, str) for cell in cells.flat):
+        raise InputError(
+            "This model reads text. Give it a list of strings, or the `inputs` of a data set that names its "
+            '`text` columns. An absent text is "".'
+        )
+    return TextRows(np.zeros((len(cells), 0)), cells.reshape(len(cells), -1), None)
 
 
 class TextPreprocessor(TransformerMixin, BaseEstimator):
