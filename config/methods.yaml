@@ -168,6 +168,13 @@ method_definitions:
         - [sparsify, {estimator: ncem_bench.experiment.sparsify.Sparsify}]
         - [boomer, {estimator: mlrl.boosting.BoomerClassifier}]
 
+  # For text. It needs the `embedding` extra. Its rates fall to 0, so every candidate runs to its last epoch.
+  transformer:
+    title: Transformer
+    revision: 1
+    estimator: ncem_bench.TransformerClassifier
+    halving: {first_rung: 2, patience: 100}
+
   # Variants for the paper's side claims. On each fold they start from the settings that their base chose.
   ncem-no-pretraining:
     title: NCEM without pre-training

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ncem_bench.models.ncem.estimators import CRBM, NCEM
     from ncem_bench.models.ncem.nnet import NNet
     from ncem_bench.models.torch_classifier import TorchClassifier
+    from ncem_bench.models.transformer.estimator import TransformerClassifier
     from ncem_bench.saving.model_file import load_model, save_model
 
 __version__ = "0.3.0"
@@ -45,6 +46,7 @@ __all__ = [
     "NNet",
     "RAkEL",
     "TorchClassifier",
+    "TransformerClassifier",
     "TunedThreshold",
     "ValidationSearch",
     "load_dataset",
@@ -76,6 +78,7 @@ _HOMES = {
     "NNet": "models.ncem.nnet",
     "BRLogistic": "models.baselines.br_logistic",
     "TorchClassifier": "models.torch_classifier",
+    "TransformerClassifier": "models.transformer.estimator",
     "TunedThreshold": "model_selection.threshold",
     "ValidationSearch": "model_selection.search",
     **dict.fromkeys(("load_dataset", "load_predictions", "load_results", "run_experiment"), "experiment.api"),

@@ -4,19 +4,23 @@ After adding a method or raising a revision: PYTHONPATH=tests python -m replay.r
 """
 
 import json
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
+from encoders import write_encoder
 from fitted import fit_fold
+from posts import make_posts
 from threadpoolctl import threadpool_limits
 from toy import make_documents, make_problem
 
+from ncem_bench import load_dataset
 from ncem_bench.experiment.config.estimators import build_estimator, describe_value
 from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.identity import identify
-from ncem_bench.experiment.plan.methods import resolve_method
+from ncem_bench.experiment.plan.methods import abilities_of, resolve_method
 from ncem_bench.files import read_json, write_text
 from ncem_bench.model_selection.blending import Blend
 from ncem_bench.model_selection.objective import objective_of
@@ -84,11 +88,23 @@ def _fold(X, Y, preprocessing, method):
     return Record(scores=blend.combine([each.scores for each in members]), validation_scores=unseen)
 
 
+def _records(method):
+    if not abilities_of(method.get("estimator", "")).pretrained_model:
+        for problem, X, Y, preprocessing in _problems():
+            yield problem, _fold(X, Y, preprocessing, method)
+        return
+    posts = make_posts(90).assign(size=np.arange(90) % 7)
+    data = load_dataset(posts, {"column": "tags"}, text=["body"], id_column="id")
+    with tempfile.TemporaryDirectory() as folder:
+        tiny = method | {"params": method["params"] | {"model": write_encoder(folder)}}
+        yield "text", fit_fold(data, np.arange(90) % 3, tiny, {"text": True})
+
+
 def replay(method):
     found = {}
-    for problem, X, Y, preprocessing in _problems():
-        with threadpool_limits(1):
-            record = _fold(X, Y, preprocessing, method)
+    with threadpool_limits(1):
+        records = list(_records(method))
+    for problem, record in records:
         found[f"{problem} choice"] = record.chosen
         for name in ("scores", "validation_scores", "informed"):
             if (scores := getattr(record, name)) is not None:

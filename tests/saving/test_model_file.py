@@ -94,7 +94,11 @@ def test_a_model_file_runs_no_code_and_damage_is_named(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "name",
-    [name for name in nb.__all__ if name[0].isupper() and name not in ("TorchClassifier", "MixtureHead")],
+    [
+        name
+        for name in nb.__all__
+        if name[0].isupper() and name not in ("TorchClassifier", "MixtureHead", "TransformerClassifier")
+    ],
 )
 def test_the_listed_state_is_all_that_fitting_leaves(name, tmp_path):
     model = getattr(nb, name)(*[nb.BRLogistic()] * (name in ("TunedThreshold", "ValidationSearch")))

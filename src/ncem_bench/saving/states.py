@@ -79,6 +79,13 @@ CLASSES = {
     "AveragedFits": Saved("ncem_bench.model_selection.averaging", _ADAPTER),
     "TorchClassifier": Saved("ncem_bench", _TORCH),
     "TextPreprocessor": Saved("ncem_bench.data.text", _fitted("others shrink embedding_size blocks")),
+    "KeepText": Saved("ncem_bench.data.text", _fitted("others")),
+    # The weights come last, since they are put into a network that the others describe.
+    "TransformerClassifier": Saved(
+        "ncem_bench",
+        _CLASSIFIER | _fitted("model preprocessor tokenizer widths n_epochs architecture weights"),
+    ),
+    "WindowTokenizer": Saved("ncem_bench.models.transformer.batches", _plain("description window unknown")),
     "Sparsify": Saved("ncem_bench.experiment.sparsify", _fitted("sparse")),
     "Pipeline": Saved("sklearn.pipeline", {}),
     "LogisticRegression": Saved("sklearn.linear_model", _INPUTS | _fitted("classes coef intercept n_iter")),

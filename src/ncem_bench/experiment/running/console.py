@@ -14,6 +14,7 @@ from typing import Any
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.files import key_of
+from ncem_bench.models import progress
 from ncem_bench.report.known_faults import corruption_notice, inflation_notice
 
 logger = logging.getLogger(__name__)
@@ -38,6 +39,22 @@ def one_line_errors() -> Iterator[None]:
     except InputError as error:
         say(f"Error: {error}")
         raise SystemExit(2) from None
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """For a fit in this process. That of a job goes to its log, where `Progress` finds it."""
+    source, handler = progress.logger, logging.StreamHandler()
+    before = source.level, source.propagate
+    source.addHandler(handler)
+    source.setLevel(logging.INFO)
+    source.propagate = False
+    try:
+        yield
+    finally:
+        source.removeHandler(handler)
+        source.setLevel(before[0])
+        source.propagate = before[1]
 
 
 def show_data_faults(plan: Plan) -> None:

@@ -1,0 +1,18 @@
+# Both heads of `transformer` on GoEmotions, and each blended with TF-IDF. It needs goemotions.yaml beside it.
+extends: goemotions.yaml
+name: goemotions-transformer
+methods: [br-logistic, transformer, transformer-independent, transformer-blend, independent-blend]
+# 1,000 of the 43,410 training rows, and 125 of the 5,426 validation rows.
+conditions: {rows: [0.023036]}
+method_definitions:
+  transformer-independent:
+    title: Transformer, independent
+    estimator: ncem_bench.TransformerClassifier
+    params: {head: independent}
+    halving: {first_rung: 2, patience: 100}
+  transformer-blend:
+    title: Transformer and TF-IDF
+    blend: [transformer, br-logistic]
+  independent-blend:
+    title: Independent and TF-IDF
+    blend: [transformer-independent, br-logistic]

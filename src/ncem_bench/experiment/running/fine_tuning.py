@@ -1,0 +1,94 @@
+"""Before any job of a method that reads text starts: download its model, and say if it will take hours."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.estimators import build_estimator
+from ncem_bench.experiment.plan.fits import FitPlan
+from ncem_bench.experiment.plan.methods import abilities_of, naming_method
+from ncem_bench.experiment.running.console import say
+from ncem_bench.experiment.running.preparing import download, needs_download
+from ncem_bench.models.progress import in_words
+
+if TYPE_CHECKING:
+    from ncem_bench.experiment.fitting.view import View
+
+_LONG_SECONDS = 3600
+
+
+def before_fine_tuning(pending: Iterable[tuple[FitPlan, list[int]]], is_local: bool = True) -> None:
+    """`pending` has fits with the folds that they lack. This runs where the run was started, which has a network."""
+    pending = [(fit, folds) for fit, folds in pending if folds and fit.abilities.pretrained_model]
+    methods = {fit.method: fit.task["method"] for fit, _ in pending}
+    for name, method in methods.items():
+        with naming_method(name):
+            for estimator in {each.model: each for each in _candidates(method)}.values():
+                estimator.fetch()
+    on_cpu = [(fit, folds) for fit, folds in pending if _is_on_cpu(fit.task["method"], is_local)]
+    if on_cpu:
+        say_if_long((fit.method, fit.task["method"], view) for fit, view in _views(on_cpu))
+
+
+def say_if_long(fits: Iterable[tuple[str, dict[str, Any], "View"]]) -> None:
+    """`fits` has the name, the method and the view of each fit. Only fine-tuning on a CPU counts."""
+    seconds: dict[str, float] = {}
+    for name, method, view in fits:
+        if abilities_of(method["estimator"]).pretrained_model and _is_on_cpu(method):
+            with naming_method(name):
+                seconds[name] = seconds.get(name, 0) + cpu_seconds(method, view)
+    if (total := sum(seconds.values())) >= _LONG_SECONDS:
+        say(
+            f"Fine-tuning {', '.join(seconds)} will take roughly {in_words(total)} of one CPU core. "
+            "With a GPU, set `device: cuda`. Fewer `folds` or a lower `max_epochs` also shorten it."
+        )
+
+
+def cpu_seconds(method: dict[str, Any], view: "View") -> float:
+    """Every candidate on every inner split, and the refit unless there is a validation file."""
+    rows, Y = view.rows, view.labels_of(view.rows.trained)
+    seconds = [each.cpu_seconds(view.inputs[rows.trained], Y) for each in _candidates(method)]
+    splits = rows.inner_splits(view.seed, method["options"]["validation_rows"])
+    searches = min(len(seconds), method["options"].get("max_candidates", len(seconds)))
+    share = sum(len(train) for train, _ in splits) / len(rows.trained)
+    return float(np.mean(seconds)) * (searches * share + (rows.validation is None))
+
+
+def _candidates(method: dict[str, Any]) -> list[Any]:
+    from sklearn.model_selection import ParameterGrid
+
+    return [
+        build_estimator(method["estimator"], method["params"] | each)
+        for each in ParameterGrid(method["search"])
+    ]
+
+
+def _is_on_cpu(method: dict[str, Any], is_local: bool = True) -> bool:
+    import torch
+
+    device = method["params"].get("device", "cpu")
+    return device == "cpu" or (device == "auto" and is_local and not torch.cuda.is_available())
+
+
+def _views(pending: list[tuple[FitPlan, list[int]]]) -> Iterator[tuple[FitPlan, "View"]]:
+    """The data may not be prepared yet. They are then read here too, but without their embedding."""
+    from ncem_bench.experiment.fitting.view import View
+
+    splits: dict[tuple[str, int], Any] = {}
+    for fit, folds in pending:
+        plan, text = fit.data, fit.data.definition["text"]
+        if (key := (plan.name, plan.repeat)) not in splits:
+            columns = text["columns"] if isinstance(text, dict) else text
+            try:
+                if needs_download(plan):
+                    download(plan)
+                splits[key] = plan.splits(
+                    replace(plan, definition=plan.definition | {"text": columns}).load()
+                )
+            except (InputError, OSError):
+                splits[key] = None  # The job that reads it will say why, and the other data sets go on.
+        for fold in folds if splits[key] else []:
+            yield fit, View.of(splits[key].data, splits[key].rows(fold), plan.preprocessing, fit.task["seed"])

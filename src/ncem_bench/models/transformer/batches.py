@@ -1,0 +1,85 @@
+"""From texts to windows of tokens, and from those to batches with little padding."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ncem_bench.data.pretrained import require_package
+from ncem_bench.errors import InputError
+
+# The most tokens, padding included, that go through the encoder at once. It bounds the memory and changes no result.
+TOKENS_AT_ONCE = 4096
+# Lengths are blurred by this share before sorting, so that a text has other companions in each epoch.
+_BLUR = 0.05
+_TOO_MANY_UNKNOWN = 0.1
+
+Windows = list[np.ndarray]  # the token numbers of one text
+
+
+@dataclass
+class WindowTokenizer:
+    """Divides a text into windows that the encoder reads whole. No token is left out."""
+
+    description: str  # as in a tokenizer.json
+    window: int  # the most tokens in one, with the special ones
+    unknown: int | None  # the token that stands for what the vocabulary lacks
+
+    @classmethod
+    def of(cls, tokenizer: Any, config: Any, max_length: int) -> Self:
+        # RoBERTa and its relatives reserve their first two positions.
+        positions = getattr(config, "max_position_embeddings", math.inf) - 2
+        window = int(min(max_length, tokenizer.model_max_length, positions))
+        return cls(tokenizer.backend_tokenizer.to_str(), window, tokenizer.unk_token_id)
+
+    def __call__(self, texts: np.ndarray) -> list[list[Windows]]:
+        """For each row and each column of `texts`, its windows. Those of one text are of about equal length."""
+        tokenizer = require_package("tokenizers", "This model").Tokenizer.from_str(self.description)
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        sample = tokenizer.encode("a")
+        own = [place for place, sequence in enumerate(sample.sequence_ids) if sequence is not None]
+        before, after = sample.ids[: own[0]], sample.ids[own[-1] + 1 :]
+        if (room := self.window - len(before) - len(after)) < 1:
+            raise InputError(f"max_length={self.window} leaves no room beside the special tokens. Raise it.")
+
+        def windows(text: str) -> Windows:
+            # Half of an emoji, as cut from JSON, is a string that the tokenizer refuses.
+            ids = tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids
+            count = max(1, math.ceil(len(ids) / room))
+            parts = (ids[part * len(ids) // count : (part + 1) * len(ids) // count] for part in range(count))
+            return [np.array(whole, np.int32) for part in parts if (whole := before + part + after)]
+
+        return [[windows(text) for text in row] for row in texts]
+
+    def warn_of_unknown_words(self, rows: list[list[Windows]], model: str) -> None:
+        tokens = np.concatenate([window for row in rows for text in row for window in text])
+        if (share := np.mean(tokens == self.unknown)) > _TOO_MANY_UNKNOWN:
+            warnings.warn(
+                f"{share:.0%} of the tokens are unknown to {model}, so it cannot read much of the text. "
+                "Choose a `model` that was made for this language.",
+                stacklevel=2,
+            )
+
+
+def lengths_of(rows: list[list[Windows]]) -> np.ndarray:
+    return np.array([sum(len(window) for text in row for window in text) for row in rows])
+
+
+def training_batches(lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Every row once, among rows of like length. The batches are of even size, and in random order."""
+    order = np.argsort(lengths * rng.uniform(1 - _BLUR, 1 + _BLUR, len(lengths)))
+    batches = np.array_split(order, math.ceil(len(lengths) / size))
+    return [batches[place] for place in rng.permutation(len(batches))]
+
+
+def within_budget(lengths: np.ndarray) -> Iterator[np.ndarray]:
+    """Places in `lengths`, longest first, in groups that fit `TOKENS_AT_ONCE` when padded. A longer one is alone."""
+    order, start = np.argsort(-lengths, kind="stable"), 0
+    while start < len(order):
+        count = max(1, TOKENS_AT_ONCE // max(1, lengths[order[start]]))
+        yield order[start : start + count]
+        start += count

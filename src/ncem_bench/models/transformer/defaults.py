@@ -1,0 +1,32 @@
+"""The settings that go by the size of the data and of the encoder, and what they cost."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+
+# The rate suits the default model, of 6 layers by 384 units. Scaled, it gives the usual ones of BERT base and large.
+_RATE, _UNITS = 2e-4, 6 * 384
+_OPERATIONS_PER_SECOND = 50e9  # of one core
+_BYTES_PER_TOKEN = 4
+
+
+def batch_size(n_rows: int) -> int:
+    return 32 if n_rows < 10_000 else 64
+
+
+def epochs(n_rows: int) -> int:
+    return int(np.clip(round(550 / math.sqrt(n_rows)), 2, 30))
+
+
+def learning_rate(config: Any) -> float:
+    return float(f"{_RATE * min(2, _UNITS / (config.num_hidden_layers * config.hidden_size)):.2g}")
+
+
+def seconds_of_an_epoch(config: Any, texts: Iterable[str]) -> float:
+    """A layer has about 12 times its width squared in weights, and training takes 6 operations a weight and token."""
+    tokens = sum(2 + len(text.encode(errors="replace")) / _BYTES_PER_TOKEN for text in texts)
+    return 6 * 12 * config.num_hidden_layers * config.hidden_size**2 * tokens / _OPERATIONS_PER_SECOND

@@ -1,0 +1,302 @@
+"""Fine-tune a pretrained text encoder under the exact mixture, or under one logistic unit for each label."""
+
+import copy
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor, nn
+
+from ncem_bench.data.dataset import TextRows
+from ncem_bench.data.pretrained import pinned
+from ncem_bench.data.text import KeepText
+from ncem_bench.models import base
+from ncem_bench.models._nn.ops import resolve_device
+from ncem_bench.models.base import DivergedError, MultiLabelClassifier, Rule, draw_seed, with_both_classes
+from ncem_bench.models.joint import check_known
+from ncem_bench.models.label_noise import POSSIBLE_ERRORS
+from ncem_bench.models.mixture_head import MixtureHead
+from ncem_bench.models.progress import FitProgress
+from ncem_bench.models.transformer import defaults, encoder
+from ncem_bench.models.transformer.batches import WindowTokenizer, lengths_of, training_batches, within_budget
+from ncem_bench.models.transformer.network import TextNetwork
+
+_WARM_UP = 0.1
+_LARGEST_GRADIENT = 1.0
+
+
+class TransformerClassifier(MultiLabelClassifier):
+    """A Hugging Face encoder, fine-tuned with AdamW. It needs the `embedding` extra.
+
+    X is a list of texts, a table of text columns, or a data set's `inputs`, whose other features go to the head.
+    `fit` trains to the last epoch. `ValidationSearch` and an experiment choose the epoch on validation rows.
+
+    Parameters
+    ----------
+    model : str
+        A name on the Hugging Face hub, or a folder. `NAME@REVISION` names a commit, a branch or a tag.
+    head : "mixture" or "independent"
+        The mixture is a `MixtureHead`, which can use known labels.
+    n_components : int
+        The mixture's states.
+    supervision, observed_share
+        As in `MixtureHead`.
+    max_epochs, batch_size : int or "auto"
+        "auto" goes by the number of labelled rows. The rates rise, and then fall to 0 at `max_epochs`.
+    stop_epoch : int, optional
+        Stop early on that same schedule.
+    learning_rate : float or "auto"
+        The encoder's peak rate. "auto" is lower for a larger encoder.
+    head_learning_rate, weight_decay : float
+    max_length : int
+        A longer text is read in windows of at most this many tokens, or as many as the model takes.
+    device, precision, random_state
+        As in `NCEM`. Prediction is always in float32.
+
+    Attributes
+    ----------
+    model_ : str
+        NAME@REVISION of the weights that training began from.
+    network_ : torch.nn.Module
+        With the parts `encoder` and `head`.
+    """
+
+    takes_text = True
+    supports_missing_labels = True
+    experiment_settings = ("device", "precision")
+    relative_cost = 30.0
+    _rules: ClassVar[dict[str, Rule]] = {
+        "model": Rule(lambda value: isinstance(value, str) and bool(value), "a model's name or a folder"),
+        "head": base.one_of("mixture", "independent"),
+        "n_components": base.COUNT,
+        "supervision": base.one_of(*POSSIBLE_ERRORS),
+        "observed_share": base.either(
+            Rule(lambda value: base.POSITIVE.holds(value) and value <= 1, "above 0 and at most 1"), "auto"
+        ),
+        "max_epochs": base.either(base.COUNT, "auto"),
+        "stop_epoch": base.either(base.COUNT, None),
+        "batch_size": base.either(base.COUNT, "auto"),
+        "learning_rate": base.either(base.POSITIVE, "auto"),
+        "head_learning_rate": base.POSITIVE,
+        "weight_decay": base.NOT_NEGATIVE,
+        "max_length": base.COUNT,
+        "precision": base.one_of("float32", "bfloat16"),
+    }
+
+    def __init__(
+        self,
+        model: str = defaults.MODEL,
+        *,
+        head: str = "mixture",
+        n_components: int = 64,
+        supervision: str = "complete",
+        observed_share: float | str = "auto",
+        max_epochs: int | str = "auto",
+        stop_epoch: int | None = None,
+        batch_size: int | str = "auto",
+        learning_rate: float | str = "auto",
+        head_learning_rate: float = 0.002,
+        weight_decay: float = 0.01,
+        max_length: int = 256,
+        device: str = "cpu",
+        precision: str = "float32",
+        random_state: Any = None,
+    ) -> None:
+        self.model = model
+        self.head = head
+        self.n_components = n_components
+        self.supervision = supervision
+        self.observed_share = observed_share
+        self.max_epochs = max_epochs
+        self.stop_epoch = stop_epoch
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.head_learning_rate = head_learning_rate
+        self.weight_decay = weight_decay
+        self.max_length = max_length
+        self.device = device
+        self.precision = precision
+        self.random_state = random_state
+
+    @property
+    def uses_known_labels(self) -> bool:
+        return self.head == "mixture"
+
+    @with_both_classes
+    def predict_proba(self, X: Any, known: Any = None) -> np.ndarray:
+        """Each label's probability, as rows x labels. `known` holds 0, 1, and NaN for the labels to infer."""
+        X = self._check_features(X)
+        if known is not None and not self.uses_known_labels:
+            raise ValueError("An independent head cannot use known labels. Train with head='mixture'.")
+        known = check_known(known, X.shape[0], self.n_labels_)
+        others, rows = self._other_features(X), self.tokenizer_(X.texts)
+        network, probabilities = self.network_.to(resolve_device(self.device)).eval(), np.empty(known.shape)
+        with torch.no_grad():
+            for part in within_budget(lengths_of(rows)):
+                labels = network([rows[row] for row in part], self._tensor(others[part]))
+                probabilities[part] = labels.marginals(known[part]).cpu().numpy()
+        return probabilities
+
+    def automatic_settings(self, Y: np.ndarray) -> dict[str, Any]:
+        """The value of each setting that is "auto", for these training labels."""
+        self.check_settings()
+        n_rows, settings = len(self._rows_to_learn_from(Y)), dict[str, Any]()
+        if self.batch_size == "auto":
+            settings["batch_size"] = defaults.batch_size(n_rows)
+        if self.max_epochs == "auto":
+            settings["max_epochs"] = defaults.epochs(n_rows)
+        if self.learning_rate == "auto":
+            settings["learning_rate"] = defaults.learning_rate(encoder.load_config(self.model))
+        if (self.stop_epoch or 0) > (last := settings.get("max_epochs", self.max_epochs)):
+            raise ValueError(f"stop_epoch ({self.stop_epoch}) must not exceed max_epochs ({last}).")
+        return settings
+
+    def fetch(self) -> None:
+        """Download the model into Hugging Face's cache, or raise if it cannot be fine-tuned."""
+        encoder.load_encoder(self.model)
+        encoder.load_tokenizer(self.model)
+
+    def cpu_seconds(self, X: TextRows, Y: np.ndarray) -> float:
+        """A rough guess at what `fit` takes on one core."""
+        epochs = self.stop_epoch or self.automatic_settings(Y).get("max_epochs", self.max_epochs)
+        texts = X.texts[self._rows_to_learn_from(Y)].ravel()
+        return epochs * defaults.seconds_of_an_epoch(encoder.load_config(self.model), texts)
+
+    def iter_epochs(self, X: Any, Y: Any, cache: dict[Any, Any] | None = None) -> Iterator[int]:
+        """Train, and after each epoch yield its number with the model ready to predict."""
+        return self._epochs(*self._begin_fit(X, Y))
+
+    def trial_scores(self, X: Any) -> np.ndarray:
+        return self.predict_proba(X)
+
+    def snapshot(self) -> Self:
+        """The model that a fit with `stop_epoch` at the present epoch would give, which spares a search its refit."""
+        return copy.deepcopy(self).set_params(stop_epoch=self.n_epochs_)
+
+    def _fit(self, X: TextRows, Y: np.ndarray) -> Self:
+        for epoch in self._epochs(X, Y):
+            if epoch == self.stop_epoch:
+                break
+        return self
+
+    def _epochs(self, X: TextRows, Y: np.ndarray) -> Iterator[int]:
+        settings = self.get_params() | self.automatic_settings(Y)
+        rng, used = np.random.default_rng(draw_seed(self.random_state)), self._rows_to_learn_from(Y)
+        with self._seeded(rng):
+            self._start(X, Y)
+        X, Y = X[used], Y[used]
+        others, rows = self._other_features(X), self.tokenizer_(X.texts)
+        self.tokenizer_.warn_of_unknown_words(rows, self.model.partition("@")[0])
+        network, lengths = self.network_.to(resolve_device(self.device)), lengths_of(rows)
+        steps = settings["max_epochs"] * math.ceil(len(Y) / settings["batch_size"])
+        optimizer = self._optimizer(settings["learning_rate"])
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _share_of_rate(step, steps))
+        progress = FitProgress(self.stop_epoch or settings["max_epochs"], lengths.sum())
+        for epoch in range(1, settings["max_epochs"] + 1):
+            network.train()
+            progress.begin_epoch()
+            with self._seeded(rng):
+                for batch in training_batches(lengths, settings["batch_size"], rng):
+                    for part in (batch[places] for places in within_budget(lengths[batch])):
+                        inputs = [rows[row] for row in part], self._tensor(others[part])
+                        labels = network(*inputs, bfloat16=self.precision == "bfloat16")
+                        (-labels.log_prob(Y[part]).sum() / len(batch)).backward()
+                    if not nn.utils.clip_grad_norm_(network.parameters(), _LARGEST_GRADIENT).isfinite():
+                        raise DivergedError(
+                            f"The gradient is not finite in epoch {epoch}. Lower learning_rate."
+                        )
+                    optimizer.step()
+                    optimizer.zero_grad()
+                    schedule.step()
+                    progress.advance(lengths[batch].sum())
+            self.n_epochs_ = epoch
+            yield epoch
+
+    def _start(self, X: TextRows, Y: np.ndarray) -> None:
+        self.model_, self.preprocessor_ = pinned(self.model), KeepText().fit(X)
+        pretrained: Any = encoder.load_encoder(self.model_)
+        self.tokenizer_ = WindowTokenizer.of(
+            encoder.load_tokenizer(self.model_), pretrained.config, self.max_length
+        )
+        self.widths_, self.architecture_ = _widths(X), encoder.describe_encoder(pretrained)
+        texts, features, embedding = self.widths_
+        head = self._new_head(texts * pretrained.config.hidden_size + features + embedding)
+        self.network_ = TextNetwork(pretrained, head.start_from(Y))
+
+    def _new_head(self, n_features: int) -> MixtureHead:
+        # In a mixture of one state the labels are independent, and its likelihood is the usual cross-entropy.
+        states = self.n_components if self.head == "mixture" else 1
+        return MixtureHead(
+            n_features,
+            self.n_labels_,
+            states,
+            supervision=self.supervision,
+            observed_share=self.observed_share,
+        )
+
+    def _optimizer(self, learning_rate: float) -> torch.optim.Optimizer:
+        """Biases, the layers' norms and the noise rates do not decay."""
+        parts = ((self.network_.encoder, learning_rate), (self.network_.head, self.head_learning_rate))
+        groups = [
+            {
+                "params": [values for values in part.parameters() if (values.ndim > 1) == decays],
+                "lr": rate,
+                "weight_decay": self.weight_decay * decays,
+            }
+            for part, rate in parts
+            for decays in (True, False)
+        ]
+        return torch.optim.AdamW(groups, fused=True)
+
+    def _rows_to_learn_from(self, Y: np.ndarray) -> np.ndarray:
+        """A row with no known label has no gradient, unless its lack of labels is itself what was observed."""
+        return np.flatnonzero(~np.isnan(Y).all(1) | (self.supervision == "positives_only"))
+
+    def _other_features(self, X: TextRows) -> Any:
+        if _widths(X) != self.widths_:
+            raise ValueError(
+                f"X has {_widths(X)} columns of text, of other features and of an embedding, "
+                f"but the model was trained on {self.widths_}."
+            )
+        blocks = [self.preprocessor_.transform(X).X, *([] if X.embeddings is None else [X.embeddings])]
+        return sp.hstack(list(map(sp.csr_matrix, blocks)), "csr") if sp.issparse(X.X) else np.hstack(blocks)
+
+    def _tensor(self, features: Any) -> Tensor:
+        dense = features.toarray() if sp.issparse(features) else features
+        return torch.from_numpy(dense.astype(np.float32)).to(self.network_.encoder.device)
+
+    @contextmanager
+    def _seeded(self, rng: np.random.Generator) -> Iterator[None]:
+        """Seed torch for this block alone, since a search interleaves the training of its candidates."""
+        device = resolve_device(self.device)
+        with torch.random.fork_rng([device.index] if device.type == "cuda" else []):
+            torch.manual_seed(int(rng.integers(2**31)))
+            yield
+
+    @property
+    def weights_(self) -> dict[str, np.ndarray]:
+        """The network's state as arrays, which is what a model file holds of it."""
+        return {name: value.cpu().numpy() for name, value in self.network_.state_dict().items()}
+
+    @weights_.setter
+    def weights_(self, weights: dict[str, np.ndarray]) -> None:
+        with torch.random.fork_rng([]):
+            head = self._new_head(weights["head.weight"].shape[1])
+            self.network_ = TextNetwork(encoder.build_encoder(self.architecture_), head)
+        self.network_.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "network_")
+
+
+def _widths(X: TextRows) -> tuple[int, int, int]:
+    return X.texts.shape[1], X.X.shape[1], 0 if X.embeddings is None else X.embeddings.shape[1]
+
+
+def _share_of_rate(step: int, steps: int) -> float:
+    rising = math.ceil(_WARM_UP * steps)
+    return min((step + 1) / rising, (steps - step) / (steps - rising + 1))
