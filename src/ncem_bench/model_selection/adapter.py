@@ -94,7 +94,8 @@ def scores_of(model: Any, X: Matrix) -> np.ndarray:
 
 def takes_known_labels(estimator: Any) -> bool:
     scorer = getattr(estimator, "predict_proba", None)
-    return scorer is not None and "known" in inspect.signature(scorer).parameters
+    has_argument = scorer is not None and "known" in inspect.signature(scorer).parameters
+    return has_argument and getattr(estimator, "uses_known_labels", True)
 
 
 def gives_probabilities(model: Any) -> bool:

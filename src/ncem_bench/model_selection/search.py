@@ -118,9 +118,17 @@ class ValidationSearch(MultiLabelClassifier):
             return fitted if keeps_fits else None, scores_of(fitted, split.validation_X)
 
         candidates, objective = self._candidates(seed), objective_of(self.tune_for, Y[trained])
+        if hasattr(self.estimator, "automatic_settings"):
+            # By the final model's rows, so that an epoch means the same on an inner split and in the refit.
+            candidates = [
+                each | clone(self.estimator).set_params(**each).automatic_settings(Y[trained])
+                for each in candidates
+            ]
         # One label has no ranking, and one candidate needs none. Anywhere else a NaN would hide a choice by chance.
         has_fallback = isinstance(self.tune_for, str) and 1 in (Y.shape[1], len(candidates))
-        budget = Budget(self.first_rung, self.patience, self.choose_epoch, objective, has_fallback)
+        budget = Budget(
+            self.first_rung, self.patience, self.choose_epoch, objective, has_fallback, keeps_fits
+        )
         estimator = seed_estimator(clone(self.estimator), seed)
         found = select(estimator, candidates, X, Y, splits, budget, fit_and_score)
         self.candidates_ = [

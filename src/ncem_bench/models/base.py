@@ -13,6 +13,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ncem_bench.data.text import as_text_rows
+
 Matrix = Any  # a numpy array or a scipy sparse matrix
 _Method = TypeVar("_Method", bound=Callable[..., np.ndarray])
 
@@ -133,10 +135,19 @@ def row_blocks(n_rows: int, size: int) -> list[np.ndarray]:
     return [np.arange(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
 
+def takes_text(estimator: Any) -> bool:
+    """A search or a threshold takes what the estimator inside it takes."""
+    return isinstance(estimator, MultiLabelClassifier) and (
+        estimator.takes_text or takes_text(getattr(estimator, "estimator", None))
+    )
+
+
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     """Subclasses supply `_fit` and `predict_proba`, and list the rules for their settings."""
 
     supports_missing_labels: ClassVar[bool] = False
+    # Whether X is `TextRows`, with the text as it was written, in place of a matrix.
+    takes_text: ClassVar[bool] = False
     # Constructor arguments that an experiment fills from its config keys of the same names.
     experiment_settings: ClassVar[tuple[str, ...]] = ()
     # The time of a fit with its usual search, as a share of NNet's. It decides which jobs start first.
@@ -193,6 +204,10 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return self._check_matrix(X, reset=False)
 
     def _check_matrix(self, X: Any, reset: bool) -> Matrix:
+        if takes_text(self):
+            X = as_text_rows(X)
+            self.n_features_in_ = X.shape[1] if reset else self.n_features_in_
+            return X
         X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=(np.float64, np.float32))
         values = X.data if sp.issparse(X) else X
         reach = max(values.max(initial=0), -values.min(initial=0))

@@ -37,6 +37,8 @@ class Budget:
     objective: Objective = mean_average_precision
     # Whether squared error stands in where the objective is undefined, as a ranking metric is for one label.
     has_fallback: bool = True
+    # Whether a model that has `snapshot` is kept as it was at its best epoch, in place of a refit.
+    keeps_fits: bool = False
 
 
 @dataclass
@@ -74,6 +76,7 @@ class _Trial:
         self.value, self.epoch = -math.inf, 0
         self.scores: np.ndarray | None = None
         self.error: Exception | None = None
+        self.models: list[Any] = []
 
     @contextmanager
     def dropped_on_error(self) -> Iterator[None]:
@@ -132,6 +135,8 @@ def _train_by_epochs(
             trial.value, trial.scores = -math.inf, None
         scores = [copy.trial_scores(split.validation_X) for copy, split in zip(copies, inner, strict=True)]
         misses = 0 if trial.record(scores, epoch if can_stop else 0) else misses + 1
+        if not misses and budget.keeps_fits and hasattr(model, "snapshot"):
+            trial.models = [copy.snapshot() for copy in copies]
         yield epoch
         if epoch == last or (misses >= budget.patience and epoch > budget.first_rung):
             return
@@ -154,6 +159,7 @@ def _halve(trials: list[_Trial], models: list[Any], inner: list[InnerSplit], bud
         half = math.ceil(len(trials) / 2)
         for trial in trials[half:]:
             runs.pop(trial)
+            trial.models = []
         trials, dropped, rung = trials[:half], trials[half:] + dropped, 2 * rung
 
 
@@ -187,6 +193,7 @@ def select(
     models = [clone(estimator).set_params(**clone(settings, safe=False)) for settings in candidates]
     if trains_by_epochs(estimator):
         trials = _halve(trials, models, inner, budget)
+        fitted = [] if trials[0].error else trials[0].models
     else:
         assert fit_and_score is not None
         for trial, model in zip(trials, models, strict=True):

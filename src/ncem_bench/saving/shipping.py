@@ -18,6 +18,8 @@ from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.methods import check_method, resolve_method
 from ncem_bench.experiment.reference.sameness import how_results_differ
+from ncem_bench.experiment.running.console import showing_progress
+from ncem_bench.experiment.running.fine_tuning import say_if_long
 from ncem_bench.experiment.scoring.rows import Scored
 from ncem_bench.files import atomic_path
 from ncem_bench.metrics.registry import is_built_in
@@ -74,7 +76,10 @@ def check_trainable(config: Config, name: str) -> None:
 
 def _fit_with_sources(config: Config, name: str, view: View) -> Record:
     sources = [_fit_with_sources(config, source, view) for source in source_methods(config, name)]
-    return fit(resolve_method(config, name), view, sources).or_raise()
+    method = resolve_method(config, name)
+    say_if_long([(name, method, view)])
+    with showing_progress():
+        return fit(method, view, sources).or_raise()
 
 
 def ship(config: Config, name: str, data: Dataset, view: View, output: Path) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
+from ncem_bench.data.dataset import TextRows
 from ncem_bench.data.text import make_preprocessor
 from ncem_bench.experiment.config.estimators import build_estimator, build_value, describe_value
 from ncem_bench.experiment.fitting.machine import clocks, peak_mb
@@ -14,14 +15,14 @@ from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
 from ncem_bench.model_selection.adapter import takes_known_labels
 from ncem_bench.model_selection.search import ValidationSearch
-from ncem_bench.models.base import Matrix, MultiLabelClassifier
+from ncem_bench.models.base import Matrix, MultiLabelClassifier, takes_text
 
 
 def train(
     method: dict[str, Any], view: View, inherited: dict[str, Any] | None, chosen: dict[str, Any] | None
 ) -> Record:
-    rows, preprocessor = view.rows, make_preprocessor(view.preprocessing)
     search = _search(method, view, inherited or {})
+    rows, preprocessor = view.rows, make_preprocessor(view.preprocessing, takes_text(search))
     started = clocks()
     features = _training_features(preprocessor, view)
     if chosen is None:
@@ -86,6 +87,8 @@ def _training_features(preprocessor: Any, view: View) -> Matrix:
     trained = preprocessor.fit_transform(view.inputs[rows.trained])
     if rows.validation is None:
         return trained
+    if isinstance(trained, TextRows):
+        return preprocessor.transform(view.inputs[rows.train])
     # A validation file's rows follow the training rows.
     both = [trained, preprocessor.transform(view.inputs[rows.train[rows.validation]])]
     return sparse.vstack(both, format="csr") if sparse.issparse(trained) else np.vstack(both)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.loading import default_config
 from ncem_bench.experiment.config.variants import methods_by_table, source_methods
@@ -88,6 +89,11 @@ class Plan:
 
     def _plan_fit(self, data: DataPlan, name: str) -> FitPlan:
         method = self.methods[name]
+        if abilities_of(method["estimator"]).takes_text and not data.definition.get("text"):
+            raise InputError(
+                f"Config: method '{name}' reads text, and data set '{data.name}' names no `text` columns. "
+                "Name them, or run the two in separate experiments."
+            )
         sources = [self._plan_fit(data, source) for source in source_methods(self.config, name)]
         task: dict[str, Any] = {
             **data.split,

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, NamedTuple
 
+from ncem_bench.data.pretrained import pinned
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.estimators import build_estimator, check_names
@@ -26,6 +27,8 @@ class Abilities(NamedTuple):
     trains_by_epochs: bool = False
     settings: tuple[str, ...] = ()  # the keys of the config that its constructor takes
     relative_cost: float = 0.5
+    takes_text: bool = False
+    pretrained_model: str = ""  # the default of its `model`, if it fine-tunes one
 
 
 def abilities_of(estimator: str) -> Abilities:
@@ -42,8 +45,8 @@ def _our_abilities(estimator: str) -> Abilities:
     """They are remembered on disk, since importing torch would add seconds to every start."""
     path = cache_home() / "ncem-bench" / f"abilities-{key_of([estimator, our_source('models')])}.json"
     with suppress(OSError, ValueError):
-        by_epochs, settings, cost = read_json(path)
-        return Abilities(by_epochs, tuple(settings), cost)
+        by_epochs, settings, *others = read_json(path)
+        return Abilities(by_epochs, tuple(settings), *others)
     abilities = _declared_by(estimator)
     with suppress(OSError):
         write_json(path, abilities)
@@ -58,6 +61,8 @@ def _declared_by(estimator: str) -> Abilities:
         hasattr(kind, "iter_epochs"),
         tuple(name for name in settings if name in accepted),
         getattr(kind, "relative_cost", Abilities().relative_cost),
+        takes_text := getattr(kind, "takes_text", False),
+        accepted["model"].default if takes_text and hasattr(kind, "fetch") and "model" in accepted else "",
     )
 
 
@@ -93,6 +98,11 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
         "search": search,
         "options": options,
     }
+    # The key of a fit then covers the weights that it starts from.
+    if abilities.pretrained_model and "model" in search:
+        search["model"] = list(map(pinned, search["model"]))
+    elif abilities.pretrained_model:
+        method["params"]["model"] = pinned(method["params"].get("model", abilities.pretrained_model))
     return method | {
         key: definition[key]
         for key in ("scores", "blend", "threshold", "repeat_layers", "known_labels")

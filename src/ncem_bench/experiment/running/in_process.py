@@ -7,6 +7,7 @@ from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.running import console
+from ncem_bench.experiment.running.fine_tuning import before_fine_tuning
 from ncem_bench.experiment.running.lock import lock_folder
 from ncem_bench.experiment.running.preparing import download, needs_download, prepare
 from ncem_bench.experiment.scoring.gather import write_results
@@ -46,10 +47,12 @@ def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -
             # Only now is it known whether the rows were made from these very data.
             find_reusable(plan)
             console.show_reuse(plan)
+        with fresh_imports(spared):
+            before_fine_tuning((fit, lacking_folds(fit)) for fit in plan.fits.values() if not fit.reused)
         for fit in (fit for fit in plan.fits.values() if not fit.reused and lacking_folds(fit)):
             from ncem_bench.experiment.running.training import Trainer, pending_folds
 
-            with fresh_imports(spared):
+            with fresh_imports(spared), console.showing_progress():
                 trainer = None
                 for fold in pending_folds(fit, fit.data.folds):
                     console.say(f"Fitting {fit}, fold {fold}.")

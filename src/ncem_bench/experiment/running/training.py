@@ -92,7 +92,9 @@ class Trainer:
         assert facts
         self._origin: dict[str, Any] = {
             **{"inputs": facts.digest, "task": planned.task, "log": log},
-            "environment": machine.environment(code.packages),
+            "environment": machine.environment(
+                [*code.packages, *["transformers"] * bool(planned.abilities.pretrained_model)]
+            ),
             "source": code.source.hash() if code.source.files else None,
         }
 

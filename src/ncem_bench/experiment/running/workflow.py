@@ -21,6 +21,7 @@ from ncem_bench.experiment.plan.data import DataPlan, slug
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.running import console, warm
+from ncem_bench.experiment.running.fine_tuning import before_fine_tuning
 from ncem_bench.experiment.running.lock import lock_folder
 from ncem_bench.experiment.running.preparing import download, forget_prepared, needs_download
 from ncem_bench.experiment.running.progress import Progress
@@ -134,6 +135,7 @@ class Run:
         remote = (data for data in self.plan.datasets if any(map(is_url, path_list(data.definition))))
         if first := next(filter(needs_download, remote), None):
             download(first)
+        before_fine_tuning(training, is_local)
         folds = [(fit, fold) for fit, folds in training for fold in folds]
         for fit, fold in folds if "train_folds" in self._forced else []:
             put(fit.folder, fold, Record("failed", "It was to be trained again, but its job did not run."))
