@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -107,9 +108,8 @@ def test_the_prefix_is_part_of_the_data_and_reaches_new_rows_even_without_the_de
     assert digest(plain) != digest(data) and not np.allclose(plain.embeddings, data.embeddings)
     assert source_identity(definitions[0]) != source_identity(definitions[1])
     pd.read_csv("posts.csv")[::-3].to_csv("new.csv", index=False)
-    (rows,) = read_rows(
-        "new.csv", data.columns, data.label_names, LABELS, data.reading | {"device": "cuda:99"}
-    )
+    schema = replace(data.schema, embedding=data.schema.embedding | {"device": "cuda:99"})
+    (rows,) = read_rows("new.csv", schema)
     np.testing.assert_allclose(rows.inputs.embeddings, data.embeddings[::-3], atol=1e-6)
 
 

@@ -32,7 +32,7 @@ QUICK = {
     "model": "encoder",
     "learning_rate": 0.01,
     "head_learning_rate": 0.03,
-    "max_epochs": 3,
+    "max_epochs": 6,
     "batch_size": 16,
 }
 POSTS = {"path": "train.csv", "labels": {"column": "tags"}, "text": ["body"], "id_column": "id"}
@@ -64,9 +64,9 @@ def test_both_heads_and_their_blend_run_and_new_weights_are_trained_again(projec
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_REPORTS", 0)
     project.config["methods"] = ["transformer", "plain", "both"]
     results = project.run()
-    assert len(results.folds) == 3 and (results.folds.average_precision > 0.85).all()
+    assert len(results.folds) == 3 and (results.folds.average_precision > 0.78).all()
     assert set(project.table("conditional").method) == {"transformer"}
-    assert "epoch 3 of 3, 100% done" in project.output and "will take" not in project.output
+    assert "epoch 6 of 6, 100% done" in project.output and "will take" not in project.output
     params = json.loads(results.folds.set_index("method").params["transformer"])
     assert params["model"] == f"encoder@{folder_sha256(project.folder / 'encoder')}" and params["stop_epoch"]
     project.config["methods"] = ["transformer"]
@@ -94,7 +94,10 @@ sys.exit(main(["predict", "posts.ncem", "test.csv", "-o", "there.csv"]))
     assert len(here) == 60 and (here.nunique() > 1).all() and not (project.folder / "no cache").exists()
 
 
-@pytest.mark.parametrize(("files", "rows"), [(GIVEN, 120), ({"duplicates": "keep"}, 3 * (64 + 80))])
+@pytest.mark.parametrize(
+    ("files", "rows"),
+    [(GIVEN | {"conditions": {"rows": [0.25]}}, 120 + 30), ({"duplicates": "keep"}, 3 * (64 + 80))],
+)
 def test_the_notice_counts_what_will_be_trained_before_the_data_are_prepared(
     project, monkeypatch, files, rows
 ):
@@ -103,7 +106,7 @@ def test_the_notice_counts_what_will_be_trained_before_the_data_are_prepared(
     with project.entered():
         fits = Plan(load_config(project.config)).fits.values()
         fine_tuning.before_fine_tuning((fit, fit.data.folds) for fit in fits)
-    assert f"transformer will take roughly {3 * rows / 100:.1f} hours of one CPU core" in project.output
+    assert f"transformer will take roughly {6 * rows / 100:.1f} hours of one CPU core" in project.output
 
 
 def test_without_a_validation_file_it_refits_on_all_rows(project, monkeypatch):

@@ -142,7 +142,10 @@ def test_an_unknown_label_is_not_taken_for_a_negative(model):
 def test_supervision_reaches_the_head(model):
     observed = Y * (np.random.default_rng(0).random(Y.shape) < 0.5)
     model.set_params(supervision="positives_only", observed_share=0.5).fit(TEXTS, observed)
-    assert model.predict_proba(TEXTS).mean() == pytest.approx(Y.mean(), abs=0.08)
+    p = model.predict_proba(TEXTS)
+    assert p.mean() == pytest.approx(Y.mean(), abs=0.08)
+    expected = np.where(observed, 1, p / (2 - p))
+    np.testing.assert_allclose(model.posterior_labels(p, np.where(observed, 1, np.nan)), expected, atol=1e-6)
 
 
 def test_a_given_validation_set_needs_one_fit_which_is_the_refit(model, monkeypatch):

@@ -1,21 +1,21 @@
 """Before any job of a method that reads text starts: download its model, and say if it will take hours."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.estimators import build_estimator
+from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.fits import FitPlan
+from ncem_bench.experiment.plan.folds import Splits
 from ncem_bench.experiment.plan.methods import abilities_of, naming_method
 from ncem_bench.experiment.running.console import say
 from ncem_bench.experiment.running.preparing import download, needs_download
 from ncem_bench.models.progress import in_words
-
-if TYPE_CHECKING:
-    from ncem_bench.experiment.fitting.view import View
 
 _LONG_SECONDS = 3600
 
@@ -33,7 +33,7 @@ def before_fine_tuning(pending: Iterable[tuple[FitPlan, list[int]]], is_local: b
         say_if_long((fit.method, fit.task["method"], view) for fit, view in _views(on_cpu))
 
 
-def say_if_long(fits: Iterable[tuple[str, dict[str, Any], "View"]]) -> None:
+def say_if_long(fits: Iterable[tuple[str, dict[str, Any], View]]) -> None:
     """`fits` has the name, the method and the view of each fit. Only fine-tuning on a CPU counts."""
     seconds: dict[str, float] = {}
     for name, method, view in fits:
@@ -47,7 +47,7 @@ def say_if_long(fits: Iterable[tuple[str, dict[str, Any], "View"]]) -> None:
         )
 
 
-def cpu_seconds(method: dict[str, Any], view: "View") -> float:
+def cpu_seconds(method: dict[str, Any], view: View) -> float:
     """Every candidate on every inner split, and the refit unless there is a validation file."""
     rows, Y = view.rows, view.labels_of(view.rows.trained)
     seconds = [each.cpu_seconds(view.inputs[rows.trained], Y) for each in _candidates(method)]
@@ -73,22 +73,19 @@ def _is_on_cpu(method: dict[str, Any], is_local: bool = True) -> bool:
     return device == "cpu" or (device == "auto" and is_local and not torch.cuda.is_available())
 
 
-def _views(pending: list[tuple[FitPlan, list[int]]]) -> Iterator[tuple[FitPlan, "View"]]:
+def _views(pending: list[tuple[FitPlan, list[int]]]) -> Iterator[tuple[FitPlan, View]]:
     """The data may not be prepared yet. They are then read here too, but without their embedding."""
-    from ncem_bench.experiment.fitting.view import View
-
-    splits: dict[tuple[str, int], Any] = {}
+    splits: dict[tuple[str, int], Splits] = {}
     for fit, folds in pending:
         plan, text = fit.data, fit.data.definition["text"]
-        if (key := (plan.name, plan.repeat)) not in splits:
-            columns = text["columns"] if isinstance(text, dict) else text
-            try:
+        columns = text["columns"] if isinstance(text, dict) else text
+        with suppress(
+            InputError, OSError
+        ):  # A job will meet the same fault and report it, and the others go on.
+            if (key := (plan.name, plan.repeat)) not in splits:
                 if needs_download(plan):
                     download(plan)
                 splits[key] = plan.splits(
                     replace(plan, definition=plan.definition | {"text": columns}).load()
                 )
-            except (InputError, OSError):
-                splits[key] = None  # The job that reads it will say why, and the other data sets go on.
-        for fold in folds if splits[key] else []:
-            yield fit, View.of(splits[key].data, splits[key].rows(fold), plan.preprocessing, fit.task["seed"])
+            yield from ((fit, View.of_fit(fit, splits[key], fold)) for fold in folds)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import scipy.sparse as sp
 import torch
+from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
 from ncem_bench.data.dataset import TextRows
@@ -17,8 +18,8 @@ from ncem_bench.data.text import KeepText
 from ncem_bench.models import base
 from ncem_bench.models._nn.ops import resolve_device
 from ncem_bench.models.base import DivergedError, MultiLabelClassifier, Rule, draw_seed, with_both_classes
-from ncem_bench.models.joint import check_known
-from ncem_bench.models.label_noise import POSSIBLE_ERRORS
+from ncem_bench.models.joint import check_known, check_label_matrix
+from ncem_bench.models.label_noise import POSSIBLE_ERRORS, as_observed
 from ncem_bench.models.mixture_head import MixtureHead
 from ncem_bench.models.progress import FitProgress
 from ncem_bench.models.transformer import defaults, encoder
@@ -140,6 +141,15 @@ class TransformerClassifier(MultiLabelClassifier):
                 labels = network([rows[row] for row in part], self._tensor(others[part]))
                 probabilities[part] = labels.marginals(known[part]).cpu().numpy()
         return probabilities
+
+    def posterior_labels(self, probabilities: Any, observed: Any) -> np.ndarray:
+        """As in `ExactNCEM`: the chance that each label of held-out rows is truly 1, given what was observed of it."""
+        check_is_fitted(self)
+        labels = check_label_matrix(observed, len(probabilities), self.n_labels_, "observed")
+        if self.supervision == "complete":
+            return labels
+        rates = self.network_.head.noise_rates
+        return rates.posterior(np.asarray(probabilities, np.float64), as_observed(labels, self.supervision))
 
     def automatic_settings(self, Y: np.ndarray) -> dict[str, Any]:
         """The value of each setting that is "auto", for these training labels."""

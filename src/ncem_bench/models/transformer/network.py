@@ -7,17 +7,18 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from ncem_bench.models.mixture_head import LabelMixture, MixtureHead
 from ncem_bench.models.transformer.batches import TOKENS_AT_ONCE, Windows, within_budget
 
 
 class TextNetwork(nn.Module):
     """The head gets a vector for each text column, side by side, and then the other features."""
 
-    def __init__(self, encoder: Any, head: nn.Module) -> None:
+    def __init__(self, encoder: Any, head: MixtureHead) -> None:
         super().__init__()
         self.encoder, self.head = encoder, head
 
-    def forward(self, rows: list[list[Windows]], others: Tensor, bfloat16: bool = False) -> Any:
+    def forward(self, rows: list[list[Windows]], others: Tensor, bfloat16: bool = False) -> LabelMixture:
         pooled = self.mean_of_tokens([text for row in rows for text in row], bfloat16)
         return self.head(torch.cat([pooled.reshape(len(rows), -1), others], dim=1))
 
