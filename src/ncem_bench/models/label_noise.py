@@ -35,10 +35,20 @@ class NoiseRates(NamedTuple):
         total = on + (1 - probabilities) * if_off
         return np.divide(on, total, out=(if_on > 0).astype(np.float64), where=total > 0)
 
-    def true_share(self, observed_share: np.ndarray) -> np.ndarray:
-        """Invert P(observed 1) = false_positive + (1 - both rates) P(true 1), short of 0 and 1."""
-        share = (observed_share - self.false_positive) / (1 - sum(self))
-        return share.clip(0.02 * observed_share, 1 - 0.02 * (1 - observed_share))
+    def log_ratio(self, observed: np.ndarray) -> np.ndarray:
+        """What each observation adds to its label's log-odds: infinite if it cannot be wrong, and 0 for NaN."""
+        if_off, if_on = self.evidence(observed)
+        with np.errstate(divide="ignore"):
+            return np.log(if_on / if_off)
+
+    def draw_true_labels(
+        self, observed: np.ndarray, expected: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Plausible true labels to start training from. `expected` is a rough P(observed 1), by label or by cell."""
+        prior = ((expected - self.false_positive) / (1 - sum(self))).clip(_SMALLEST_RATE, 1 - _SMALLEST_RATE)
+        # A label that starts as all but impossible has its ones put down to noise, and is slow to recover.
+        prior = (prior + prior.mean()) / 2
+        return (rng.random(observed.shape) < self.posterior(prior, observed)).astype(np.float32)
 
 
 def as_observed(Y: np.ndarray, supervision: str) -> np.ndarray:

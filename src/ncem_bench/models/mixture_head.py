@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear, logsigmoid, softplus
 
 from ncem_bench.errors import suggest
-from ncem_bench.models.base import POSITIVE, check_labels, prior_logits
+from ncem_bench.models.base import POSITIVE, Rule, check_labels, either, prior_logits
 from ncem_bench.models.joint import check_count
 from ncem_bench.models.label_noise import (
     POSSIBLE_ERRORS,
@@ -28,6 +28,9 @@ from ncem_bench.models.label_noise import (
     rough_rates,
 )
 
+OBSERVED_SHARE = either(
+    Rule(lambda value: POSITIVE.holds(value) and value <= 1, "a number above 0 and at most 1"), "auto"
+)
 _MOST_STATES = 256
 _PROTOTYPE_PULL = 4.0
 
@@ -184,10 +187,8 @@ class MixtureHead(nn.Module):
             raise ValueError(
                 f"supervision cannot be {supervision!r}. {suggest(supervision, POSSIBLE_ERRORS)}"
             )
-        if observed_share != "auto" and not (POSITIVE.holds(observed_share) and float(observed_share) <= 1):
-            raise ValueError(
-                f"observed_share must be above 0 and at most 1, or 'auto', not {observed_share!r}."
-            )
+        if not OBSERVED_SHARE.holds(observed_share):
+            raise ValueError(f"observed_share must be {OBSERVED_SHARE.wording}, not {observed_share!r}.")
         self.n_features, self.n_labels, self.n_components = n_features, n_labels, n_components
         self.supervision, self.observed_share = supervision, observed_share
         # The states' fields come first, and then the labels'.
@@ -220,8 +221,7 @@ class MixtureHead(nn.Module):
             for parameter, rate in zip(self._rate_logits(), rough_rates(Y, self.supervision), strict=True):
                 if parameter is not None:
                     parameter.fill_(logit(rate))
-            rates = self.noise_rates
-            Y = rng.random(Y.shape) < rates.posterior(rates.true_share(label_shares(Y)), Y)
+            Y = self.noise_rates.draw_true_labels(Y, label_shares(Y), rng)
         coupling, state_bias = starting_states(Y, self.n_components, rng)
         self.coupling.copy_(torch.from_numpy(coupling).float())
         self.bias.copy_(torch.from_numpy(np.concatenate([state_bias, prior_logits(Y)])).float())

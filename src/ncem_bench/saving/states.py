@@ -49,7 +49,7 @@ CLASSES = {
     "CRBM": Saved("ncem_bench", _NETWORK),
     "NCEM": Saved("ncem_bench", _NETWORK),
     "NNet": Saved("ncem_bench", _NETWORK),
-    "ExactNCEM": Saved("ncem_bench", _NETWORK | _fitted("members")),
+    "ExactNCEM": Saved("ncem_bench", _NETWORK | _fitted("members false_positive_rate false_negative_rate")),
     "MLP": Saved("ncem_bench", _NETWORK | _fitted("members second_stage")),
     "ValidationSearch": Saved("ncem_bench", _CLASSIFIER | _SEARCH),
     "TunedThreshold": Saved("ncem_bench", _CLASSIFIER | _fitted("search threshold")),

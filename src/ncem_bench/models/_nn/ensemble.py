@@ -65,6 +65,12 @@ class EnsembleClassifier(EpochClassifier):
         "dropout": base.SHARE,
     }
 
+    def _starting_labels(
+        self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, cache: dict[Any, Any]
+    ) -> np.ndarray:
+        """The label sets from which the weights above the encoder start."""
+        return Y
+
     def _new_weights(self, ops: Ops, n_features: int, Y: np.ndarray, rng: np.random.Generator) -> Weights:
         """Allocate the weights, and set those above the encoder."""
         raise NotImplementedError
@@ -82,9 +88,10 @@ class EnsembleClassifier(EpochClassifier):
         self, ops: Ops, X: Matrix, Y: np.ndarray, seed: int, cache: dict[Any, Any]
     ) -> Iterator[Weights]:
         rng = np.random.default_rng(seed)
-        weights = self._new_weights(ops, X.shape[1], Y, rng)
+        starting_labels = self._starting_labels(X, Y, rng, cache)
+        weights = self._new_weights(ops, X.shape[1], starting_labels, rng)
         initialise_for_relu_(weights, rng)
-        weights.layers[-1][1][-Y.shape[1] :] = ops.tensor(prior_logits(Y))
+        weights.layers[-1][1][-Y.shape[1] :] = ops.tensor(prior_logits(starting_labels))
         optimiser = AdamW(ops, weights, self.learning_rate, self.weight_decay, _FAST)
         average, units = RunningAverage(weights, _RECENCY), ReLU(self.dropout, rng)
         batch_size = int(np.clip(len(Y) // 20, 32, 128) if self.batch_size == "auto" else self.batch_size)

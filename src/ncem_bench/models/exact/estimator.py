@@ -5,11 +5,14 @@ and components that share their weights.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+import scipy.sparse as sp
 import torch
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logit, softmax
+from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from ncem_bench.errors import suggest
@@ -19,11 +22,13 @@ from ncem_bench.models._nn.compiled_ops import CompiledOps
 from ncem_bench.models._nn.ensemble import EnsembleClassifier
 from ncem_bench.models._nn.network import ReLU, Weights, forward
 from ncem_bench.models._nn.ops import Ops
-from ncem_bench.models.base import Rule, draw_seed, row_blocks, with_both_classes
+from ncem_bench.models.base import Matrix, Rule, draw_seed, row_blocks, with_both_classes
 from ncem_bench.models.exact.expectations import expectations, label_mixture
 from ncem_bench.models.exact.label_sets import best_for_f1, likeliest_set, likeliest_sets, sample_sets
+from ncem_bench.models.exact.noise_estimate import Pilot
 from ncem_bench.models.joint import check_count, check_known, check_label_matrix, with_known
-from ncem_bench.models.mixture_head import starting_states
+from ncem_bench.models.label_noise import POSSIBLE_ERRORS, NoiseRates, as_observed
+from ncem_bench.models.mixture_head import OBSERVED_SHARE, starting_states
 
 _CELLS_AT_ONCE = 1 << 21
 _LARGEST_FIELD = 300.0
@@ -41,6 +46,12 @@ class ExactNCEM(EnsembleClassifier):
         The ReLU layers of the encoder.
     n_components : int or "auto"
         States of the hidden layer. "auto" is twice the distinct label sets, from 16 to 256.
+    supervision : "complete", "candidates", "positives_only" or "noisy"
+        What the training labels mean: they are true; some ones are false; some true labels were not observed,
+        and are 0 or NaN; or both errors occur. The rates of the errors are learnt, and every prediction is of
+        the true labels.
+    observed_share : float or "auto"
+        Under `positives_only`, the chance that a true label is observed.
     n_members : int or "auto"
         Size of the ensemble. "auto" is 30,000 over the rows, from 3 to 5.
     input_dropout : float or "auto"
@@ -67,12 +78,18 @@ class ExactNCEM(EnsembleClassifier):
     chosen_ : dict
         What `early_stopping` chose.
     members_ : list of (matrices, biases, U)
+    false_positive_rate_, false_negative_rate_ : float
+        The chances that a false label is observed as 1, and a true one as 0.
     """
 
     relative_cost = 0.7
+    # For model files from before `supervision`, which hold neither.
+    false_positive_rate_ = false_negative_rate_ = 0.0
     _rules: ClassVar[dict[str, Rule]] = {
         **EnsembleClassifier._rules,
         "n_components": base.either(base.COUNT, "auto"),
+        "supervision": base.one_of(*POSSIBLE_ERRORS),
+        "observed_share": OBSERVED_SHARE,
     }
 
     def __init__(
@@ -80,6 +97,8 @@ class ExactNCEM(EnsembleClassifier):
         hidden_layer_sizes: Sequence[int] = (512,),
         n_components: int | str = "auto",
         *,
+        supervision: str = "complete",
+        observed_share: float | str = "auto",
         n_members: int | str = "auto",
         input_dropout: float | str = "auto",
         dropout: float = 0.6,
@@ -96,6 +115,8 @@ class ExactNCEM(EnsembleClassifier):
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.n_components = n_components
+        self.supervision = supervision
+        self.observed_share = observed_share
         self.n_members = n_members
         self.input_dropout = input_dropout
         self.dropout = dropout
@@ -109,6 +130,30 @@ class ExactNCEM(EnsembleClassifier):
         self.device = device
         self.precision = precision
         self.random_state = random_state
+
+    def _begin_fit(self, X: Any, Y: Any) -> tuple[Matrix, np.ndarray]:
+        X, Y = super()._begin_fit(X, Y)
+        return X, as_observed(Y, self.supervision)
+
+    @property
+    def _rates(self) -> NoiseRates:
+        return NoiseRates(self.false_positive_rate_, self.false_negative_rate_)
+
+    def _starting_labels(
+        self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, cache: dict[Any, Any]
+    ) -> np.ndarray:
+        """Learn the noise rates, and guess the true labels. States that lean to noisy sets would model the noise."""
+        if self.supervision == "complete":
+            self.false_positive_rate_ = self.false_negative_rate_ = 0.0
+            return Y
+        if (key := ("pilot", self.scaling, hash(Y.tobytes()))) not in cache:
+            cache[key] = Pilot.fit(X, Y)
+        pilot = cache[key]
+        rates = pilot.rates(self.supervision)
+        if self.supervision == "positives_only" and self.observed_share != "auto":
+            rates = NoiseRates(0.0, 1 - float(self.observed_share))
+        self.false_positive_rate_, self.false_negative_rate_ = rates
+        return rates.draw_true_labels(pilot.observed, pilot.scores, rng)
 
     def _new_weights(self, ops: Ops, n_features: int, Y: np.ndarray, rng: np.random.Generator) -> Weights:
         coupling, state_bias = starting_states(Y, self.n_components, rng, LARGEST_COUPLING)
@@ -124,8 +169,23 @@ class ExactNCEM(EnsembleClassifier):
     ) -> Tensor:
         share = 1 / len(labels)
         free, _ = expectations(ops, fields, weights.coupling, labels * torch.nan, into.coupling, share)
+        if self.supervision != "complete":
+            fields, labels = self._given_observed(ops, fields, labels)
         clamped, _ = expectations(ops, fields, weights.coupling, labels, into.coupling, -share)
         return free.sub_(clamped)
+
+    def _given_observed(self, ops: Ops, fields: Tensor, observed: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the fields and the known labels of the mixture given what was observed.
+
+        An observation that may be wrong only shifts its label's field, and leaves the label to be summed over.
+        """
+        shifted, known = fields.clone(), torch.full_like(observed, torch.nan)
+        for value, shift in enumerate(self._rates.log_ratio(np.arange(2))):
+            if np.isinf(shift):
+                known.masked_fill_(observed == value, value)
+            else:
+                shifted[:, -self.n_labels_ :].add_(observed == value, alpha=shift)
+        return shifted, known
 
     def _constrain_(self, weights: Weights) -> None:
         weights.coupling.clamp_(-LARGEST_COUPLING, LARGEST_COUPLING)
@@ -170,12 +230,36 @@ class ExactNCEM(EnsembleClassifier):
             np.array([decoders[objective](*row) for row in self._row_mixtures(X, None)])
         )
 
-    def log_likelihood(self, X: Any, Y: Any) -> np.ndarray:
-        """Return log p(y | x) for each row, with missing labels (NaN) summed out."""
+    def posterior_labels(self, probabilities: Any, observed: Any) -> np.ndarray:
+        """Return the probability that each label is truly 1, given what was observed of it.
+
+        `probabilities` are the model's for rows that it was not trained on, and `observed` is those rows' labels.
+        The result stands in for true labels when choosing a threshold or calibrating. An unknown label keeps its
+        probability, except under "complete" supervision, which returns `observed` as it is.
+        """
+        check_is_fitted(self)
+        probabilities = np.asarray(probabilities, np.float64)
+        in_range = ((probabilities >= 0) & (probabilities <= 1)).all()
+        if probabilities.shape != np.shape(observed) or probabilities.ndim != 2 or not in_range:
+            raise ValueError(
+                "probabilities must be rows x labels of numbers from 0 to 1, with the shape of observed."
+            )
+        labels = check_label_matrix(observed, len(probabilities), self.n_labels_, "observed")
+        if self.supervision == "complete":
+            return labels if sp.issparse(observed) else np.asarray(observed)
+        return self._rates.posterior(probabilities, as_observed(labels, self.supervision))
+
+    def log_likelihood(self, X: Any, Y: Any, observed: bool = False) -> np.ndarray:
+        """Return log p(y | x) for each row, with missing labels (NaN) summed out.
+
+        Y holds true labels, or with `observed`, labels that were observed as the training labels were.
+        """
+        noise = torch.from_numpy(logit(self._rates)) if observed else None
         Y = check_label_matrix(Y, self._check_features(X).shape[0], self.n_labels_, "Y")
         blocks = []
         for models, given in self._blocks(X, Y):
             mixtures = [label_mixture(fields.cpu().double(), U.cpu().double()) for fields, U in models]
+            mixtures = [replace(each, supervision=self.supervision, noise_logits=noise) for each in mixtures]
             blocks.append(torch.stack([mixture.log_prob(given) for mixture in mixtures]).logsumexp(0))
         return torch.cat(blocks).numpy() - np.log(len(self.members_))
 
