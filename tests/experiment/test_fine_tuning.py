@@ -12,12 +12,12 @@ import pandas as pd
 import pytest
 from encoders import write_encoder
 from posts import make_posts
-from project import Project
+from project import ROOT, Project
 
 import ncem_bench as nb
 from ncem_bench.data import pretrained
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.config.loading import load_config, read_overlay
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.methods import resolve_method
 from ncem_bench.experiment.running import fine_tuning
@@ -158,3 +158,22 @@ def test_a_branch_becomes_its_commit_from_the_cache_alone(tmp_path, monkeypatch)
     expected = [f"someone/small@{commit}" for commit in commits.values()]
     assert resolve_method(config, "transformer")["search"]["model"] == expected
     assert pretrained.pinned(defaults.MODEL) == defaults.MODEL
+
+
+def test_the_goemotions_example_plans_both_heads_and_their_blends_on_all_rows_and_on_a_thousand(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "goemotions").mkdir()
+    for name in ("train.tsv", "dev.tsv", "test.tsv", "labels.txt"):
+        (tmp_path / "goemotions" / name).write_text(name)
+    for path in (ROOT / "examples").glob("goemotions*.yaml"):
+        shutil.copy(path, tmp_path)
+    plan = Plan(load_config(read_overlay("goemotions-transformer.yaml")))
+    tuned = [fit.task["method"] for fit in plan.fits.values() if fit.abilities.pretrained_model]
+    assert (
+        len(plan.fits) == 10
+        and len(tuned) == 4
+        and round(plan.config["conditions"]["rows"][0] * 43_410) == 1000
+    )
+    assert all(method["options"] == tuned[0]["options"] for method in tuned)

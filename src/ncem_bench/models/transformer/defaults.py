@@ -9,7 +9,7 @@ import numpy as np
 MODEL = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 
 # The rate suits the default model, of 6 layers by 384 units. Scaled, it gives the usual ones of BERT base and large.
-_RATE, _UNITS = 2e-4, 6 * 384
+_RATE, _UNITS = 1.5e-4, 6 * 384
 _OPERATIONS_PER_SECOND = 50e9  # of one core
 _BYTES_PER_TOKEN = 4
 
@@ -19,7 +19,8 @@ def batch_size(n_rows: int) -> int:
 
 
 def epochs(n_rows: int) -> int:
-    return int(np.clip(round(550 / math.sqrt(n_rows)), 2, 30))
+    """A small set needs more passes, to get enough steps."""
+    return int(np.clip(round(400 / math.sqrt(n_rows)), 3, 30))
 
 
 def learning_rate(config: Any) -> float:

@@ -20,7 +20,7 @@ from ncem_bench.models._nn.ops import resolve_device
 from ncem_bench.models.base import DivergedError, MultiLabelClassifier, Rule, draw_seed, with_both_classes
 from ncem_bench.models.joint import check_known, check_label_matrix
 from ncem_bench.models.label_noise import POSSIBLE_ERRORS, as_observed
-from ncem_bench.models.mixture_head import MixtureHead
+from ncem_bench.models.mixture_head import OBSERVED_SHARE, MixtureHead
 from ncem_bench.models.progress import FitProgress
 from ncem_bench.models.transformer import defaults, encoder
 from ncem_bench.models.transformer.batches import WindowTokenizer, lengths_of, training_batches, within_budget
@@ -75,9 +75,7 @@ class TransformerClassifier(MultiLabelClassifier):
         "head": base.one_of("mixture", "independent"),
         "n_components": base.COUNT,
         "supervision": base.one_of(*POSSIBLE_ERRORS),
-        "observed_share": base.either(
-            Rule(lambda value: base.POSITIVE.holds(value) and value <= 1, "above 0 and at most 1"), "auto"
-        ),
+        "observed_share": OBSERVED_SHARE,
         "max_epochs": base.either(base.COUNT, "auto"),
         "stop_epoch": base.either(base.COUNT, None),
         "batch_size": base.either(base.COUNT, "auto"),
