@@ -106,7 +106,7 @@ def test_the_notice_counts_what_will_be_trained_before_the_data_are_prepared(
     with project.entered():
         fits = Plan(load_config(project.config)).fits.values()
         fine_tuning.before_fine_tuning((fit, fit.data.folds) for fit in fits)
-    assert f"transformer will take roughly {6 * rows / 100:.1f} hours of one CPU core" in project.output
+    assert f"will take roughly {6 * rows / 100:.1f} hours of one CPU core" in project.output
 
 
 def test_without_a_validation_file_it_refits_on_all_rows(project, monkeypatch):
@@ -139,6 +139,7 @@ def test_data_without_text_are_refused_before_any_job(project):
     with pytest.raises(InputError, match="'transformer' reads text, and data set 'posts' names no `text`"):
         project.run()
     assert not (project.folder / "data").exists()
+    assert "reads text" in project.ncem("train", "--config", "my config.yaml", "-o", "table.ncem", code=2)
 
 
 def test_a_branch_becomes_its_commit_from_the_cache_alone(tmp_path, monkeypatch):

@@ -57,13 +57,13 @@ def as_text_rows(X: Any) -> TextRows:
     """A data set's `inputs`, a list of texts, or a table that holds only columns of text."""
     if isinstance(X, TextRows):
         return X
-    cells = np.asarray(X, dtype=object)
+    cells = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
     if cells.ndim not in (1, 2) or not cells.size or not all(isinstance(cell, str) for cell in cells.flat):
         raise InputError(
             "This model reads text. Give it a list of strings, or the `inputs` of a data set that names its "
             '`text` columns. An absent text is "".'
         )
-    return TextRows(np.zeros((len(cells), 0)), cells.reshape(len(cells), -1), None)
+    return TextRows(np.zeros((len(cells), 0)), cells.astype(object).reshape(len(cells), -1), None)
 
 
 class TextPreprocessor(TransformerMixin, BaseEstimator):

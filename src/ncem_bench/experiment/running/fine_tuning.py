@@ -35,14 +35,14 @@ def before_fine_tuning(pending: Iterable[tuple[FitPlan, list[int]]], is_local: b
 
 def say_if_long(fits: Iterable[tuple[str, dict[str, Any], View]]) -> None:
     """`fits` has the name, the method and the view of each fit. Only fine-tuning on a CPU counts."""
-    seconds: dict[str, float] = {}
+    seconds = 0.0
     for name, method, view in fits:
         if abilities_of(method["estimator"]).pretrained_model and _is_on_cpu(method):
             with naming_method(name):
-                seconds[name] = seconds.get(name, 0) + cpu_seconds(method, view)
-    if (total := sum(seconds.values())) >= _LONG_SECONDS:
+                seconds += cpu_seconds(method, view)
+    if seconds >= _LONG_SECONDS:
         say(
-            f"Fine-tuning {', '.join(seconds)} will take roughly {in_words(total)} of one CPU core. "
+            f"Fine-tuning will take roughly {in_words(seconds)} of one CPU core. "
             "With a GPU, set `device: cuda`. Fewer `folds` or a lower `max_epochs` also shorten it."
         )
 

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from ncem_bench.data.dataset import TextRows
 from ncem_bench.data.pretrained import pinned
-from ncem_bench.data.text import KeepText
+from ncem_bench.data.text import KeepText, as_text_rows
 from ncem_bench.models import base
 from ncem_bench.models._nn.ops import resolve_device
 from ncem_bench.models.base import DivergedError, MultiLabelClassifier, Rule, draw_seed, with_both_classes
@@ -168,10 +168,10 @@ class TransformerClassifier(MultiLabelClassifier):
         encoder.load_encoder(self.model)
         encoder.load_tokenizer(self.model)
 
-    def cpu_seconds(self, X: TextRows, Y: np.ndarray) -> float:
+    def cpu_seconds(self, X: Any, Y: np.ndarray) -> float:
         """A rough guess at what `fit` takes on one core."""
         epochs = self.stop_epoch or self.automatic_settings(Y).get("max_epochs", self.max_epochs)
-        texts = X.texts[self._rows_to_learn_from(Y)].ravel()
+        texts = as_text_rows(X).texts[self._rows_to_learn_from(Y)].ravel()
         return epochs * defaults.seconds_of_an_epoch(encoder.load_config(self.model), texts)
 
     def iter_epochs(self, X: Any, Y: Any, cache: dict[Any, Any] | None = None) -> Iterator[int]:
