@@ -206,7 +206,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _check_matrix(self, X: Any, reset: bool) -> Matrix:
         if takes_text(self):
             X = as_text_rows(X)
-            self.n_features_in_ = X.shape[1] if reset else self.n_features_in_
+            if reset:
+                self.n_features_in_ = X.shape[1]
             return X
         X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=(np.float64, np.float32))
         values = X.data if sp.issparse(X) else X
