@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ncem_bench.models.baselines.pml_ni import PMLNI
     from ncem_bench.models.baselines.rakel import RAkEL
     from ncem_bench.models.exact.estimator import ExactNCEM
+    from ncem_bench.models.mixture_head import MixtureHead
     from ncem_bench.models.ncem.dbm import DBM
     from ncem_bench.models.ncem.estimators import CRBM, NCEM
     from ncem_bench.models.ncem.nnet import NNet
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from ncem_bench.models.regression.ncem import NCEMRegressor
     from ncem_bench.models.regression.plain import MultiTargetExtraTrees, MultiTargetRidge
     from ncem_bench.models.torch_classifier import TorchClassifier
+    from ncem_bench.models.transformer.estimator import TransformerClassifier
     from ncem_bench.saving.model_file import load_model, save_model
 
 __version__ = "0.3.0"
@@ -49,6 +51,7 @@ __all__ = [
     "KernelRidge",
     "LossMLP",
     "MLkNN",
+    "MixtureHead",
     "MultiTargetExtraTrees",
     "MultiTargetRidge",
     "NCEMRegressor",
@@ -58,6 +61,7 @@ __all__ = [
     "SingleTarget",
     "StackedSingleTarget",
     "TorchClassifier",
+    "TransformerClassifier",
     "TunedThreshold",
     "ValidationSearch",
     "load_dataset",
@@ -73,6 +77,7 @@ _HOMES = {
     "load_model": "saving.model_file",
     "save_model": "saving.model_file",
     "ExactNCEM": "models.exact.estimator",
+    "MixtureHead": "models.mixture_head",
     "MLP": "models.baselines.mlp",
     "KernelRidge": "models.baselines.kernel_ridge",
     "CRBM": "models.ncem.estimators",
@@ -97,6 +102,7 @@ _HOMES = {
     "MultiTargetExtraTrees": "models.regression.plain",
     "MultiTargetRidge": "models.regression.plain",
     "TorchClassifier": "models.torch_classifier",
+    "TransformerClassifier": "models.transformer.estimator",
     "TunedThreshold": "model_selection.threshold",
     "ValidationSearch": "model_selection.search",
     **dict.fromkeys(("load_dataset", "load_predictions", "load_results", "run_experiment"), "experiment.api"),

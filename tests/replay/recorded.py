@@ -4,20 +4,24 @@ After adding a method or raising a revision: PYTHONPATH=tests python -m replay.r
 """
 
 import json
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
+from encoders import write_encoder
 from fitted import fit_fold
+from posts import make_posts
 from threadpoolctl import threadpool_limits
 from toy import make_documents, make_problem
 
+from ncem_bench import load_dataset
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.experiment.config.estimators import build_estimator, describe_value
 from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.identity import identify
-from ncem_bench.experiment.plan.methods import resolve_method
+from ncem_bench.experiment.plan.methods import abilities_of, resolve_method
 from ncem_bench.files import read_json, write_text
 from ncem_bench.model_selection.objective import objective_of
 from ncem_bench.tasks import TASKS
@@ -99,13 +103,25 @@ def _fold(X, Y, preprocessing, method, task):
     return Record(scores=blend.combine([each.scores for each in members]), validation_scores=unseen)
 
 
+def _records(method, task):
+    if not abilities_of(method.get("estimator", "")).pretrained_model:
+        for problem, X, Y, preprocessing in _problems():
+            if task == "regression":
+                Y = Y[:, :2] + np.random.default_rng(0).normal(0, 0.3, (len(Y), 2))
+            yield problem, _fold(X, Y, preprocessing, method, task)
+        return
+    posts = make_posts(90).assign(size=np.arange(90) % 7)
+    data = load_dataset(posts, {"column": "tags"}, text=["body"], id_column="id")
+    with tempfile.TemporaryDirectory() as folder:
+        tiny = method | {"params": method["params"] | {"model": write_encoder(folder)}}
+        yield "text", fit_fold(data, np.arange(90) % 3, tiny, {"text": True})
+
+
 def replay(method, task):
     found = {}
-    for problem, X, Y, preprocessing in _problems():
-        if task == "regression":
-            Y = Y[:, :2] + np.random.default_rng(0).normal(0, 0.3, (len(Y), 2))
-        with threadpool_limits(1):
-            record = _fold(X, Y, preprocessing, method, task)
+    with threadpool_limits(1):
+        records = list(_records(method, task))
+    for problem, record in records:
         found[f"{problem} choice"] = record.chosen
         for name in ("scores", "validation_scores", "informed"):
             if (scores := getattr(record, name)) is not None:

@@ -34,6 +34,7 @@ _ABOUT_THE_SOURCE = {
     "fallback",
     "sha256",
     "duplicates",
+    "halving",
 }
 _DEPTH_OF_VALUES = {"method_definitions": 4, "ablations": 4, "sweeps": 3}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, NamedTuple
 
+from ncem_bench.data.pretrained import pinned
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.estimators import build_estimator, check_names
@@ -29,6 +30,8 @@ class Abilities(NamedTuple):
     relative_cost: float = 0.5
     takes_missing_labels: bool = False
     is_classifier: bool = False
+    takes_text: bool = False
+    pretrained_model: str = ""  # the default of its `model`, if it fine-tunes one
 
 
 def abilities_of(estimator: str) -> Abilities:
@@ -69,6 +72,8 @@ def _declared_by(estimator: str) -> Abilities:
         getattr(kind, "relative_cost", Abilities().relative_cost),
         getattr(kind, "supports_missing_labels", False) is True,
         isinstance(kind, type) and issubclass(kind, ClassifierMixin),
+        takes_text := getattr(kind, "takes_text", False),
+        accepted["model"].default if takes_text and hasattr(kind, "fetch") and "model" in accepted else "",
     )
 
 
@@ -106,6 +111,11 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
         "search": search,
         "options": options,
     }
+    # The key of a fit then covers the weights that it starts from.
+    if abilities.pretrained_model and "model" in search:
+        search["model"] = list(map(pinned, search["model"]))
+    elif abilities.pretrained_model:
+        method["params"]["model"] = pinned(method["params"].get("model", abilities.pretrained_model))
     return method | {
         key: definition[key]
         for key in ("scores", "blend", "threshold", "repeat_layers", "known_labels", "assume_negative")
