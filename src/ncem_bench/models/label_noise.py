@@ -41,14 +41,18 @@ class NoiseRates(NamedTuple):
         with np.errstate(divide="ignore"):
             return np.log(if_on / if_off)
 
-    def draw_true_labels(
+    def without_false_positives(
         self, observed: np.ndarray, expected: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """Plausible true labels to start training from. `expected` is a rough P(observed 1), by label or by cell."""
+        """Labels to start training from: each observed 1 is kept with its chance of being true.
+
+        `expected` is a rough P(observed 1), by label or by cell. No label is added, since among many labels a guess
+        at the missed ones is nearly always wrong.
+        """
         prior = ((expected - self.false_positive) / (1 - sum(self))).clip(_SMALLEST_RATE, 1 - _SMALLEST_RATE)
         # A label that starts as all but impossible has its ones put down to noise, and is slow to recover.
         prior = (prior + prior.mean()) / 2
-        return (rng.random(observed.shape) < self.posterior(prior, observed)).astype(np.float32)
+        return observed * (rng.random(observed.shape) < self.posterior(prior, np.ones_like(observed)))
 
 
 def as_observed(Y: np.ndarray, supervision: str) -> np.ndarray:

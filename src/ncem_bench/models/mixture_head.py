@@ -221,7 +221,7 @@ class MixtureHead(nn.Module):
             for parameter, rate in zip(self._rate_logits(), rough_rates(Y, self.supervision), strict=True):
                 if parameter is not None:
                     parameter.fill_(logit(rate))
-            Y = self.noise_rates.draw_true_labels(Y, label_shares(Y), rng)
+            Y = self.noise_rates.without_false_positives(Y, label_shares(Y), rng)
         coupling, state_bias = starting_states(Y, self.n_components, rng)
         self.coupling.copy_(torch.from_numpy(coupling).float())
         self.bias.copy_(torch.from_numpy(np.concatenate([state_bias, prior_logits(Y)])).float())

@@ -142,7 +142,7 @@ class ExactNCEM(EnsembleClassifier):
     def _starting_labels(
         self, X: Matrix, Y: np.ndarray, rng: np.random.Generator, cache: dict[Any, Any]
     ) -> np.ndarray:
-        """Learn the noise rates, and guess the true labels. States that lean to noisy sets would model the noise."""
+        """Learn the noise rates, and drop likely false labels. States that lean to them would model the noise."""
         if self.supervision == "complete":
             self.false_positive_rate_ = self.false_negative_rate_ = 0.0
             return Y
@@ -153,7 +153,7 @@ class ExactNCEM(EnsembleClassifier):
         if self.supervision == "positives_only" and self.observed_share != "auto":
             rates = NoiseRates(0.0, 1 - float(self.observed_share))
         self.false_positive_rate_, self.false_negative_rate_ = rates
-        return rates.draw_true_labels(pilot.observed, pilot.scores, rng)
+        return rates.without_false_positives(pilot.observed, pilot.scores, rng) if rates.false_positive else Y
 
     def _new_weights(self, ops: Ops, n_features: int, Y: np.ndarray, rng: np.random.Generator) -> Weights:
         coupling, state_bias = starting_states(Y, self.n_components, rng, LARGEST_COUPLING)
