@@ -41,14 +41,17 @@ def _processor_seconds(checkout: Path, folder: Path, *words: str) -> float:
     ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1)
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     variables = os.environ | {"PYTHONPATH": str(checkout / "src"), "OMP_NUM_THREADS": "1"}
-    done = subprocess.run(
-        [sys.executable, "-m", *words], cwd=folder, env=variables, capture_output=True, text=True
-    )
+    with tempfile.NamedTemporaryFile("w", prefix=f"{checkout.name}-", suffix=".log", delete=False) as log:
+        done = subprocess.run(
+            [sys.executable, "-m", *words], cwd=folder, env=variables, stdout=log, stderr=log
+        )
     with suppress(ChildProcessError):
         while os.wait():
             pass
     if done.returncode:
-        print(f"In {checkout}:", done.stdout[-20_000:], done.stderr[-2000:], file=sys.stderr)
+        print(f"A command failed in {checkout}: see {log.name}.", file=sys.stderr)
+    else:
+        Path(log.name).unlink()
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
@@ -85,7 +88,10 @@ def tests(peer: Path) -> None:
     """Both run at once, and so meet the same load."""
     with ProcessPoolExecutor(2) as pool:
         runs = [
-            pool.submit(_processor_seconds, checkout, checkout, "pytest", "-q") for checkout in (ROOT, peer)
+            pool.submit(
+                _processor_seconds, checkout, checkout, "pytest", "-v", "--tb=short", "--durations=25"
+            )
+            for checkout in (ROOT, peer)
         ]
     ours, theirs = (run.result() for run in runs)
     header("", "Processor seconds", "Peer's", "Ratio")

@@ -13,6 +13,7 @@ _CHECK_MARKS = dict(zip(INFLATING_CHECKS, "†§¶#", strict=True))
 # The `development_datasets` of the shipped experiments. A config that has one of these lists inherited it.
 SHIPPED_DEVELOPMENT_SETS = (
     {"bibtex-official", "birds-official"},
+    {"emotions", "scene", "yeast", "medical", "birds", "corel5k", "tox21"},
     {"jura", "enb", "wq", "edm", "atp1d", "oes97", "slump", "scpf"},
     {
         "scene",
