@@ -26,7 +26,7 @@ def are_targets(table: Table, labels: Labels) -> bool:
 
 def propose_targets(table: Table, labels: Labels) -> tuple[Labels, list[str]]:
     """Mulan's files for regression end in their targets, and do not say how many. `labels` is the other guess."""
-    begins_with_labels = isinstance(labels, dict) or (labels and table.names[0] in labels)
+    begins_with_labels = isinstance(labels, dict) or (isinstance(labels, list) and table.names[0] in labels)
     count = _alike_at_the_end(table.names)
     last = range(len(table.columns))[-count:]
     are_numbers = all(table.columns[position].categories is None for position in last)

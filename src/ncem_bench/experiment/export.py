@@ -143,7 +143,11 @@ def _files(plan: DataPlan, data: Dataset, view: View, raw: bool) -> Iterator[tup
     preprocessor: Any = None if raw else make_preprocessor(plan.preprocessing).fit(inputs[rows.trained])
     names = preprocessor.names_out(data.feature_names) if preprocessor else data.feature_names
     files = {"train": rows.trained, "validation": np.setdiff1d(rows.train, rows.trained), "test": rows.test}
-    labels_of = {"train": view.labels_of, "validation": view.validation_labels_of, "test": data.Y.__getitem__}
+    labels_of: dict[str, Any] = {
+        "train": view.labels_of,
+        "validation": view.validation_labels_of,
+        "test": data.Y.__getitem__,
+    }
     for name, numbers in files.items():
         if len(numbers):
             X = preprocessor.transform(inputs[numbers]) if preprocessor else data.X[numbers]

@@ -1,5 +1,6 @@
 """The results under each condition, as experiments of their own, so that every ranking and test applies to them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -61,7 +62,7 @@ def csv_files(studies: list[Study]) -> dict[str, pd.DataFrame]:
     }
 
 
-def _headed(table: pd.DataFrame, columns: dict[str, object]) -> pd.DataFrame:
+def _headed(table: pd.DataFrame, columns: Mapping[str, object]) -> pd.DataFrame:
     return table.assign(**columns)[[*columns, *table.columns]]
 
 

@@ -38,8 +38,9 @@ def load_config(overlay: Config, task: Task | None = None) -> Config:
     """The data sets decide the task, and so some defaults. `task` is for data that the config does not name."""
     chain = _chain(typed(with_typed_keys(overlay)))
     config = _laid_over_defaults(chain, task.defaults if task else {})
-    if not task and (task := task_of_experiment(config)).defaults:
-        config = _laid_over_defaults(chain, task.defaults)
+    if task is None:
+        task = task_of_experiment(config)
+        config = _laid_over_defaults(chain, task.defaults) if task.defaults else config
     check_task(config := config | {"task": task.name}, task)
     if chain[0].get("extends") is None:
         config = _with_safe_defaults(config, chain)

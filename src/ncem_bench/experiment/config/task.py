@@ -1,5 +1,7 @@
 """An experiment has one task, which its data sets decide. All else in it must suit that task."""
 
+from typing import Any
+
 from ncem_bench.conditions import KINDS
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.checks import Config
@@ -44,7 +46,7 @@ def check_task_of_method(config: Config, name: str, task: Task) -> None:
     definition = full_definition(config, name)
     if definition.get("task", task.name) != task.name:
         raise wrong_task(f"the method '{name}'", task)
-    tune_for = definition.get("tune_for", config["tune_for"])
+    tune_for: Any = definition.get("tune_for", config["tune_for"])
     if (takes := metric_named(tune_for, config.get("metric_definitions")).takes) not in task.offers:
         raise wrong_task(f"`tune_for: {tune_for}`", task)
     if takes == "samples":
