@@ -117,6 +117,6 @@ def test_an_unknown_label_is_not_counted_as_absent(write):
 
 
 def test_file_with_nothing_like_a_label_lists_its_columns(write):
-    text = describe_file(write("a.csv", "width,depth\n2,3\n4,5\n"))
-    assert "width, depth" in text
+    text = describe_file(write("a.csv", "width,shore\n2,sand\n4,rock\n3,mud\n5,sand\n"))
+    assert "width, shore" in text
     assert "Give `labels`" in text

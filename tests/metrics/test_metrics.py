@@ -55,7 +55,10 @@ def test_score_metrics(case):
     )
 
 
-@pytest.mark.parametrize("name", sorted(set(metrics.__all__) - {"unranked_rows", "psp_at_k"}))
+NEED_TRAINING_ROWS = {"psp_at_k", "arrmse", "energy_score"}
+
+
+@pytest.mark.parametrize("name", sorted(set(metrics.__all__) - {"unranked_rows", *NEED_TRAINING_ROWS}))
 def test_a_missing_label_counts_as_if_it_were_not_there(case, name):
     Y, scores = case
     decisions = name.endswith(("f1", "accuracy")) or name in ("hamming_loss", "jaccard")

@@ -143,7 +143,7 @@ def test_supervision_reaches_the_head(model):
     observed = Y * (np.random.default_rng(0).random(Y.shape) < 0.5)
     model.set_params(supervision="positives_only", observed_share=0.5).fit(TEXTS, observed)
     p = model.predict_proba(TEXTS)
-    assert p.mean() == pytest.approx(Y.mean(), abs=0.08)
+    assert p.mean() == pytest.approx(observed.mean() / 0.5, abs=0.08)
     expected = np.where(observed, 1, p / (2 - p))
     np.testing.assert_allclose(model.posterior_labels(p, np.where(observed, 1, np.nan)), expected, atol=1e-6)
 

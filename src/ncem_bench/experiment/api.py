@@ -119,7 +119,8 @@ def run_experiment(
 def _run_workflow(overlay: dict[str, Any], paths: list[str], cores: int, plan: Plan) -> None:
     status = plan.results / "status.csv"
     before = status.exists() and status.stat().st_mtime_ns
-    with tempfile.TemporaryDirectory(prefix="ncem-") as scratch:
+    # The folder is hidden, or the objects in it would count as a file that the user's method has read.
+    with tempfile.TemporaryDirectory(prefix=".ncem-") as scratch:
         file, objects = Path(scratch, "config.yaml"), Path(scratch, "objects.pickle")
         file.write_text(yaml.safe_dump(overlay or {"extends": "paper"}, sort_keys=False), encoding="utf-8")
         write_objects(paths, objects)

@@ -57,7 +57,7 @@ def test_a_wheel_holds_the_references_and_finds_them_outside_a_clone(tmp_path):
         ]
         wheel.extractall(tmp_path / "site")
     shutil.copy(ROOT / "examples/join.yaml", tmp_path)
-    command = [sys.executable, "-m", "ncem_bench.cli", "run", "join.yaml", "--dry-run"]
+    command = [sys.executable, "-m", "ncem_bench.cli", "run", "join.yaml", "--dry-run", "--cores", "1"]
     environment = {"PYTHONPATH": str(tmp_path / "site"), "HOME": str(tmp_path)}
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True)
     jobs = int(re.findall(r"^train_folds +(\d+)", run.stdout, re.MULTILINE)[0])
