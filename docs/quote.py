@@ -3,6 +3,7 @@
 `<!-- NAME ARGUMENT ... -->text<!-- end -->` is replaced by what the function NAME of `QUOTES` returns.
 """
 
+import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,10 +13,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import ncem_bench
+from ncem_bench import metrics
 from ncem_bench.experiment.scoring.reporting import load_report
 from ncem_bench.files import REFERENCES, write_text
 from ncem_bench.replication.verdicts import PAPER_METRICS, published
 from ncem_bench.report.contents import Report
+from ncem_bench.report.files import read_table
 from ncem_bench.report.known_faults import corrupt_datasets
 from ncem_bench.report.markup import Cell, Row, Table, number, to_markdown
 from ncem_bench.report.results import Results
@@ -146,6 +150,13 @@ def repaired_ranks() -> str:
 
 
 @quote
+def gain(reference: str, method: str, metric: str = "aupr") -> str:
+    """The mean change in a score when half of the labels or targets are known."""
+    rows = read_table(ROOT / REFERENCES / reference / "conditional.csv").query("method == @method")
+    return f"{(rows[f'informed_{metric}'] - rows[f'blind_{metric}']).mean():+.3f}"
+
+
+@quote
 def core_hours(reference: str) -> str:
     return number(_results(reference).folds["fit_cpu_seconds"].sum() / 3600, 1)
 
@@ -176,6 +187,25 @@ def by_dataset(reference: str, *methods: str) -> str:
 @quote
 def example(name: str) -> str:
     return f"\n\n```yaml\n{(ROOT / 'examples' / name).read_text(encoding='utf-8')}```\n\n"
+
+
+def _entry(name: str) -> str:
+    item = getattr(ncem_bench, name)
+    parameters = inspect.signature(item).parameters.values()
+    bare = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+    summary = " ".join((inspect.getdoc(item) or "").partition("\n\n")[0].split())
+    return f"- **`{name}`**`{bare}`<br>{summary}"
+
+
+@quote
+def api() -> str:
+    names = sorted(ncem_bench.__all__, key=str.lower)
+    sections = {
+        "Functions": "\n".join(_entry(name) for name in names if name.islower()),
+        "Classes": "\n".join(_entry(name) for name in names if not name.islower()),
+        "`ncem_bench.metrics`": f"{inspect.getdoc(metrics)}\n\n{', '.join(map('`{}`'.format, metrics.__all__))}",
+    }
+    return "".join(f"\n\n## {title}\n\n{text}" for title, text in sections.items()) + "\n\n"
 
 
 def with_current_figures(page: str) -> str:

@@ -1,4 +1,4 @@
-# A whole study, which docs/write-a-paper.md walks through. From this folder:
+# From this folder:
 #   ncem export study.yaml --output exported
 #   python outside.py
 #   ncem run study.yaml --cores 2

@@ -1,4 +1,4 @@
-"""Metrics. Each takes the truth Y first: rows x labels of 0 and 1, or for those of `regression`, rows x targets.
+"""Each metric takes the truth Y first: rows x labels of 0 and 1, or for those of `regression`, rows x targets.
 
 A NaN in Y is a missing label, and is left out. The ranking metrics give a tied label the worst rank, as
 scikit-learn does, and skip rows that lack a relevant or an irrelevant label; they are NaN if every row does.

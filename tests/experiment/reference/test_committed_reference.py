@@ -27,18 +27,6 @@ def test_derived_files_agree_with_the_folds(reference, name):
     pd.testing.assert_frame_equal(committed, rebuilt, check_dtype=False, rtol=1e-7, obj=f"{name}.csv {STALE}")
 
 
-@pytest.mark.parametrize("page", QUOTE["PAGES"], ids=lambda path: path.name)
-def test_a_page_quotes_current_figures_and_links_to_what_exists(page):
-    text = page.read_text(encoding="utf-8")
-    assert QUOTE["with_current_figures"](text) == text, f"{page.name} {STALE}"
-    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        if heading:
-            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
-
-
 def test_a_figure_that_has_drifted_is_corrected():
     cells = read_table(ROOT / "results/reference/paper/folds.csv").query(
         "method == 'lift' and dataset == 'yeast'"

@@ -1,0 +1,121 @@
+"""The manual's pages: their figures, links and examples. What needs hours or a network is planned, and not run."""
+
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from posts import make_posts
+from project import ROOT, Project
+
+from ncem_bench import run_experiment
+from ncem_bench.cli import build_parser, main
+from ncem_bench.cli.run import snakemake_command
+from ncem_bench.experiment.config.loading import load_config, read_overlay
+from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.own_code import fresh_imports
+
+QUOTE = runpy.run_path(str(ROOT / "docs/quote.py"))
+# A quoted file of examples/ has a test of its own.
+QUOTED_FILE = re.compile(r"<!-- example .*?<!-- end -->", re.DOTALL)
+BLOCK = re.compile(r"^```(yaml|python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+NEEDS_PUBLISHED_DATA = re.compile("results/reference|rcv1")
+
+
+def examples_of(page):
+    return BLOCK.findall(QUOTED_FILE.sub("", page.read_text(encoding="utf-8")))
+
+
+def write_the_readers_files():
+    rng = np.random.default_rng(0)
+    width, depth, noise = rng.normal(size=(3, 150)).round(3)
+    survey = pd.DataFrame({"id": range(150), "width": width, "depth": depth})
+    survey["shore"] = rng.choice(["sand", "rock"], 150)
+    survey[["sea", "sky"]] = np.where(np.c_[width, depth] > noise[:, None], "yes", "no")
+    soil = survey[["width", "depth"]].assign(Cd=width + noise, Co=depth - noise, Cu=width * depth)
+    posts = make_posts(130)
+    tables = {
+        "survey": survey[:100],
+        "labelled": survey[100:],
+        "new": survey[100:].drop(columns=["sea", "sky"]),
+        "soil": soil[:60],
+        "new-soil": soil[60:].drop(columns=["Cd", "Co", "Cu"]),
+        "posts": posts[:100],
+        "new-posts": posts[100:].drop(columns="tags"),
+    }
+    for name, table in tables.items():
+        table.to_csv(f"{name}.csv", index=False)
+    Path("examples").symlink_to(ROOT / "examples")
+
+
+@cache
+def plan_with_snakemake(*words):
+    subprocess.run(snakemake_command("paper", "2", [*words, "--dry-run"]), check=True, capture_output=True)
+
+
+def run_ncem(words):
+    arguments, others = build_parser().parse_known_args(words)
+    if arguments.command == "run":
+        config = load_config(read_overlay(arguments.experiment))
+        if any(config["dataset_definitions"][name].get("url") for name in config["datasets"]):
+            assert Plan(config).tables["folds"]
+        else:
+            assert len(run_experiment(arguments.experiment).summary)
+    else:
+        assert not others
+        assert NEEDS_PUBLISHED_DATA.search(" ".join(words)) or main(words) == 0
+
+
+def run_command(program, *words):
+    match Path(program).name:
+        case "ncem":
+            run_ncem(list(words))
+        case "snakemake":
+            plan_with_snakemake(*words)
+        case "make":
+            subprocess.run(["make", "--dry-run", *words], cwd=ROOT, check=True, capture_output=True)
+        case "python":
+            assert Path(words[0]).is_file()
+        case "Rscript":
+            if not shutil.which(program):
+                pytest.skip("R is not installed")
+            subprocess.run([program, *words], check=True)
+        case installer:
+            assert installer in ("pip", "source")
+
+
+@pytest.mark.parametrize("page", list(filter(examples_of, QUOTE["PAGES"])), ids=lambda path: path.name)
+def test_a_pages_examples_run_in_order(page, tmp_path):
+    with Project(tmp_path).entered(), fresh_imports():
+        write_the_readers_files()
+        scope = {}
+        for language, text in examples_of(page):
+            if named := re.match(r"# (\S+\.(yaml|py))\n", text):
+                Path(named[1]).write_text(text, encoding="utf-8")
+            elif language == "yaml":
+                load_config({"name": "fragment"} | yaml.safe_load(text))
+            elif language == "python":
+                exec(text, scope)
+            else:
+                for line in text.replace("\\\n", " ").splitlines():
+                    run_command(*shlex.split(line, comments=True))
+
+
+@pytest.mark.parametrize("page", QUOTE["PAGES"], ids=lambda path: path.name)
+def test_a_page_quotes_current_figures_and_links_to_what_exists(page):
+    text = page.read_text(encoding="utf-8")
+    assert QUOTE["with_current_figures"](text) == text, f"{page.name} is out of date: run `make reference`"
+    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if heading:
+            prose = BLOCK.sub("", target.read_text(encoding="utf-8"))
+            titles = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
