@@ -41,6 +41,7 @@ def _processor_seconds(checkout: Path, folder: Path, *words: str) -> float:
     ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1)
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     variables = os.environ | {"PYTHONPATH": str(checkout / "src"), "OMP_NUM_THREADS": "1"}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # A user's Python compiles each module once.
     with tempfile.NamedTemporaryFile("w", prefix=f"{checkout.name}-", suffix=".log", delete=False) as log:
         done = subprocess.run(
             [sys.executable, "-m", *words], cwd=folder, env=variables, stdout=log, stderr=log

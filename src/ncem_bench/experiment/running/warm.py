@@ -4,6 +4,7 @@ The first job that needs some modules leaves a copy of itself behind once it has
 copy fork, and run their script in the fork. So every job still has a fresh process that has run nothing else.
 """
 
+import gc
 import json
 import multiprocessing
 import os
@@ -43,8 +44,12 @@ def continue_with(modules: Sequence[str]) -> None:
     with socket.socket(socket.AF_UNIX) as connection:
         if not connection.connect_ex(address) and _is_ours(connection):
             _hand_over(connection)
+    # Modules leave no garbage, and looking for it among them would cost each fork time and copied pages.
+    gc.disable()
     for module in modules:
         import_module(module)
+    gc.freeze()
+    gc.enable()
     with socket.socket(socket.AF_UNIX) as listener, suppress(OSError):  # Another job may have been quicker.
         listener.bind(address)
         listener.listen()
