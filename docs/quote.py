@@ -151,7 +151,7 @@ def repaired_ranks() -> str:
 
 @quote
 def gain(reference: str, method: str, metric: str = "aupr") -> str:
-    """The mean change in a score when half of the labels or targets are known."""
+    """The mean change in a score once half of the labels or targets are known."""
     rows = read_table(ROOT / REFERENCES / reference / "conditional.csv").query("method == @method")
     return f"{(rows[f'informed_{metric}'] - rows[f'blind_{metric}']).mean():+.3f}"
 
@@ -182,6 +182,25 @@ def by_dataset(reference: str, *methods: str) -> str:
         rows += [[dataset, results.title(name), *row] for name, *row in zip(methods, *columns, strict=True)]
     header = ["Data set", "Method", *(results.metric(metric).title for metric in results.metrics)]
     return _block(Table("", "", header, rows, text_columns=2))
+
+
+@quote
+def beside_condition(reference: str) -> str:
+    """Each method's scores in a run of one data set, and in brackets those under its one condition."""
+    results = _results(reference)
+    under = read_table(ROOT / REFERENCES / reference / "conditions.csv").groupby("method")
+    rows: list[Row] = [
+        [
+            results.title(name),
+            *(
+                Cell(mean(reference, metric, name), f"({number(under[metric].mean()[name])})")
+                for metric in results.metrics
+            ),
+        ]
+        for name in results.methods
+    ]
+    header = ["Method", *(results.metric(metric).title for metric in results.metrics)]
+    return _block(Table("", "", header, rows, []))
 
 
 @quote
