@@ -158,7 +158,10 @@ def gain(reference: str, method: str, metric: str = "aupr") -> str:
 
 @quote
 def core_hours(reference: str) -> str:
-    return number(_results(reference).folds["fit_cpu_seconds"].sum() / 3600, 1)
+    """Without the blends, whose rows repeat the time of their members."""
+    results = _results(reference)
+    trained = [name for name in results.methods if not results.definition(name).get("blend")]
+    return number(results.folds.loc[results.folds["method"].isin(trained), "fit_cpu_seconds"].sum() / 3600, 1)
 
 
 @quote

@@ -82,13 +82,14 @@ def run_command(program, *words):
         case "make":
             subprocess.run(["make", "--dry-run", *words], cwd=ROOT, check=True, capture_output=True)
         case "python":
-            assert Path(words[0]).is_file()
+            script = words[1].replace(".", "/") + ".py" if words[0] == "-m" else words[0]
+            assert (ROOT / script).is_file()
         case "Rscript":
             if not shutil.which(program):
                 pytest.skip("R is not installed")
             subprocess.run([program, *words], check=True)
         case installer:
-            assert installer in ("pip", "source")
+            assert installer in ("pip", "source", "git")
 
 
 @pytest.mark.parametrize("page", list(filter(examples_of, QUOTE["PAGES"])), ids=lambda path: path.name)
