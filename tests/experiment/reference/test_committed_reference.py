@@ -24,6 +24,7 @@ STALE = "is out of date: run `make reference`"
 def test_derived_files_agree_with_the_folds(reference, name):
     rebuilt = QUOTE["report"](reference.name).csv_files[name]
     committed = read_table(reference / f"{name}.csv")[rebuilt.columns]
+    committed, rebuilt = (table.mask(table == "") for table in (committed, rebuilt))
     pd.testing.assert_frame_equal(committed, rebuilt, check_dtype=False, rtol=1e-7, obj=f"{name}.csv {STALE}")
 
 

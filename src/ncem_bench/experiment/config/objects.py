@@ -102,8 +102,12 @@ def write_objects(paths: list[str], file: Path) -> None:
 
 
 def _is_own_module(name: str | None) -> bool:
+    if (
+        name == "__main__"
+    ):  # Its file may be that of a tool, such as a profiler, which runs the user's script.
+        return True
     file = getattr(sys.modules.get(name or ""), "__file__", None)
-    return is_own_file(file) if file else name == "__main__" or name not in sys.modules
+    return is_own_file(file) if file else name not in sys.modules
 
 
 def _installed_path(value: Any) -> str | None:
