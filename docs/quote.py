@@ -100,10 +100,10 @@ def means(reference: str, *methods: str) -> str:
     return _by_metric(comparison.results, methods, columns)
 
 
-def _total(wins: pd.DataFrame, method: str, opponent: str, suffix: str = "") -> str:
-    rows = wins[
-        (wins["method"] == method) & (wins["opponent"] == opponent) & wins["metric"].isin(PAPER_METRICS)
-    ]
+def _total(
+    wins: pd.DataFrame, method: str, opponent: str, suffix: str = "", counted: Sequence[str] = PAPER_METRICS
+) -> str:
+    rows = wins[(wins["method"] == method) & (wins["opponent"] == opponent) & wins["metric"].isin(counted)]
     return " / ".join(str(rows[outcome + suffix].sum()) for outcome in _OUTCOMES) if len(rows) else ""
 
 
@@ -111,6 +111,12 @@ def _total(wins: pd.DataFrame, method: str, opponent: str, suffix: str = "") -> 
 def record(reference: str, method: str, opponent: str, test: str = "corrected") -> str:
     """Wins, ties and losses over the data sets and the paper's four metrics."""
     return _total(report(reference).comparison.wins, method, opponent, _TESTS[test])
+
+
+@quote
+def record_in(reference: str, metric: str, method: str, opponent: str) -> str:
+    """Wins, ties and losses over the data sets in one metric, by the corrected test."""
+    return _total(report(reference).comparison.wins, method, opponent, _TESTS["corrected"], [metric])
 
 
 @quote
