@@ -130,7 +130,8 @@ def test_an_instance_keeps_arguments_that_yaml_cannot_say_and_may_be_searched(pr
     assert nb.load_predictions("results/mine", "table", "noisy").scores.mean() > 0.65
 
 
-def test_an_edited_file_is_imported_again_however_quick_the_edit(project):
+def test_an_edited_file_is_imported_again_however_quick_the_edit(project, monkeypatch):
+    monkeypatch.delitem(sys.modules, "own", raising=False)  # Another test may have imported its own.
     losses = []
     for factor in (0, 9, 0):
         (project.folder / "own.py").write_text(OWN_METHOD.replace("self.noise * np", f"{factor} * np"))
