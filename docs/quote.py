@@ -19,7 +19,6 @@ from ncem_bench.experiment.scoring.reporting import load_report
 from ncem_bench.files import REFERENCES, write_text
 from ncem_bench.replication.verdicts import PAPER_METRICS, published
 from ncem_bench.report.contents import Report
-from ncem_bench.report.files import read_table
 from ncem_bench.report.known_faults import corrupt_datasets
 from ncem_bench.report.markup import Cell, Row, Table, number, to_markdown
 from ncem_bench.report.results import Results
@@ -158,7 +157,7 @@ def repaired_ranks() -> str:
 @quote
 def gain(reference: str, method: str, metric: str = "aupr") -> str:
     """The mean change in a score once half of the labels or targets are known."""
-    rows = read_table(ROOT / REFERENCES / reference / "conditional.csv").query("method == @method")
+    rows = _results(reference).conditional.query("method == @method")
     return f"{(rows[f'informed_{metric}'] - rows[f'blind_{metric}']).mean():+.3f}"
 
 
@@ -197,12 +196,14 @@ def by_dataset(reference: str, *methods: str) -> str:
 def beside_condition(reference: str) -> str:
     """Each method's scores in a run of one data set, and in brackets those under its one condition."""
     results = _results(reference)
-    under = read_table(ROOT / REFERENCES / reference / "conditions.csv").groupby("method")
+    (condition,) = results.conditions
     rows: list[Row] = [
         [
             results.title(name),
             *(
-                Cell(mean(reference, metric, name), f"({number(under[metric].mean()[name])})")
+                Cell(
+                    mean(reference, metric, name), f"({mean(reference, metric, condition.applied_to(name))})"
+                )
                 for metric in results.metrics
             ),
         ]

@@ -34,9 +34,8 @@ class Search:
     """The search for any task. A subclass checks the data, and adapts the estimator to its kind of target."""
 
     _begin_fit: Callable[[Any, Any], tuple[Matrix, np.ndarray]]
-    _adapted: Callable[
-        [Any, int, np.ndarray | None], Any
-    ]  # given a seeded estimator, the seed and its rows' groups
+    # Given a seeded estimator, the seed and its rows' groups.
+    _adapted: Callable[[Any, int, np.ndarray | None], Any]
     _advice: ClassVar[str]  # for an estimator that cannot use incomplete rows
 
     def __init__(

@@ -102,9 +102,8 @@ def write_objects(paths: list[str], file: Path) -> None:
 
 
 def _is_own_module(name: str | None) -> bool:
-    if (
-        name == "__main__"
-    ):  # Its file may be that of a tool, such as a profiler, which runs the user's script.
+    # The file of __main__ may be that of a tool, such as a profiler, which runs the user's script.
+    if name == "__main__":
         return True
     file = getattr(sys.modules.get(name or ""), "__file__", None)
     return is_own_file(file) if file else name not in sys.modules

@@ -55,17 +55,17 @@ class View:
         revealed = noise.argsort(axis=1).argsort(axis=1) < data.Y.shape[1] // 2
         known = np.ma.masked_array(data.Y[rows.test] * revealed, ~revealed, Y.dtype)
         return cls(
-            *(
-                TASKS[data.task],
-                data.inputs,
-                Y,
-                validation_Y,
-                rows,
-                labelling,
-                preprocessing,
-                rows.search_seed(seed),
-            ),
-            *(data.label_names, data.ids, None if labelling.condition else known),
+            TASKS[data.task],
+            data.inputs,
+            Y,
+            validation_Y,
+            rows,
+            labelling,
+            preprocessing,
+            rows.search_seed(seed),
+            data.label_names,
+            data.ids,
+            None if labelling.condition else known,
         )
 
     @classmethod

@@ -79,9 +79,8 @@ def _views(pending: list[tuple[FitPlan, list[int]]]) -> Iterator[tuple[FitPlan, 
     for fit, folds in pending:
         plan, text = fit.data, fit.data.definition["text"]
         columns = text["columns"] if isinstance(text, dict) else text
-        with suppress(
-            InputError, OSError
-        ):  # A job will meet the same fault and report it, and the others go on.
+        # A job will meet the same fault and report it, and the others go on.
+        with suppress(InputError, OSError):
             if (key := (plan.name, plan.repeat)) not in splits:
                 if needs_download(plan):
                     download(plan)

@@ -19,9 +19,8 @@ class GaussianMixture:
     log_weights: Tensor  # log p(k | v), members x rows x states
     means: Tensor  # members x rows x states x targets
     scales: Tensor  # likewise
-    whitener: (
-        Tensor  # G, members x targets x targets: lower triangular with a diagonal of ones, and R = (G'G)^-1
-    )
+    # G, members x targets x targets: lower triangular with a diagonal of ones, and R = (G'G)^-1
+    whitener: Tensor
 
     def log_density(self, Y: Tensor) -> Tensor:
         """log p(the known part of y | v)."""
