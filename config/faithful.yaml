@@ -12,9 +12,9 @@ side_claims:
   ncem-no-pretraining: null
   ncem-3-layers: null
   ecc-votes: null
+  ncem-faithful-probabilities: all
   # To bound the cost, on the sets of fewer than 3,000 rows.
-  ncem-faithful-probabilities: &small [scene, emotions, yeast, medical, enron]
-  ncem-faithful-averaged: *small
+  ncem-faithful-averaged: [scene, emotions, yeast, medical, enron]
 
 method_definitions:
   # The same weights, and the scores that ever more samples would tend to.
