@@ -12,8 +12,8 @@ side_claims:
   ncem-no-pretraining: null
   ncem-3-layers: null
   ecc-votes: null
-  ncem-faithful-probabilities: all
-  # To bound the cost, on the sets of fewer than 3,000 rows.
+  # To bound the cost, the first runs on the sets of fewer than 7,000 rows, and the second of fewer than 3,000.
+  ncem-faithful-probabilities: [scene, emotions, yeast, medical, enron, rcv1subset1, corel5k]
   ncem-faithful-averaged: [scene, emotions, yeast, medical, enron]
 
 method_definitions:

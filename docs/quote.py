@@ -17,6 +17,7 @@ import ncem_bench
 from ncem_bench import metrics
 from ncem_bench.experiment.scoring.reporting import load_report
 from ncem_bench.files import REFERENCES, write_text
+from ncem_bench.replication.faithful import cells_reached
 from ncem_bench.replication.verdicts import PAPER_METRICS, published
 from ncem_bench.report.contents import Report
 from ncem_bench.report.known_faults import corrupt_datasets
@@ -68,6 +69,13 @@ def replicated(*methods: str) -> str:
     cells = report("paper").csv_files["replication"]
     cells = cells[cells["method"].isin(methods)] if methods else cells
     return f"{(cells['verdict'] != 'worse').sum()} of {len(cells)}"
+
+
+@quote
+def reached(reference: str, method: str, published_as: str) -> str:
+    """How many of the figures that were published for `published_as` a method matches or beats."""
+    cells = report(reference).csv_files["replication"]
+    return "{} of {}".format(*cells_reached(_results(reference), cells, method, published_as))
 
 
 @quote

@@ -3,5 +3,6 @@ name: faithful-trial
 extends: faithful
 seed: 1
 only_folds: [0]
+datasets: [emotions, enron]
 methods: [crbm-faithful, ncem-faithful]
 reuse: null
