@@ -6,6 +6,7 @@ import torch
 from quick import Net
 from scipy.special import expit
 from scipy.stats import bernoulli
+from sklearn.model_selection import ParameterGrid
 from toy import make_problem
 
 import ncem_bench as nb
@@ -91,6 +92,21 @@ def test_the_network_learns_from_single_positives_however_they_are_written(loss)
     scores = model.fit(X[:300], seen := single_positives(Y[:300])).predict_proba(X[300:])
     assert average_precision(Y[300:], scores) > 0.85
     np.testing.assert_array_equal(model.fit(X[:300], np.nan_to_num(seen)).predict_proba(X[300:]), scores)
+
+
+@pytest.mark.parametrize(
+    ("loss", "setting"), [("wan", "power"), ("entropy-max", "alpha"), ("asymmetric", "gamma_negative")]
+)
+@pytest.mark.parametrize("labels", ["complete", "missing", "positives_only"])
+def test_a_search_skips_a_setting_of_the_loss_only_where_it_has_no_effect(loss, setting, labels):
+    X, Y = make_problem()
+    Y = np.where(np.random.default_rng(0).random(Y.shape) < 0.3, np.nan, Y) if labels == "missing" else Y
+    supervision = "complete" if labels == "missing" else labels
+    model = nb.LossMLP([8], loss=loss, supervision=supervision, stop_epoch=2, **SMALL)
+    grid = {f"loss__{setting}": [0.1, 1.5]}
+    search = nb.ValidationSearch(model, grid | {"dropout": [0.2, 0.5]}, random_state=0).fit(X, Y)
+    first, second = (model.set_params(**each).fit(X, Y).predict_proba(X) for each in ParameterGrid(grid))
+    assert len(search.candidates_) == (2 if np.array_equal(first, second) else 4)
 
 
 def test_without_features_wan_gives_the_odds_that_its_weight_implies():

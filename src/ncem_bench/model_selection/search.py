@@ -105,6 +105,8 @@ class Search:
                 each | self._new_estimator().set_params(**each).automatic_settings(Y[trained])
                 for each in candidates
             ]
+        if hasattr(self.estimator, "idle_settings"):
+            candidates = self._without_idle_settings(candidates, Y[trained])
         # One label has no ranking, and one candidate needs none. Anywhere else a NaN would hide a choice by chance.
         has_fallback = isinstance(self.tune_for, str) and 1 in (Y.shape[1], len(candidates))
         budget = Budget(
@@ -225,6 +227,16 @@ class Search:
         )
         drawn = np.random.default_rng(seed).choice(len(grid), self.max_candidates, replace=False)
         return [grid[number] for number in sorted(drawn.tolist())]
+
+    def _without_idle_settings(self, candidates: list[dict[str, Any]], Y: np.ndarray) -> list[dict[str, Any]]:
+        """Candidates that differ only in settings without effect on these labels are one candidate."""
+        distinct: list[dict[str, Any]] = []
+        for each in candidates:
+            idle = self._new_estimator().set_params(**each).idle_settings(Y)
+            settings = {name: value for name, value in each.items() if name not in idle}
+            if settings not in distinct:
+                distinct.append(settings)
+        return distinct
 
     def _usable_rows(self, Y: np.ndarray) -> np.ndarray:
         usable = self._accepts_missing_labels() | ~np.isnan(Y).any(1)

@@ -96,6 +96,13 @@ class LossMLP(WithParts, MLP):
         """Return the sigmoid of each label's logit, as rows x labels. These losses do not calibrate it."""
         return super().predict_proba(X)
 
+    def idle_settings(self, Y: np.ndarray) -> list[str]:
+        """The settings that cannot affect a fit on these labels, and so need no search."""
+        if self.loss == "asymmetric" or self.supervision == "positives_only" or np.isnan(Y).any():
+            return []
+        # The other two losses differ from cross-entropy only at unobserved labels.
+        return [f"loss__{name}" for name in self._arguments_of("loss")]
+
     def _arguments_of(self, part: str) -> dict[str, Any]:
         return declared_arguments(_LOSSES.get(str(self.loss)))
 
