@@ -276,6 +276,26 @@ def test_a_study_is_verified_reused_and_becomes_a_reference(study):
     assert all(each.reused for fits in plan.tables.values() for each in fits)
 
 
+def test_a_search_that_skipped_an_idle_setting_is_verified_and_reused(tmp_path):
+    project = Project(
+        tmp_path,
+        methods=["wan"],
+        only_folds=[0],
+        conditions={"missing": [0.3]},
+        ablations={"wan": {"undecayed": {"weight_decay": 0}}},
+        method_definitions={"wan": {"params": {"max_epochs": 2, "n_members": 1, "input_dropout": 0}}},
+    )
+    project.run(report=True)
+    assert "loss__power" not in json.loads(project.table("folds").params[0])
+    assert "loss__power" in json.loads(project.table("conditions").params[0])
+    assert "4 agree, 0 disagree" in project.ncem("verify", "results/mine", "--sample", "4")
+    with project.entered():
+        find_reusable(
+            plan := Plan(load_config(project.config | {"name": "again", "reuse": ["results/mine"]}))
+        )
+    assert all(each.reused for fits in plan.tables.values() for each in fits)
+
+
 def test_another_tool_gets_each_conditions_labels_and_its_scores_join(tmp_path):
     project = Project(
         tmp_path, conditions={"candidates": [2], "rows": [0.5]}, only_folds=[0], clean_validation=True

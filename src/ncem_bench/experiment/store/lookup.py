@@ -99,10 +99,10 @@ def record_behind(row: Row, stores: Iterable[Path], with_arrays: bool = True) ->
 
 
 def chosen_in(row: Row, method: dict[str, Any]) -> dict[str, Any]:
-    """What the search of this method chose on a row of folds.csv."""
+    """What the search of this method chose on a row of folds.csv. It chooses no setting that is idle."""
     params = json.loads(row["params"])
     epoch = {"stop_epoch": params["stop_epoch"]} if params.get("stop_epoch") else {}
-    return {name: params[name] for name in method["search"]} | epoch
+    return {name: params[name] for name in method["search"] if name in params} | epoch
 
 
 def adopt_format_1(fit: FitPlan, fold: int) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.locations import result_folder
+from ncem_bench.experiment.fitting.record import Record, inherited_from
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.fits import FitPlan, Reused, Row, fit_id
 from ncem_bench.experiment.plan.identity import code_difference
@@ -133,9 +134,7 @@ class _ResultFolder:
             record = reused_record(fit, reused, fold)
             if base:
                 chosen = chosen_in(_by_fold(self.rows, base)[fold], base.task["method"])
-                record = replace(
-                    record, inherited={name: chosen[name] for name in base.task["method"]["search"]}
-                )
+                record = replace(record, inherited=inherited_from([Record(chosen=chosen)], is_blend=False))
             if reason := why_stale(fit, fold, record) or self._lacks(fit, row):
                 return reason
         return ""
