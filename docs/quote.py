@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
 
 import ncem_bench
 from ncem_bench import metrics
@@ -19,9 +20,10 @@ from ncem_bench.experiment.scoring.reporting import load_report
 from ncem_bench.files import REFERENCES, write_text
 from ncem_bench.replication.faithful import cells_reached
 from ncem_bench.replication.verdicts import PAPER_METRICS, published
+from ncem_bench.report.conditions import studies_of
 from ncem_bench.report.contents import Report
 from ncem_bench.report.known_faults import corrupt_datasets
-from ncem_bench.report.markup import Cell, Row, Table, number, to_markdown
+from ncem_bench.report.markup import Cell, Row, Table, counted, number, to_markdown
 from ncem_bench.report.results import Results
 
 ROOT = Path(__file__).parents[1]
@@ -174,7 +176,9 @@ def core_hours(reference: str) -> str:
     """Without the blends, whose rows repeat the time of their members."""
     results = _results(reference)
     trained = [name for name in results.methods if not results.definition(name).get("blend")]
-    return number(results.folds.loc[results.folds["method"].isin(trained), "fit_cpu_seconds"].sum() / 3600, 1)
+    trained += [condition.applied_to(name) for condition in results.conditions for name in trained]
+    pairs = [pair for pair in results.pairs if pair[1] in trained]
+    return number(sum(results.per_fold("fit_cpu_seconds", *pair).sum() for pair in pairs) / 3600, 1)
 
 
 @quote
@@ -219,6 +223,97 @@ def beside_condition(reference: str) -> str:
     ]
     header = ["Method", *(results.metric(metric).title for metric in results.metrics)]
     return _block(Table("", "", header, rows, []))
+
+
+def _in_cell(reference: str, metric: str, method: str, cell: str) -> float:
+    """A cell is DATASET or DATASET@KIND-LEVEL."""
+    dataset, at, condition = cell.partition("@")
+    return float(_results(reference).per_fold(metric, dataset, method + at + condition).mean())
+
+
+def _cell_title(cell: str) -> str:
+    dataset, _, condition = cell.partition("@")
+    return f"{dataset}, {condition.replace('-', ' ')}" if condition else dataset
+
+
+@quote
+def in_cells(reference: str, first: str, second: str, *cells: str) -> str:
+    """Two methods' average precision and micro-F1 in each cell, with the second's in brackets."""
+    shown = ["average_precision", "micro_f1"]
+    rows: list[Row] = [
+        [
+            _cell_title(cell),
+            *(
+                Cell(
+                    number(_in_cell(reference, metric, first, cell)),
+                    f"({number(_in_cell(reference, metric, second, cell))})",
+                )
+                for metric in shown
+            ),
+        ]
+        for cell in cells
+    ]
+    return _block(
+        Table("", "", ["Cell", *(_results(reference).metric(name).title for name in shown)], rows, [])
+    )
+
+
+@quote
+def beside_published(kind: str, *methods: str) -> str:
+    """Average precision in the reference `weak`, and that of published-weak.yaml, with the highest in bold."""
+    theirs = yaml.safe_load((ROOT / "docs/published-weak.yaml").read_text(encoding="utf-8"))[kind]
+    rows: list[Row] = []
+    for cell, figures in theirs["cells"].items():
+        ours = [_in_cell("weak", "average_precision", name, cell) for name in methods]
+        texts = [number(value) for value in (*ours, *figures)]
+        rows.append([_cell_title(cell), *(Cell(text, bold=text == max(texts, key=float)) for text in texts)])
+    titles = [*map(_results("weak").title, methods), *(f"{name}, published" for name in theirs["methods"])]
+    return _block(Table("", "", ["Cell", *titles], rows, []))
+
+
+@quote
+def ranks_by_kind(reference: str) -> str:
+    """Average ranks in average precision under each kind of condition, and in brackets those in micro-F1."""
+    results = _results(reference)
+    studies = studies_of(results)
+    rows: list[Row] = [
+        [
+            results.title(name),
+            *(
+                Cell(
+                    number(study.pooled.ranking("average_precision")[name], 1),
+                    f"({number(study.pooled.ranking('micro_f1')[name], 1)})",
+                    bold=name in study.pooled.leaders("average_precision"),
+                )
+                for study in studies
+            ),
+        ]
+        for name in results.methods
+    ]
+    titles = [f"{study.name}, {counted(len(study.pooled.results.datasets), 'set')}" for study in studies]
+    return _block(Table("", "", ["Method", *titles], rows, []))
+
+
+@quote
+def gains_over(reference: str, other: str, *methods: str) -> str:
+    """In each cell of a reference, its average precision less that of another, and in brackets its micro-F1."""
+    results = _results(reference)
+    cells = [f"{name}@{each.name}" for each, names in results.conditions.items() for name in names]
+
+    def gained(metric: str, method: str, cell: str) -> str:
+        return f"{_in_cell(reference, metric, method, cell) - _in_cell(other, metric, method, cell):+.3f}"
+
+    rows: list[Row] = [
+        [
+            _cell_title(cell),
+            *(
+                Cell(gained("average_precision", name, cell), f"({gained('micro_f1', name, cell)})")
+                for name in methods
+            ),
+        ]
+        for cell in cells
+    ]
+    return _block(Table("", "", ["Cell", *map(results.title, methods)], rows, []))
 
 
 @quote
