@@ -18,7 +18,7 @@ method_definitions:
     search:
       input_dropout: [0.0, 0.15, 0.3, 0.45]
 
-# The levels of `candidates` and `positives` are those with published figures. Three small sets also get curves.
+# The levels of `candidates` and `positives` follow published figures where there are any. Two small sets get curves.
 dataset_definitions:
   emotions: {conditions: {candidates: [3, 4, 5], missing: &missing [0.3, 0.6, 0.9], flips: &flips [0.1, 0.2, 0.3]}}
   scene: {conditions: {candidates: [3], positives: [1]}}
@@ -27,4 +27,4 @@ dataset_definitions:
   birds: {conditions: {candidates: [3]}}
   corel5k: {conditions: {candidates: [7], positives: [1]}}
   flags: {conditions: {candidates: [5], positives: [1], missing: *missing, flips: *flips}}
-  foodtruck: {conditions: {candidates: [5], positives: [1], missing: *missing, flips: *flips}}
+  foodtruck: {conditions: {candidates: [5], positives: [1]}}
