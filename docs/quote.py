@@ -54,6 +54,10 @@ def _block(table: Table) -> str:
     return "\n\n" + to_markdown(replace(table, notes=[])).partition("\n\n")[2] + "\n"
 
 
+def _highest_in_bold(texts: Sequence[str]) -> list[Cell]:
+    return [Cell(text, bold=text == max(texts, key=float)) for text in texts]
+
+
 def _by_metric(results: Results, methods: Sequence[str], columns: list[list[Cell]]) -> str:
     header = ["Method", *(results.metric(metric).title for metric in PAPER_METRICS)]
     rows: list[Row] = [[results.title(name), *row] for name, *row in zip(methods, *columns, strict=True)]
@@ -198,7 +202,7 @@ def by_dataset(reference: str, *methods: str) -> str:
     rows: list[Row] = []
     for dataset in results.datasets:
         texts = [[mean(reference, metric, name, dataset) for name in methods] for metric in results.metrics]
-        columns = [[Cell(text, bold=text == max(column, key=float)) for text in column] for column in texts]
+        columns = list(map(_highest_in_bold, texts))
         rows += [[dataset, results.title(name), *row] for name, *row in zip(methods, *columns, strict=True)]
     header = ["Data set", "Method", *(results.metric(metric).title for metric in results.metrics)]
     return _block(Table("", "", header, rows, text_columns=2))
@@ -266,7 +270,7 @@ def beside_published(kind: str, *methods: str) -> str:
     for cell, figures in theirs["cells"].items():
         ours = [_in_cell("weak", "average_precision", name, cell) for name in methods]
         texts = [number(value) for value in (*ours, *figures)]
-        rows.append([_cell_title(cell), *(Cell(text, bold=text == max(texts, key=float)) for text in texts)])
+        rows.append([_cell_title(cell), *_highest_in_bold(texts)])
     titles = [*map(_results("weak").title, methods), *(f"{name}, published" for name in theirs["methods"])]
     return _block(Table("", "", ["Cell", *titles], rows, []))
 
