@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from ncem_bench.data.options import OPTION_KEYS
@@ -61,6 +61,18 @@ class DataFile(NamedTuple):
     location: str
     keys: dict[str, Any]  # how to get and check it: sha256, archive_member, fallback
 
+    @property
+    def place(self) -> object:
+        """The same for two names of one file. One archive may hold several."""
+        if is_url(self.location):
+            return self.location, member_path(self.keys.get("archive_member", ""))
+        return Path(self.location).resolve()
+
+
+def member_path(name: str) -> tuple[str, ...]:
+    """The folders and the name of a file in an archive, whichever slash divides them."""
+    return PurePosixPath(name.replace("\\", "/")).parts
+
 
 def is_url(location: object) -> bool:
     """Tell a web address from a path."""
@@ -81,7 +93,7 @@ def check_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
         named = [file.location for file in files if file.part == key]
         if not (named and all(isinstance(path, str) and path for path in named)):
             raise InputError(f"`{key}` must be a file or a list of files, not {checked[key]!r}.")
-    if len({path if is_url(path) else Path(path).resolve() for path in paths}) < len(paths):
+    if len({file.place for file in files}) < len(files):
         raise InputError(f"A file is named twice, which would put test rows in training: {paths}.")
     if "validation_path" in checked and "test_path" not in checked:
         raise InputError(

@@ -1,8 +1,10 @@
 import gzip
 import hashlib
+import io
 import json
 import struct
 import sys
+import zipfile
 import zlib
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,6 +13,7 @@ import pandas as pd
 import pytest
 import rdata
 
+from ncem_bench.data.definitions import data_files, is_url, remote_labels
 from ncem_bench.data.download import transfer
 from ncem_bench.data.download.fetch import obtain
 from ncem_bench.data.load import load_dataset, read_definition
@@ -72,7 +75,7 @@ def test_download_is_checked_and_done_once(server, tmp_path, holds, capsys):
     holds(read_definition(json.loads(json.dumps(local))), X, Y)
     assert "Downloading" in capsys.readouterr().err
     assert obtain(wanted, tmp_path, None) == local
-    assert server.requested == ["/tiny.arff", "/tiny.xml"]
+    assert server.requested == ["/tiny.arff", "/tiny.xml", "/tiny.xml"], "only a checksum vouches for a file"
     Path(local["path"]).write_bytes(ARFF[:-5])
     assert Path(obtain(wanted, tmp_path, None)["path"]).read_bytes() == ARFF
 
@@ -222,3 +225,53 @@ def test_two_data_sets_share_a_download(server, tmp_path):
     for name in ("published", "repaired"):
         obtain(definition(f"{server.url}/a.arff"), tmp_path / name, earlier=tmp_path)
     assert server.requested == ["/a.arff"] and (tmp_path / "repaired" / "a.arff").read_bytes() == ARFF
+
+
+def zipped(*members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members:
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("member", ["d.csv", "./d.csv", "2019/d.csv", "2019\\d.csv", "e.csv"])
+def test_an_exact_name_in_an_archive_wins(server, tmp_path, member):
+    names = ["old/2019/d.csv", "2019/d.csv", "d.csv", "only/e.csv"]
+    server.replies["/a.zip"] = [zipped(*((name, name) for name in names))]
+    local = obtain({"url": f"{server.url}/a.zip", "archive_member": member}, tmp_path)
+    expected = {"./d.csv": "d.csv", "2019\\d.csv": "2019/d.csv", "e.csv": "only/e.csv"}.get(member, member)
+    assert Path(local["path"]).read_text() == expected
+
+
+def test_several_matches_in_an_archive_are_an_error(server, tmp_path):
+    server.replies["/a.zip"] = [zipped(("2019/d.csv", "a"), ("2020/d.csv", "b"))]
+    with pytest.raises(InputError, match=r"2019/d\.csv, 2020/d\.csv.*archive_member"):
+        obtain({"url": f"{server.url}/a.zip", "archive_member": "d.csv"}, tmp_path)
+
+
+def test_a_training_and_a_test_file_come_from_one_archive(server, tmp_path):
+    server.replies["/a.zip"] = [zipped(("train/d.arff", ARFF), ("test/d.arff", ARFF + b"{0 7}\n"))]
+    train, test = (
+        {"url": f"{server.url}/a.zip", "archive_member": f"{part}/d.arff"} for part in ("train", "test")
+    )
+    local = obtain({"path": train, "test_path": test, "labels": {"last": 1}}, tmp_path)
+    assert Path(local["path"]).read_bytes() == ARFF
+    assert Path(local["test_path"]).read_bytes() == ARFF + b"{0 7}\n"
+    with pytest.raises(InputError, match="named twice"):
+        obtain({"path": train, "test_path": train | {"archive_member": "./train/d.arff"}}, tmp_path)
+
+
+def test_a_mirror_stands_in_only_for_a_file_with_a_checksum(server, write, tmp_path):
+    mirror = write("mirror/tiny.arff", ARFF + b"{0 7}\n").parent
+    wanted = definition(f"{server.url}/tiny.arff", sha256=None)
+    with pytest.raises(InputError, match="give the file's `sha256`"):
+        obtain(wanted, tmp_path / "out", mirror)
+    server.replies["/tiny.arff"] = [ARFF]
+    assert Path(obtain(wanted, tmp_path / "out", mirror)["path"]).read_bytes() == ARFF
+
+
+def test_every_built_in_file_has_the_checksum_that_a_mirror_needs(built_in):
+    for name, each in built_in.items():
+        files = [file.keys for file in data_files(each) if is_url(file.location)]
+        assert all("sha256" in file for file in (*files, *remote_labels(each).values())), name

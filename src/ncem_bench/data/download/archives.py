@@ -1,11 +1,13 @@
 """Take one file from an archive."""
 
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from ncem_bench.data import limits
+from ncem_bench.data.definitions import member_path
 from ncem_bench.data.download.transfer import SourceError
 from ncem_bench.data.readers.source import CHUNK_BYTES
+from ncem_bench.errors import listed, suggest
 
 
 def member_chunks(archive: Path, member: str) -> Iterator[bytes]:
@@ -15,15 +17,28 @@ def member_chunks(archive: Path, member: str) -> Iterator[bytes]:
     except (ImportError, OSError, AttributeError, TypeError) as error:
         # The last three are how the binding fails when the C library is not installed.
         raise SourceError("libarchive is not installed, so the archive cannot be opened") from error
-    wanted = PurePosixPath(member).parts
     try:
         with libarchive.file_reader(str(archive)) as entries:
-            for entry in entries:
-                parts = PurePosixPath(str(entry.pathname).replace("\\", "/")).parts
-                if entry.isreg and parts[-len(wanted) :] == wanted:
-                    limits.check_file_size(member, entry.size or 0)
-                    yield from entry.get_blocks(CHUNK_BYTES)
-                    return
+            names = [str(entry.pathname) for entry in entries if entry.isreg]
+        chosen = _chosen_name(names, member)
+        with libarchive.file_reader(str(archive)) as entries:
+            entry = next(entry for entry in entries if entry.isreg and str(entry.pathname) == chosen)
+            limits.check_file_size(member, entry.size or 0)
+            yield from entry.get_blocks(CHUNK_BYTES)
     except libarchive.ArchiveError as error:
         raise SourceError(f"not a readable archive ({error.msg})") from error
-    raise SourceError(f"the archive has no {member}")
+
+
+def _chosen_name(names: list[str], member: str) -> str:
+    """The file with exactly this path, or else the one whose path ends with it."""
+    wanted = member_path(member)
+    matches = [name for name in names if member_path(name) == wanted]
+    matches = matches or [name for name in names if member_path(name)[-len(wanted) :] == wanted]
+    if not matches:
+        raise SourceError(f"the archive has no {member}. {suggest(member, names)}")
+    if len(matches) > 1:
+        raise SourceError(
+            f"{member} matches several files in the archive: {listed(matches)}. "
+            "Give one's whole path as `archive_member`"
+        )
+    return matches[0]

@@ -38,12 +38,17 @@ class _Source:
 
 
 def obtain(
-    definition: Mapping[str, Any], folder: StrPath, mirror: str | None = None, earlier: Path | None = None
+    definition: Mapping[str, Any],
+    folder: StrPath,
+    mirror: str | None = None,
+    earlier: Path | None = None,
+    downloader: Downloader | None = None,
 ) -> dict[str, Any]:
     """Download or generate a definition's files into `folder`, and return a definition that reads them.
 
-    `mirror` is a folder or base URL that is tried before the definition's own addresses. Before that, a file with
-    the right checksum is taken from any folder in `earlier`, since several data sets may share a download.
+    Only a checksum shows that a file from elsewhere is the one that was asked for. So a file without one always comes
+    from its address. One with a checksum is first looked for in `folder`, then in each folder in `earlier`, since
+    several data sets may share a download, and then in `mirror`, which is a folder or a base URL.
     """
     checked = check_definition(definition)
     if is_local(checked):
@@ -56,18 +61,17 @@ def obtain(
         data, xml = write_demo_set(checked["generator"], folder)
         return ({} if "targets" in local else {"labels": str(xml)}) | local | {"path": str(data)}
 
-    downloader = Downloader()
+    downloader = downloader or Downloader()
     files = data_files(checked)
-    remotes = {file.location: file.keys | {"url": file.location} for file in files if is_url(file.location)}
+    remotes = {file.place: file.keys | {"url": file.location} for file in files if is_url(file.location)}
     names = [_file_name(remote) for remote in remotes.values()]
     fetched = {}
-    for (url, remote), name in zip(remotes.items(), names, strict=True):
-        # A mirror has one file per name, so it cannot tell train/data.csv from test/data.csv.
-        unique = names.count(name) == 1
-        target = _target(remote, folder, unique and bool(checked.keys() & {"labels", "targets"}))
-        fetched[url] = _fetch(remote, target, mirror if unique else None, earlier, downloader)
+    for (place, remote), name in zip(remotes.items(), names, strict=True):
+        is_unique = names.count(name) == 1
+        target = _target(remote, folder, is_unique and bool(checked.keys() & {"labels", "targets"}))
+        fetched[place] = _fetch(remote, target, mirror, earlier, downloader)
     for part in {file.part for file in files}:
-        paths = [fetched.get(file.location, file.location) for file in files if file.part == part]
+        paths = [fetched.get(file.place, file.location) for file in files if file.part == part]
         local[part] = paths[0] if len(paths) == 1 else paths
     for key, labels in remote_labels(checked).items():
         local[key] = _fetch(labels, _target(labels, folder, key == "labels"), mirror, earlier, downloader)
@@ -94,7 +98,7 @@ def _sources(remote: Mapping[str, Any], mirror: str | None) -> Iterator[_Source]
     fallback_kind = {}
     if fallback and _file_name(fallback).lower().endswith((".rda", ".rdata")):
         fallback_kind = {"is_rda": True, "rda_sha256": fallback.get("sha256")}
-    if mirror:
+    if mirror and "sha256" in remote:
         yield from _mirror_sources(mirror, _file_name(remote))
         if fallback and fallback_kind:
             yield from _mirror_sources(mirror, _file_name(fallback), **fallback_kind)
@@ -118,7 +122,7 @@ def _fetch(
     remote: Mapping[str, Any], target: Path, mirror: str | None, earlier: Path | None, downloader: Downloader
 ) -> str:
     sha256 = remote.get("sha256", "").lower()
-    if target.is_file() and (not sha256 or file_sha256(target) == sha256):
+    if target.is_file() and sha256 and file_sha256(target) == sha256:
         return str(target)
     failures = []
     copies = earlier.glob(f"*/{glob.escape(target.name)}") if earlier and sha256 else []
@@ -140,10 +144,16 @@ def _fetch(
             check = "checksum verified" if sha256 else f"no `sha256` given; it is {file_sha256(target)}"
             report(f"{target.name}: from {shown(source.location)} ({check})")
             return str(target)
+    advice = (
+        "Without a network, set NCEM_MIRROR (or the config key `mirror`) to a folder or base URL that "
+        f"holds {target.name} or {target.name}.gz"
+    )
+    if not sha256:
+        advice += ", and give the file's `sha256`: a mirror stands in only for a file that has one"
     raise InputError(
-        "\n".join([f"Could not get {target.name}. Tried:", *failures])
-        + "\nWithout a network, set NCEM_MIRROR (or the config key `mirror`) to a folder or base URL that "
-        f"holds {target.name} or {target.name}.gz. `make demo` needs no download."
+        "\n".join(
+            [f"Could not get {target.name}. Tried:", *failures, f"{advice}. `make demo` needs no download."]
+        )
     )
 
 
