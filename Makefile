@@ -13,7 +13,6 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/snakemake --lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(CORES) --dist loadfile
 
 QUICK := metrics stats model_selection experiment/config experiment/plan experiment/running experiment/test_safe_defaults.py

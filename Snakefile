@@ -1,4 +1,4 @@
-# `snakemake --cores N` runs the paper's experiment, and `--configfile FILE` any other.
+# `snakemake --cores N` runs config/config.yaml, which ships as the paper's experiment. `--configfile FILE` runs any other.
 # Each stage is also a target: download, prepare, split, train, evaluate, compare, report, side_claims.
 from snakemake.utils import min_version
 
@@ -23,8 +23,8 @@ onstart:
 
 
 onsuccess:
-    finish_run()
+    run.finish()
 
 
 onerror:
-    finish_failed_run()
+    run.finish_after_error()

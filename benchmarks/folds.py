@@ -7,7 +7,7 @@ from benchmarks.measure import Fold
 from ncem_bench.data.dataset import open_dataset
 from ncem_bench.data.preprocess import Preprocessor
 from ncem_bench.data.split import assign_folds
-from ncem_bench.experiment.config.loading import default_config
+from ncem_bench.experiment.config.built_ins import default_config
 from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.experiment.plan.folds import derive_seed
 from ncem_bench.experiment.running import preparing

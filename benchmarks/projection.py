@@ -11,7 +11,10 @@ from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.report.files import read_table
 
 if __name__ == "__main__":
-    config, folds = load_config({}), pd.concat(map(read_table, sys.argv[1:]), ignore_index=True)
+    config, folds = (
+        load_config({"extends": "paper"}),
+        pd.concat(map(read_table, sys.argv[1:]), ignore_index=True),
+    )
     family = {name: config["dataset_definitions"][name].get("family", name) for name in config["datasets"]}
     folds["seconds"], folds["family"] = (
         folds.fit_cpu_seconds + folds.predict_seconds,

@@ -14,7 +14,7 @@ import psutil
 import yaml
 
 from benchmarks.tables import header, row
-from ncem_bench.experiment.config.loading import default_config
+from ncem_bench.experiment.config.built_ins import default_config
 from ncem_bench.experiment.fitting.machine import hardware
 
 ROOT = Path(__file__).parents[1]

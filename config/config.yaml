@@ -1,37 +1,28 @@
-# The paper's experiment, and the defaults of every other. docs/configuration.md describes each key.
-# Data sets are defined in datasets.yaml and methods in methods.yaml.
-name: paper
-seed: 0
-folds: 10
-split: random
-repeats: 1
+# The run that plain `snakemake --cores N` makes. As shipped, it is the paper's experiment.
+# This file is yours to edit. No other experiment changes with it. docs/configuration.md lists every key.
 
-datasets:
-  [scene, emotions, yeast, medical, enron,
-   rcv1subset1, rcv1subset2, rcv1subset3, rcv1subset4, rcv1subset5,
-   bibtex, corel5k, corel16k001, corel16k002, corel16k003]
+# The results go to results/<name>/.
+name: paper
+
+# Three dots stand for the paper's 15 data sets: scene, emotions, yeast, medical, enron, rcv1subset1 to 5, bibtex,
+# corel5k, and corel16k001 to 003. Write [..., mine] to add one, or [emotions, mine] to run just those two.
+# Define your own in datasets.yaml.
+datasets: [...]
+
+# Define your own in methods.yaml. With one of those in this list, the three dots above stand for the repaired rcv1
+# sets, since the paper's five are corrupt.
 methods: [ecc, lead, lift, crbm, nnet, ncem]
+
+# Cross-validation. For a quick trial, add the line `only_folds: [0]`.
+folds: 10
+seed: 0
 
 # The metrics that get tables, tests and figures. folds.csv has most others too.
 metrics: [ranking_loss, coverage, average_precision, micro_f1, micro_f1_at_half]
-alpha: 0.05
-# The difference in a metric that the Bayesian tests treat as none.
-rope: 0.01
-# The metric that chooses hyper-parameters and epochs, on validation rows.
-tune_for: average_precision
-# The metric for which scores are cut into labels, on validation rows. A config without `extends` has `listed`.
-decide_for: micro_f1
 
-# The search budget, the same for every method.
-validation_rows: 500
-max_candidates: 24
-halving: {first_rung: 10, patience: 2}
+# How scores become labels. With `listed`, each metric above gets the threshold that suits it on validation rows.
+# With `half`, probabilities are cut at 0.5.
+decide_for: listed
 
+# With a GPU, write `cuda`.
 device: cpu
-precision: float32
-
-# Variants for `snakemake side_claims`, and the data sets to run each on.
-side_claims:
-  ncem-no-pretraining: all
-  ecc-votes: all
-  ncem-3-layers: [scene, emotions, yeast, medical, enron, rcv1subset1, bibtex, corel5k, corel16k001]

@@ -1,7 +1,6 @@
-# NCEM, CRBM and NNet as the paper's Section V describes them, on nine of its data sets: see docs/replication.md.
+# NCEM, CRBM and NNet as the paper's Section V describes them, on its 15 data sets: see docs/replication.md.
 name: faithful
 extends: paper
-datasets: [scene, emotions, yeast, medical, enron, rcv1subset1, bibtex, corel5k, corel16k001]
 # The last three have our departures. They and the first three are not trained again.
 methods: [ecc, lead, lift, crbm-faithful, nnet-faithful, ncem-faithful, crbm, nnet, ncem]
 reuse: [results/reference/paper]
@@ -12,7 +11,7 @@ side_claims:
   ncem-no-pretraining: null
   ncem-3-layers: null
   ecc-votes: null
-  # To bound the cost, the first runs on the sets of fewer than 7,000 rows, and the second of fewer than 3,000.
+  # To bound the cost, the first runs on development sets of fewer than 7,000 rows, and the second of fewer than 3,000.
   ncem-faithful-probabilities: [scene, emotions, yeast, medical, enron, rcv1subset1, corel5k]
   ncem-faithful-averaged: [scene, emotions, yeast, medical, enron]
 

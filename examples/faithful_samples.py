@@ -9,7 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from ncem_bench.data.text import make_preprocessor
 from ncem_bench.experiment.config.estimators import build_estimator
-from ncem_bench.experiment.config.loading import load_config, read_overlay
+from ncem_bench.experiment.config.layers import Layers
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.store.lookup import get
@@ -53,5 +54,5 @@ def changes(fit: FitPlan) -> np.ndarray:
 if __name__ == "__main__":
     print("data set, method, ranking loss, coverage, average precision, micro-F1")
     with threadpool_limits(1):
-        for fit in Plan(load_config(read_overlay("examples/faithful-trial.yaml"))).tables["folds"]:
+        for fit in Plan(load_config(Layers.of_experiment("examples/faithful-trial.yaml"))).tables["folds"]:
             print(fit.data.name, fit.method, *changes(fit).round(4), sep=", ", flush=True)

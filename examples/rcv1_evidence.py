@@ -55,7 +55,7 @@ def draw(published: Dataset, repaired: Dataset, path: str) -> None:
 
 
 def main(figure: str | None = None) -> None:
-    definitions = load_config({})["dataset_definitions"]
+    definitions = load_config({"extends": "paper"})["dataset_definitions"]
     print(
         "| Set | Form | Rows not of unit length | Correlation | Labels that imply another | Same half | Other half |"
     )

@@ -1,8 +1,10 @@
 # snakemake --profile profiles/slurm, or ncem run EXPERIMENT --profile slurm. Needs the `slurm` extra.
-# Each rule declares its own memory and time. Override them here with `set-resources`.
+# Each job estimates its own memory and time. Override them here with `default-resources` or `set-resources`.
 executor: slurm
 jobs: 200
 latency-wait: 60
+# A job that was killed is submitted again, with twice the memory.
+retries: 2
 config:
   # One job for each fold. A --config on the command line replaces this list, so repeat it there.
   - folds_per_job=1

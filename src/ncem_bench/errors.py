@@ -10,6 +10,17 @@ class InputError(ValueError):
     """A file, config or argument is at fault. The message is complete, so it is shown without a traceback."""
 
 
+class ConfigError(InputError):
+    """A config is at fault. `key` leads to the place, so that the file which set it can become the `source`."""
+
+    def __init__(self, problem: str, *key: str) -> None:
+        super().__init__(problem, *key)
+        self.problem, self.key, self.source = problem, key, "Config"
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.problem}"
+
+
 def suggest(word: object, choices: Iterable[str]) -> str:
     """Return a sentence naming the valid choice nearest to `word`, or listing the choices if none is near."""
     by_lower_case = {choice.lower(): choice for choice in choices}

@@ -1,9 +1,6 @@
 """Fixtures for the data tests: files, a loopback web server, and the real data where there is a mirror."""
 
 import os
-import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +11,7 @@ from scipy import sparse
 from ncem_bench.data.download import transfer
 from ncem_bench.data.load import load_dataset
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.locations import BUILT_IN
 
 ROOT = Path(__file__).parents[2]
 MIRROR = Path(os.environ["NCEM_MIRROR"]).resolve() if os.environ.get("NCEM_MIRROR") else None
@@ -48,7 +46,7 @@ def real(mirror):
 
 @pytest.fixture(scope="session")
 def built_in():
-    return yaml.safe_load((ROOT / "config/datasets.yaml").read_text())["dataset_definitions"]
+    return yaml.safe_load((BUILT_IN / "datasets.yaml").read_text())["dataset_definitions"]
 
 
 @pytest.fixture(scope="session")
@@ -92,51 +90,6 @@ def refused():
             assert word in str(caught.value)
 
     return check
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requested.append(self.path)
-        replies = self.server.replies.get(self.path, [404])
-        reply = replies.pop(0) if len(replies) > 1 else replies[0]
-        if reply == "stall":
-            self.server.finished.wait()
-        if reply in ("stall", "hang up"):
-            return
-        reply, headers = reply if isinstance(reply, tuple) else (reply, {})
-        body = b"@relation" if reply == "cut" else b"" if isinstance(reply, int) else reply
-        self.send_response(reply if isinstance(reply, int) else 200)
-        self.send_header("Content-Length", str(len(body) + 100 * (reply == "cut")))
-        for header in headers.items():
-            self.send_header(*header)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *args):
-        pass
-
-
-@pytest.fixture
-def server():
-    """A web server. `replies[path]` lists bodies, statuses, "cut", "stall" or "hang up"; the last repeats.
-
-    A body or a status may come in a pair with its headers.
-    """
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as httpd:
-        httpd.replies, httpd.requested, httpd.finished = {}, [], threading.Event()
-        httpd.url = f"http://127.0.0.1:{httpd.server_port}"
-        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
-        yield httpd
-        httpd.finished.set()
-        httpd.shutdown()
-
-
-@pytest.fixture
-def closed_url():
-    """An address that refuses connections: its port is held, but not listened on."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
 @pytest.fixture

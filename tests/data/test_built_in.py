@@ -1,4 +1,4 @@
-"""The sets in config/datasets.yaml: the published ones against the paper, and the generated ones."""
+"""The sets that are built in: the published ones against the paper, and the generated ones."""
 
 import csv
 import os

@@ -18,7 +18,8 @@ from project import ROOT, Project
 from ncem_bench import run_experiment
 from ncem_bench.cli import build_parser, main
 from ncem_bench.cli.run import snakemake_command
-from ncem_bench.experiment.config.loading import load_config, read_overlay
+from ncem_bench.experiment.config.layers import Layers
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.own_code import fresh_imports
 
@@ -63,7 +64,7 @@ def plan_with_snakemake(*words):
 def run_ncem(words):
     arguments, others = build_parser().parse_known_args(words)
     if arguments.command == "run":
-        config = load_config(read_overlay(arguments.experiment))
+        config = load_config(Layers.of_experiment(arguments.experiment))
         if any(config["dataset_definitions"][name].get("url") for name in config["datasets"]):
             assert Plan(config).tables["folds"]
         else:
@@ -96,12 +97,16 @@ def run_command(program, *words):
 def test_a_pages_examples_run_in_order(page, tmp_path):
     with Project(tmp_path).entered(), fresh_imports():
         write_the_readers_files()
-        scope = {}
+        scope, defined = {}, {}
         for language, text in examples_of(page):
             if named := re.match(r"# (\S+\.(yaml|py))\n", text):
                 Path(named[1]).write_text(text, encoding="utf-8")
             elif language == "yaml":
-                load_config({"name": "fragment"} | yaml.safe_load(text))
+                # A fragment may name what one before it has defined.
+                fragment = yaml.safe_load(text)
+                load_config({"name": "fragment"} | defined | fragment)
+                if text.startswith("# in config/datasets.yaml"):
+                    defined |= fragment
             elif language == "python":
                 exec(text, scope)
             else:

@@ -17,7 +17,8 @@ from project import ROOT, Project
 import ncem_bench as nb
 from ncem_bench.data import pretrained
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config.loading import load_config, read_overlay
+from ncem_bench.experiment.config.layers import Layers
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.methods import resolve_method
 from ncem_bench.experiment.running import fine_tuning
@@ -170,7 +171,7 @@ def test_the_goemotions_example_plans_both_heads_and_their_blends_on_all_rows_an
         (tmp_path / "goemotions" / name).write_text(name)
     for path in (ROOT / "examples").glob("goemotions*.yaml"):
         shutil.copy(path, tmp_path)
-    plan = Plan(load_config(read_overlay("goemotions-transformer.yaml")))
+    plan = Plan(load_config(Layers.of_experiment("goemotions-transformer.yaml")))
     tuned = [fit.task["method"] for fit in plan.fits.values() if fit.abilities.pretrained_model]
     assert (
         len(plan.fits) == 10

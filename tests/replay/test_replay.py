@@ -23,7 +23,7 @@ def test_a_built_in_method_scores_as_its_revision_did(name):
     assert identity == recorded["code"], f"The revision of {name} is new: record its scores with {RECORD}."
     changed = differences(name, recorded)
     assert not changed, (
-        f"{name} has changed in {', '.join(changed)}. If that is meant, raise the revision, in config/methods.yaml "
+        f"{name} has changed in {', '.join(changed)}. If that is meant, raise the revision, in built_in/methods.yaml "
         f"or for shared code in experiment.plan.identity.py, and then run {RECORD}."
     )
 

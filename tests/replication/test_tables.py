@@ -1,11 +1,17 @@
 """The tables that set an experiment beside the paper."""
 
+from itertools import product
+
+import numpy as np
 import pytest
+from project import ROOT
 from report.synthetic import PAPER_DATASETS, PAPER_METHODS, edit_table, tables_of, texts, write_experiment
+from scipy import stats
 
 from ncem_bench.experiment.scoring.reporting import load_report
 from ncem_bench.metrics.registry import METRICS
 from ncem_bench.replication.verdicts import PAPER_METRICS, published
+from ncem_bench.report.files import read_table
 
 
 def test_the_papers_own_means_replicate_it(tmp_path):
@@ -49,22 +55,81 @@ def test_the_papers_table_numbers_are_named_only_by_its_replication(tmp_path):
     assert tables_of(write_experiment(tmp_path / "b", ["mine"], ["ecc"]))["coverage"].heading == "Coverage ↓"
 
 
-@pytest.mark.parametrize(
-    ("gains", "verdict"),
-    [((1, 1, 0), "held"), ((1, 0, 0), "held only in part"), ((1, -1, 0), "did not hold")],
-)
-def test_the_main_claim_is_judged_on_this_run(tmp_path, gains, verdict):
+def with_gains_for_ncem(folder, gains):
+    """On each of the paper's first data sets, NCEM beats NNet (1), equals it (0) or loses (-1)."""
+
     def set_scores(table):
         gain = table["dataset"].map(dict(zip(PAPER_DATASETS, gains, strict=False))) * (
             table["method"] == "ncem"
         )
         return table.assign(**{name: 0.5 + METRICS[name].gain(gain / 10) for name in PAPER_METRICS})
 
-    write_experiment(tmp_path, PAPER_DATASETS[:3], ["nnet", "ncem"], metrics=["coverage"])
-    edit_table(tmp_path / "folds.csv", set_scores)
-    said = load_report(tmp_path).verdict
-    assert f"NNet, {verdict} in our version, on 3 data sets" in said
-    assert f"better in {4 * gains.count(1)} of 12 comparisons and worse in {4 * gains.count(-1)}." in said
+    write_experiment(folder, PAPER_DATASETS[: len(gains)], ["nnet", "ncem"], metrics=["coverage"])
+    edit_table(folder / "folds.csv", set_scores)
+    return load_report(folder)
+
+
+@pytest.mark.parametrize(
+    ("gains", "verdict"),
+    [((1, 1, 0), "held"), ((1, 0, 0), "held in part"), ((1, -1, 0), "did not hold")],
+)
+def test_the_main_claim_is_judged_on_all_15_sets(tmp_path, gains, verdict):
+    said = with_gains_for_ncem(tmp_path, gains * 5).verdict
+    assert f"NNet, {verdict} with our departures." in said
+    assert f"better in {20 * gains.count(1)} of 60 comparisons and worse in {20 * gains.count(-1)}." in said
+
+
+def test_fewer_sets_get_no_verdict_and_the_papers_means_for_just_those(tmp_path):
+    assert "gives no verdict" in with_gains_for_ncem(tmp_path / "a", [-1]).verdict
+    claims = tables_of(write_experiment(tmp_path / "b", ["emotions"], ["lead", "crbm"]))["claims"]
+    means = published("scores").query("dataset == 'emotions'").set_index(["method", "metric"])["mean"]
+    better = sum(METRICS[name].gain(means["crbm", name] - means["lead", name]) > 0 for name in PAPER_METRICS)
+    assert texts(claims.rows[0][:3]) == ["CRBM beats LEAD", "No verdict", f"{better} / 0 / {4 - better}"]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "words"),
+    [({"folds": 3}, "this run has 3 folds"), ({"only_folds": [0]}, "1 of the 10 folds")],
+)
+def test_other_folds_get_the_published_figures_and_a_note(tmp_path, protocol, words):
+    write_experiment(tmp_path, ["emotions", "mine"], ["lift", "ncem"], **protocol)
+    cells = load_report(tmp_path).csv_files["replication"]
+    assert len(cells) == 8
+    assert set(cells["verdict"]) == {""}
+    assert cells["note"].str.contains(words).all()
+    assert cells.query("method == 'lift' and metric == 'coverage'")["published_mean"].item() == 0.282
+    tables = tables_of(tmp_path)
+    assert tables["replication_coverage"].rows[0][1].detail == "(0.282)"
+    assert words in tables["replication_coverage"].note
+    assert "claims" not in tables
+
+
+def test_a_set_that_the_paper_lacks_gets_tables_and_no_published_figure(tmp_path):
+    write_experiment(tmp_path, ["emotions", "flags"], PAPER_METHODS)
+    # Release 0.3.0 stored this for a set that was added to config/config.yaml.
+    edit_table(tmp_path / "datasets.csv", lambda table: table.assign(paper_dataset=True))
+    tables = tables_of(tmp_path)
+    assert [str(row[0]) for row in tables["coverage"].rows] == ["emotions", "flags"]
+    assert [str(row[0]) for row in tables["replication_coverage"].rows] == ["emotions"]
+
+
+def test_a_whole_run_fills_its_own_column_of_the_verdicts_and_the_references_the_others(tmp_path):
+    whole = tables_of(
+        write_experiment(tmp_path / "a", [*PAPER_DATASETS, "mine"], PAPER_METHODS, metrics=["coverage"])
+    )
+    part = tables_of(write_experiment(tmp_path / "b", ["scene"], PAPER_METHODS, metrics=["coverage"]))
+    assert whole["verdicts"].header[2:] == ["Its own recipe", "Our departures (this run)", "Repaired data"]
+    assert part["verdicts"].header[3] == "Our departures"
+    ours, theirs = whole["verdicts"].rows[0], part["verdicts"].rows[0]
+    assert ours[3].detail == f"({whole['claims'].rows[0][3]})"
+    assert (ours[2], ours[4]) == (theirs[2], theirs[4])
+
+    folds = read_table(ROOT / "results/reference/paper/folds.csv").groupby(["dataset", "method"])
+    outcomes = []
+    for metric, dataset in product(PAPER_METRICS, PAPER_DATASETS):
+        test = stats.ttest_rel(*(folds.get_group((dataset, name))[metric] for name in ("ncem", "nnet")))
+        outcomes.append(np.sign(METRICS[metric].gain(test.statistic)) if test.pvalue < 0.05 else 0)
+    assert theirs[3].detail == "({} / {} / {})".format(*map(outcomes.count, (1, 0, -1)))
 
 
 def test_the_faithful_methods_take_the_place_of_our_versions(tmp_path):
@@ -85,4 +150,5 @@ def test_the_faithful_methods_take_the_place_of_our_versions(tmp_path):
         ["2 of 8", "0.900"],
         ["8 of 8", "0.000"],
     ]
-    assert texts(tables["claims"].rows[0])[:2] == ["NCEM beats ECC", "Did not hold"]
+    claim = texts(tables["claims"].rows[0])
+    assert (claim[0], claim[3]) == ("NCEM beats ECC", "2 / 0 / 6")

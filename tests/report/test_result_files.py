@@ -60,7 +60,7 @@ def test_incomplete_results_fail_before_anything_is_written(tmp_path, name, dama
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 4}, "format 1 to 3"),
+        ({"format": 5}, "format 1 to 4"),
         ({"metrics": ["covrage"]}, "Did you mean 'coverage'"),
         ({"methods": []}, "methods"),
     ],

@@ -32,14 +32,20 @@ def test_a_good_method_gets_its_tables_beside_one_that_raises_one_that_dies_and_
         assert "2 folds of hangs on table" in (tmp_path / "results/mine" / name).read_text()
 
 
-def test_old_tables_give_way_and_the_next_run_retries_just_the_failures(tmp_path):
+def test_old_tables_outlive_a_run_with_no_scores_and_the_next_run_retries_just_the_failures(tmp_path):
     project = Project(tmp_path, methods=["at first"], method_definitions=failing("at first"))
     (tmp_path / "mended").touch()
     project.run(report=True)
     (tmp_path / "mended").unlink()
     project.config["seed"] = 1
-    project.workflow(code=1)
-    assert project.table("folds").empty and not (tmp_path / "results/mine/report.html").exists()
+    before = project.table("folds")
+    output = project.workflow(code=1)
+    assert "still holds the results of the one before" in output
+    assert "Average rank" not in output
+    pd.testing.assert_frame_equal(project.table("folds"), before)
+    assert (tmp_path / "results/mine/report.html").exists()
+    assert set(project.table("unfinished/status").status) == {"failed"}
+    assert project.run(fails=True).folds.empty, "the earlier run's scores must not pass for this one's"
 
     project.config["methods"] += ["noisy"]
     project.config["method_definitions"]["noisy"] = {"estimator": "own.Noisy"}
@@ -47,6 +53,7 @@ def test_old_tables_give_way_and_the_next_run_retries_just_the_failures(tmp_path
     (tmp_path / "mended").touch()
     assert project.trained_by("report") == {("table", slug("at first"))}
     assert set(project.table("status").status) == {"done"}
+    assert not (tmp_path / "results/mine/unfinished").exists()
     assert "Incomplete" not in (tmp_path / "results/mine/report.html").read_text()
 
 

@@ -7,31 +7,33 @@ from functools import cache
 from pathlib import Path
 
 from snakemake.logging import logger as snakemake_logger
+from snakemake.resources import Resources
 
+from ncem_bench.experiment.config.layers import Layers
 from ncem_bench.experiment.config.loading import load_config
-from ncem_bench.experiment.config.yaml_file import read_yaml
 from ncem_bench.experiment.plan.data import slug
 from ncem_bench.experiment.plan.experiment import Plan
-from ncem_bench.experiment.plan.sources import our_source
-from ncem_bench.experiment.running import console
+from ncem_bench.experiment.running import console, memory
 from ncem_bench.experiment.running.schedule import parse_folds
 from ncem_bench.experiment.running.workflow import Run, Unwatched
-from ncem_bench.experiment.scoring.freshness import per_fold_files
-from ncem_bench.report.written import CSV_FILES
 
-ENVIRONMENT = Path(workflow.basedir, "environment.yml")
+# The priority of a training job is its place in the run's order, which is always below this.
+BEFORE_TRAINING = 10**9
 
 with console.one_line_errors():
+    # The files are read again, and not taken from Snakemake's `config`, so that an error can name its file.
+    layers = Layers.of_workflow(
+        workflow.config_settings.configfiles, dict(workflow.config_settings.config or {}), Path(workflow.basedir)
+    )
     if workflow.is_main_process:
-        for path in workflow.config_settings.configfiles:
-            read_yaml(Path(path))
-    # `config` holds only what the user set. It is laid over the three default files in config/.
-    origin = {"command": os.environ.get("NCEM_COMMAND") or shlex.join(["snakemake", *sys.argv[1:]]), "overlay": config}
-    plan = Plan(load_config(config), origin)
-    run = Run(plan, workflow.is_main_process)
+        console.show_config_files(layers)
+    command = os.environ.get("NCEM_COMMAND") or shlex.join(["snakemake", *sys.argv[1:]])
+    with layers.naming_files():
+        plan = Plan(load_config(layers), {"command": command, "overlay": layers.recorded_overlay})
+        run = Run(plan, workflow.is_main_process)
 
 if workflow.is_main_process and not (workflow.output_settings.dryrun or workflow.output_settings.verbose):
-    console.keep_chatter_in_log(snakemake_logger, lambda: shows_report() and atexit.register(console.show_results, plan))
+    console.keep_chatter_in_log(snakemake_logger, lambda: wants_report() and atexit.register(console.show_results, plan))
 
 
 wildcard_constraints:
@@ -48,12 +50,22 @@ def jobs():
     forced = {"download_dataset", "read_dataset", "train_folds"} if asked.forceall else set(asked.forcerun)
     # A cluster's profile gives a number of jobs in place of cores.
     at_once = limits.nodes if 1 < (limits.nodes or 0) < sys.maxsize else limits.cores
-    run.plan_jobs("side_claims" in asked.targets, forced, at_once or 1)
+    run.plan_jobs("side_claims" in asked.targets, wants_report(), forced, at_once or 1)
     return run
 
 
-def shows_report():
-    return set(workflow.dag_settings.targets) <= {"all", "compare", "report", "side_claims"}
+def wants_report():
+    targets = set(workflow.dag_settings.targets)
+    return not targets or bool(targets & {"all", "compare", "report", "side_claims"})
+
+
+def unless_the_user_sets(**resources):
+    """Snakemake lets a rule's resources overrule --default-resources, so leave out those that the user has set there."""
+    given = Resources.from_mapping(workflow.resource_settings.default_resources or {})
+    # It adds defaults of its own to the user's. `mem` and `mem_mib` are `mem_mb` in other units.
+    users = set(given.args) - set(Resources.default("full").args)
+    kinds = {setting.partition("=")[0].partition("_")[0] for setting in users}
+    return {name: value for name, value in resources.items() if name.partition("_")[0] not in kinds}
 
 
 def data_of(wildcards):
@@ -76,19 +88,8 @@ def gpus_for(device):
     return 1 if device.startswith(("cuda", "auto")) else None
 
 
-def scorings(wildcards):
-    return jobs().scorings()
-
-
 def start_run():
     training = [job.wildcards for job in workflow.dag.needrun_jobs() if job.rule.name == "train_folds"]
-    with console.one_line_errors():
-        jobs().start([(fit_of(each), folds_of(each)) for each in training], workflow.local_exec, workflow.scheduler)
-
-
-def finish_run():
-    run.finish(shows_report())
-
-
-def finish_failed_run():
-    run.finish_after_error(any(job.rule.name == "gather_results" for job in workflow.dag.jobs), shows_report())
+    writes = any(job.rule.name == "write_results" for job in workflow.dag.needrun_jobs())
+    with console.one_line_errors(), layers.naming_files():
+        jobs().start([(fit_of(each), folds_of(each)) for each in training], writes, workflow.local_exec, workflow.scheduler)

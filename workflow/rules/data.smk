@@ -22,12 +22,7 @@ rule download_dataset:
     log:
         "data/raw/{data}/download.log",
     localrule: True
-    priority: 10**9
-    resources:
-        mem_mb=2000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
+    priority: BEFORE_TRAINING
     script:
         "../scripts/download.py"
 
@@ -42,13 +37,13 @@ rule read_dataset:
         repeats=lambda wildcards: Unwatched(plan.repeats[data_of(wildcards).name]),
     log:
         "data/prepared/{data}/read.log",
-    priority: 10**9
+    priority: BEFORE_TRAINING
     resources:
-        mem_mb=2000,
         gpu=lambda wildcards: gpus_for(data_of(wildcards).device) if data_of(wildcards).embedding else None,
-        runtime=30,
-    conda:
-        ENVIRONMENT
+        **unless_the_user_sets(
+            mem_mb=lambda wildcards, attempt: memory.megabytes_to_read(data_of(wildcards), attempt),
+            runtime=30,
+        ),
     script:
         "../scripts/read.py"
 
@@ -64,7 +59,5 @@ rule describe_datasets:
     log:
         f"{plan.results}/logs/datasets.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/describe.py"

@@ -1,9 +1,7 @@
 # Metrics come from the stored scores, so a new metric or threshold rule retrains nothing.
 rule evaluate:
     input:
-        # Snakemake does not remake a missing input of an output that exists, so targets ask for these too.
-        scorings,
-        per_fold_files(plan),
+        lambda wildcards: jobs().writings(),
 
 
 rule score_dataset:
@@ -17,26 +15,12 @@ rule score_dataset:
         measures=Unwatched(plan.measures),
     log:
         f"{plan.results}/logs/score-{{dataset}}.log",
+    # A data set's table is shown as soon as it is scored.
+    priority: BEFORE_TRAINING
     resources:
-        mem_mb=2000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
+        **unless_the_user_sets(
+            mem_mb=lambda wildcards, attempt: memory.megabytes_to_score(dataset_of(wildcards), attempt),
+            runtime=60,
+        ),
     script:
         "../scripts/score.py"
-
-
-rule gather_results:
-    input:
-        scorings,
-    output:
-        per_fold_files(plan),
-    params:
-        plan=Unwatched(plan),
-    log:
-        f"{plan.results}/logs/gather.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/gather.py"

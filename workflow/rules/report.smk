@@ -1,29 +1,23 @@
-# This reads the per-fold files and nothing else. It leaves a user's own files in tables/ and figures/ alone.
-rule write_report:
+# The files in results/<name>/ are not outputs: Snakemake would delete them before the job, and a failure would lose them.
+# The job replaces the per-fold files and the report together, and leaves a user's own files alone.
+rule write_results:
     input:
-        per_fold_files(plan),
+        lambda wildcards: jobs().scorings(),
     output:
-        [f"{plan.results}/{name}.csv" for name in CSV_FILES],
-        f"{plan.results}/tables/ranks.md",
-        touch(f"{plan.results}/figures/.drawn"),
-        f"{plan.results}/report.html",
+        run.written,
     params:
-        code=our_source("metrics", "stats", "report", "replication"),
+        plan=Unwatched(plan),
+        with_report=lambda wildcards: wants_report(),
     log:
-        f"{plan.results}/logs/report.log",
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
+        f"{plan.results}/logs/write.log",
+    localrule: True
     script:
-        "../scripts/report.py"
+        "../scripts/write.py"
 
 
 rule report:
     input:
-        rules.evaluate.input,
-        rules.write_report.output,
+        lambda wildcards: jobs().writings(),
 
 
 rule compare:

@@ -19,10 +19,10 @@ rule train_folds:
     priority: lambda wildcards: run.priority(fit_of(wildcards), folds_of(wildcards))
     threads: 1
     resources:
-        mem_mb=2000,
         gpu=lambda wildcards: gpus_for(fit_of(wildcards).device),
-        runtime=lambda wildcards: max(60, int(plan.config.get("timeout_minutes", 0)) + 10) * len(folds_of(wildcards)),
-    conda:
-        ENVIRONMENT
+        **unless_the_user_sets(
+            mem_mb=lambda wildcards, attempt: memory.megabytes_to_train(fit_of(wildcards), folds_of(wildcards), attempt),
+            runtime=lambda wildcards: max(60, int(plan.config.get("timeout_minutes", 0)) + 10) * len(folds_of(wildcards)),
+        ),
     script:
         "../scripts/train.py"

@@ -105,6 +105,10 @@ properties:
     type: array
     items: {type: string, minLength: 1}
     description: A list of result folders, such as [results/reference/paper].
+  settings_from:
+    type: string
+    minLength: 1
+    description: A result folder, such as results/reference/paper.
   validation_rows: {$ref: "#/$defs/count"}
   max_candidates: {$ref: "#/$defs/count"}
   halving:

@@ -26,7 +26,7 @@ properties:
     description: The validation rows of a given split. Nothing is trained on them.
     <<: *files
   url:
-    description: Where to download the data file. The mirror is tried first.
+    description: Where to download the data file. With `sha256`, the mirror is tried first.
     type: string
     pattern: *address
   sha256:

@@ -1,6 +1,6 @@
-from ncem_bench.experiment.running import jobs
+from ncem_bench.experiment.running import console, jobs
 
 with jobs.job(snakemake.log[0], "describing the data sets", jobs.TABLE_MODULES, snakemake.output[0]):
-    from ncem_bench.experiment.scoring.gather import describe_datasets
+    from ncem_bench.experiment.scoring.publishing import publish_dataset_files
 
-    describe_datasets(snakemake.params.plan.value)
+    console.say(f"datasets.csv and audit.csv are in {publish_dataset_files(snakemake.params.plan.value)}")

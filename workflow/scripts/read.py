@@ -1,7 +1,9 @@
 from ncem_bench.experiment.running import jobs
+from ncem_bench.experiment.running.memory import attempts_file
 
 repeats, log = snakemake.params.repeats.value, snakemake.log[0]
-with jobs.job(log, f"reading '{repeats[0].name}'", jobs.TABLE_MODULES, snakemake.output[0]):
+attempts = attempts_file(repeats[0], "read")
+with jobs.job(log, f"reading '{repeats[0].name}'", jobs.TABLE_MODULES, snakemake.output[0], attempts):
     from ncem_bench.experiment.running.preparing import prepare
 
     prepare(repeats, log)

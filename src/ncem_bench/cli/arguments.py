@@ -10,22 +10,25 @@ import yaml
 from ncem_bench.cli.output import OUTPUT_HELP, table_suffix
 from ncem_bench.data.definitions import files_read, format_by_name, implied_text, is_url
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.yaml_file import read_data_key
 from ncem_bench.files import refuse_overwriting
 
 
-def yaml_value(text: str) -> Any:
+def yaml_value(text: str, data_key: str = "") -> Any:
     try:
-        return yaml.safe_load(text)
+        return read_data_key(data_key, text) if data_key else yaml.safe_load(text)
     except yaml.YAMLError:
         return text
 
 
-def key_and_value(text: str) -> tuple[str, Any]:
+def key_and_value(text: str, is_data_key: bool = False) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"'{text}' must have the form KEY=VALUE")
     # A lone character is a delimiter or a decimal mark, which YAML would read as syntax.
-    return key, value if len(value) == 1 and not value.isdigit() else yaml_value(value)
+    return key, value if len(value) == 1 and not value.isdigit() else yaml_value(
+        value, key if is_data_key else ""
+    )
 
 
 def _names(text: str) -> list[str]:
@@ -46,7 +49,7 @@ def _labels(words: list[str] | None) -> Any:
     kind, _, count = text.partition(":")
     if kind in ("first", "last") and count.strip().isdigit():
         return {kind: int(count)}
-    return yaml_value(text) if text.startswith("{") else _names(text)
+    return yaml_value(text, "labels") if text.startswith("{") else _names(text)
 
 
 def add_file_arguments(
@@ -76,7 +79,7 @@ def add_file_arguments(
         "--read",
         action="append",
         default=[],
-        type=key_and_value,
+        type=lambda text: key_and_value(text, is_data_key=True),
         metavar="KEY=VALUE",
         help="settle how the file is read, such as decimal=, or header=3; may be repeated",
     )

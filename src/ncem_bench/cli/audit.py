@@ -35,12 +35,13 @@ def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.data.audit import audit
     from ncem_bench.data.definitions import files_read, is_url
     from ncem_bench.data.split import joined_groups
-    from ncem_bench.experiment.config.loading import default_config
+    from ncem_bench.experiment.config.layers import Layers
+    from ncem_bench.experiment.config.loading import load_config
     from ncem_bench.experiment.plan.data import DataPlan
     from ncem_bench.experiment.plan.folds import Splits, copies_of
     from ncem_bench.tasks import TASKS
 
-    config, name = default_config(), " + ".join(arguments.files)
+    config, name = load_config(Layers.of_no_experiment()), " + ".join(arguments.files)
     built_in, reading = config["dataset_definitions"], reader_arguments(arguments)
     if is_built_in := name in built_in and not Path(name).is_file():
         definition = built_in[name] | {key: value for key, value in reading.items() if value}

@@ -36,12 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def snakemake_command(experiment: str, cores: str, others: list[str]) -> list[str]:
-    from ncem_bench.experiment.config.locations import ROOT, experiment_file
+    from ncem_bench.experiment.config.locations import ROOT, config_folder, experiment_file
     from ncem_bench.experiment.config.yaml_file import read_yaml
 
-    if path := experiment_file(experiment):
-        read_yaml(path)
-    overlay = ["--configfile", str(path)] if path else []
+    path = experiment_file(experiment, config_folder())
+    read_yaml(path)  # Snakemake would be the first to read it, and says less of a slip.
     others = [
         str(ROOT / "profiles" / word)
         if (flag, word) == ("--profile", "slurm") and not Path(word).is_dir()
@@ -52,7 +51,8 @@ def snakemake_command(experiment: str, cores: str, others: list[str]) -> list[st
     ours = [
         "--workflow-profile",
         str(ROOT / "profiles" / "default"),
-        *overlay,
+        "--configfile",
+        str(path),
         "--snakefile",
         str(ROOT / "Snakefile"),
     ]

@@ -19,6 +19,7 @@ from ncem_bench.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from ncem_bench.data.dataset import Dataset
+    from ncem_bench.experiment.config.layers import Layers
 
 EXAMPLES = """
   ncem train birds.arff --output birds.ncem
@@ -124,7 +125,7 @@ def execute(arguments: argparse.Namespace) -> None:
 
 
 def _with_method(
-    overlay: dict[str, Any], definition: dict[str, Any], name: str, params: dict[str, Any]
+    layers: "Layers", definition: dict[str, Any], name: str, params: dict[str, Any]
 ) -> dict[str, Any]:
     """The whole config, with some parameters of one method fixed, and that method checked."""
     from ncem_bench.experiment.config.loading import load_config
@@ -132,25 +133,27 @@ def _with_method(
     from ncem_bench.saving.shipping import check_trainable
     from ncem_bench.tasks import task_of
 
-    config = load_config(overlay, task_of(definition))
+    config = load_config(layers, task_of(definition))
     if name not in (definitions := config["method_definitions"]):
         raise InputError(f"'{name}' is not a method. {suggest(name, definitions)}")
     if params and definitions[name].keys() & {"blend", "scores"}:
         raise InputError(f"'{name}' has no parameters of its own, so --param cannot apply.")
     config = merge(config, typed({"method_definitions": {name: {"params": params}}})) if params else config
-    check_trainable(config, name)
+    with layers.naming_files():
+        check_trainable(config, name)
     return config
 
 
 def _from_files(arguments: argparse.Namespace) -> _Task:
     from ncem_bench.data.definitions import files_read
     from ncem_bench.data.load import load_dataset
+    from ncem_bench.experiment.config.layers import Layers
     from ncem_bench.tasks import task_of
 
     reading = reader_arguments(arguments)
     name = arguments.method or task_of(reading).default_methods["text" in reading]
     check_output(arguments.output, files_read({"path": arguments.files, **reading}))
-    config = _with_method({}, reading, name, dict(arguments.param))
+    config = _with_method(Layers.of_no_experiment(), reading, name, dict(arguments.param))
     options = {key: value for key, value in reading.items() if key not in ("duplicates", "supervision")}
     if reading.get("supervision", "complete") not in SUPERVISIONS:
         raise InputError(f"Unknown supervision. {suggest(reading['supervision'], SUPERVISIONS)}")
@@ -158,7 +161,8 @@ def _from_files(arguments: argparse.Namespace) -> _Task:
 
 
 def _from_config(arguments: argparse.Namespace) -> _Task:
-    from ncem_bench.experiment.config.loading import load_config, read_overlay
+    from ncem_bench.experiment.config.layers import Layers
+    from ncem_bench.experiment.config.loading import load_config
     from ncem_bench.experiment.plan.data import DataPlan
     from ncem_bench.experiment.plan.inputs import files_of_experiment
     from ncem_bench.saving.shipping import leader
@@ -167,17 +171,17 @@ def _from_config(arguments: argparse.Namespace) -> _Task:
         raise InputError(
             "With --config, the data set's definition says how it is read. Set those keys there."
         )
-    config = load_config(overlay := read_overlay(arguments.config))
+    config = load_config(layers := Layers.of_experiment(arguments.config))
     dataset = arguments.dataset or (config["datasets"][0] if len(config["datasets"]) == 1 else "")
     if dataset not in config["dataset_definitions"]:
         raise InputError(
             f"Name a data set of {arguments.config} as --dataset. {suggest(dataset, config['datasets'])}"
         )
     plan = DataPlan.of(dataset, config)
-    check_output(arguments.output, files_of_experiment(arguments.config, config, [plan]))
+    check_output(arguments.output, files_of_experiment(layers, config, [plan]))
     name = arguments.method or (config["methods"][0] if len(config["methods"]) == 1 else "best")
     if name == "best" and name not in config["methods"]:
         name = leader(config, dataset)
         print(f"The leader on {dataset} is {name}.")
-    config = _with_method(overlay, plan.definition, name, dict(arguments.param))
+    config = _with_method(layers, plan.definition, name, dict(arguments.param))
     return _Task(config, name, plan.definition, plan.load())

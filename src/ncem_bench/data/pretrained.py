@@ -1,6 +1,7 @@
 """Pretrained models, on the Hugging Face hub or in a folder, and the revisions that say which weights they were."""
 
 import re
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from ncem_bench.errors import InputError
 from ncem_bench.files import folder_sha256
 
 _COMMIT_OR_CHECKSUM = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_SMALL_ENCODER_MB = 100
 
 
 def require_package(module: str, purpose: str) -> Any:
@@ -65,6 +67,23 @@ def locate(model: str, revision: str) -> tuple[str, str | None]:
             f"{folder} no longer holds the model that had the checksum {revision[:12]}. Restore it."
         )
     return str(folder), None
+
+
+def megabytes_of_weights(model: str) -> float:
+    """The size of the model's weights on this machine, or that of a small encoder's if they are not here yet."""
+    name, at, revision = model.rpartition("@")
+    if not at or _is_folder(model):
+        name, revision = model, "main"
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        with suppress(InputError, ValueError):
+            hub = require_package("huggingface_hub", f"The model '{name}'")
+            if isinstance(cached := hub.try_to_load_from_cache(name, "config.json", revision=revision), str):
+                folder = Path(cached).parent
+    sizes = [
+        sum(path.stat().st_size for path in folder.glob(pattern)) for pattern in ("*.safetensors", "*.bin")
+    ]
+    return max(sizes) / 2**20 or _SMALL_ENCODER_MB
 
 
 def _is_folder(model: str) -> bool:

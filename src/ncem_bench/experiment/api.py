@@ -16,16 +16,18 @@ import yaml
 from ncem_bench.data import load
 from ncem_bench.data.dataset import Dataset
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config.loading import default_config, load_config, read_overlay
+from ncem_bench.experiment.config.layers import Layers
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.config.locations import result_folder
 from ncem_bench.experiment.config.objects import ignoring_own_changes, plain_config, write_objects
 from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.experiment.plan.experiment import Plan
+from ncem_bench.experiment.running.console import show_config_files
 from ncem_bench.experiment.running.in_process import run_in_process
 from ncem_bench.experiment.store.predictions import load_predictions
 from ncem_bench.files import StrPath
 from ncem_bench.importing import OBJECTS_VARIABLE, REGISTERED_PATH, registered_objects
-from ncem_bench.own_code import fresh_imports
+from ncem_bench.own_code import file_state, fresh_imports
 from ncem_bench.report.compare import load_comparison
 from ncem_bench.report.files import read_table
 from ncem_bench.report.results import KEY
@@ -96,33 +98,44 @@ def run_experiment(
     """
     if not isinstance(cores, int) or cores < 1:
         raise InputError(f"cores must be a whole number above 0, not {cores!r}.")
-    is_dict = isinstance(config, Mapping)
-    overlay = plain_config(dict(config)) if isinstance(config, Mapping) else read_overlay(os.fspath(config))
-    paths = sorted(set(REGISTERED_PATH.findall(repr(overlay))) & set(registered_objects()))
+    if isinstance(config, Mapping):
+        layers, shown = Layers.of_keys(plain_config(dict(config))), "config"
+    else:
+        layers, shown = Layers.of_experiment(os.fspath(config)), repr(os.fspath(config))
+    paths = sorted(set(REGISTERED_PATH.findall(repr(layers.overlay))) & set(registered_objects()))
     spared = {getattr(registered_objects()[path], "__module__", "") for path in paths}
-    with ignoring_own_changes(paths):
+    origin = {"command": f"run_experiment({shown}, cores={cores})", "overlay": layers.recorded_overlay}
+    if cores == 1:
+        show_config_files(layers)
+    with ignoring_own_changes(paths), layers.naming_files():
         with fresh_imports(spared):
-            call = f"run_experiment({'config' if is_dict else repr(os.fspath(config))}, cores={cores})"  # type: ignore[arg-type]
-            plan = Plan(load_config(overlay), {"command": call, "overlay": overlay})
+            plan = Plan(load_config(layers), origin)
         if not side_claims:
             plan.leave_out_side_claims()
-        if cores == 1:
+        folder = (
             run_in_process(plan, keep_going, spared)
-        else:
-            _run_workflow(overlay, paths, cores, plan)
-    results = ExperimentResults(plan.results)
+            if cores == 1
+            else _run_workflow(layers, paths, cores, plan)
+        )
+    if not any(data.facts() for data in plan.datasets):
+        raise InputError(f"No data set could be read. {folder / 'status.csv'} says why.")
+    results = ExperimentResults(folder)
     if failed := (~results.status["status"].isin(["done", "reused"])).sum():
         warnings.warn(f"{failed} of the fits did not finish: `status` says which, and why.", stacklevel=2)
     return results
 
 
-def _run_workflow(overlay: dict[str, Any], paths: list[str], cores: int, plan: Plan) -> None:
-    status = plan.results / "status.csv"
-    before = status.exists() and status.stat().st_mtime_ns
+def _run_workflow(layers: Layers, paths: list[str], cores: int, plan: Plan) -> Path:
+    """Return the folder with the run's files."""
+    before = {folder: file_state(str(folder / "status.csv")) for folder in (plan.results, plan.unfinished)}
     # The folder is hidden, or the objects in it would count as a file that the user's method has read.
     with tempfile.TemporaryDirectory(prefix=".ncem-") as scratch:
-        file, objects = Path(scratch, "config.yaml"), Path(scratch, "objects.pickle")
-        file.write_text(yaml.safe_dump(overlay or {"extends": "paper"}, sort_keys=False), encoding="utf-8")
+        file, objects = layers.given[0].path, Path(scratch, "objects.pickle")
+        if not file:
+            # A file may not be empty, so this one always has a key that changes nothing.
+            keys = layers.overlay or {"seed": plan.config["seed"]}
+            file = Path(scratch, "config.yaml")
+            file.write_text(yaml.safe_dump(keys, sort_keys=False), encoding="utf-8")
         write_objects(paths, objects)
         targets = ["side_claims" if "side_claims" in plan.tables else "evaluate"]
         command = [sys.executable, "-m", "ncem_bench.cli", "run", str(file), "--cores", str(cores), *targets]
@@ -134,18 +147,20 @@ def _run_workflow(overlay: dict[str, Any], paths: list[str], cores: int, plan: P
             command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         ) as run:
             lines = [line for line in run.stdout or () if sys.stderr.write(line)]
-    if run.returncode and (not status.exists() or status.stat().st_mtime_ns == before):
-        raise (InputError if run.returncode == 2 else RuntimeError)(
-            f"The workflow failed. {''.join(lines[-1:])}"
-        )
+    if not run.returncode:
+        return plan.results
+    for folder, state in before.items():
+        if file_state(str(folder / "status.csv")) not in (None, state):
+            return folder
+    raise (InputError if run.returncode == 2 else RuntimeError)(f"The workflow failed. {''.join(lines[-1:])}")
 
 
 @wraps(load.load_dataset, assigned=("__doc__",))
 def load_dataset(path: Any, labels: Any = None, **options: Any) -> Dataset:
-    built_in = default_config()["dataset_definitions"]
-    if not (isinstance(path, str) and path in built_in and not Path(path).is_file()):
+    may_be_a_name = isinstance(path, str) and not Path(path).is_file()
+    config = load_config(Layers.of_no_experiment()) if may_be_a_name else {}
+    if not may_be_a_name or path not in config["dataset_definitions"]:
         return load.load_dataset(path, labels, **options)
     given = {key: value for key, value in {"labels": labels, **options}.items() if value is not None}
-    return DataPlan.of(
-        path, default_config() | {"dataset_definitions": {path: built_in[path] | given}}
-    ).load()
+    definition = config["dataset_definitions"][path] | given
+    return DataPlan.of(path, config | {"dataset_definitions": {path: definition}}).load()

@@ -18,7 +18,8 @@ from ncem_bench.data.dataset import Dataset, Features, dense_columns
 from ncem_bench.data.text import make_preprocessor
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.conditions import conditions_of
-from ncem_bench.experiment.config.loading import load_config, read_overlay
+from ncem_bench.experiment.config.layers import Layers
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.data import DataPlan, folder_name, plan_data
 from ncem_bench.experiment.plan.folds import FoldRows
@@ -42,10 +43,12 @@ class _Rows:
 
 def export(experiment: str, output: Path, file_format: str, raw: bool = False) -> Iterator[Path]:
     """Yield each data set's folder once it is written."""
-    config = load_config(read_overlay(experiment))
-    plans = plan_data(config)
+    layers = Layers.of_experiment(experiment)
+    with layers.naming_files():
+        config = load_config(layers)
+        plans = plan_data(config)
     earlier = {name: _exported_files(output / folder_name(name)) for name in plans}
-    inputs = files_of_experiment(experiment, config, (repeats[0] for repeats in plans.values()))
+    inputs = files_of_experiment(layers, config, (repeats[0] for repeats in plans.values()))
     at_risk = [path for paths in earlier.values() for path in paths]
     # Only ARFF comes with a labels.xml, so with other formats a file of that name may be the user's.
     refuse_overwriting([path for path in at_risk if path.suffix != ".xml" or file_format == "arff"], inputs)

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ncem_bench.replication import claims, faithful, heat_map, pretraining, tables, tie_rules
+from ncem_bench.replication import claims, faithful, heat_map, overview, pretraining, tables, tie_rules
 from ncem_bench.replication.verdicts import (
     PAPER_ALPHA,
     is_about_the_paper,
     is_whole_benchmark,
     published,
     replicate,
+    why_no_verdict,
 )
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.contents import Report, Section
@@ -46,7 +47,7 @@ _FOOTER = (
 )
 
 
-def add_replication(report: Report) -> Report:
+def add_replication(report: Report, references: overview.References) -> Report:
     """An experiment that repeats some of the paper's cells gets the form of a replication paper."""
     results = report.comparison.results
     cells = report.csv_files["replication"] = replicate(results)
@@ -55,20 +56,35 @@ def add_replication(report: Report) -> Report:
     if not is_about_the_paper(results):
         return report
     report.section("leaderboard").tables += tables.against_best_published(results)
-    if len(cells) or all(results.definition(method).get("paper_method") for method in results.methods):
+    is_a_replication = len(cells) > 0 and not why_no_verdict(results)
+    if is_a_replication or all(results.definition(method).get("paper_method") for method in results.methods):
         report.section("significance").tables += _featured_wins(report.comparison)
-    if len(cells):
-        _make_a_replication(report, cells)
+    if is_a_replication:
+        _make_a_replication(report, cells, references)
+    elif len(cells):
+        _add_published_figures(report, cells)
     return report
 
 
-def _make_a_replication(report: Report, cells: pd.DataFrame) -> None:
+def _add_published_figures(report: Report, cells: pd.DataFrame) -> None:
+    results = report.comparison.results
+    section = Section(
+        "replication",
+        "Beside the paper",
+        f"How do these means compare with the published ones? {why_no_verdict(results)}",
+        [*tables.tables_without_verdicts(results, cells)],
+    )
+    report.sections.insert(report.sections.index(report.section("scores")) + 1, section)
+
+
+def _make_a_replication(report: Report, cells: pd.DataFrame, references: overview.References) -> None:
     results = report.comparison.results
     run_as = faithful.counterparts(results)
-    found, version = claims.claims(results, run_as), "with its own recipe" if run_as else "in our version"
+    evidence = claims.Evidence.of(results, run_as)
+    version = "with its own recipe" if run_as else "with our departures"
     reached = (cells["verdict"] != "worse").sum()
     count = f"We match or beat {reached} of the {len(cells)} published figures that this run repeats."
-    main = claims.main_verdict(results, found, version)
+    main = claims.main_verdict(results, evidence, version)
     report.title, report.footer = f"Replicating {_PAPER} (Jing and Lin, 2014)", _FOOTER
     report.verdict = main or count
     report.abstract = (
@@ -78,8 +94,10 @@ def _make_a_replication(report: Report, cells: pd.DataFrame) -> None:
     if run_as:
         report.abstract = faithful.summary(results, cells)
 
+    own_metrics = results.provenance["metric_definitions"]
+    names = [name for name in _NUMBERS if name not in own_metrics]
     numbered = {
-        table.name: table for section in report.sections for table in section.tables if table.name in _NUMBERS
+        table.name: table for section in report.sections for table in section.tables if table.name in names
     }
     for section in report.sections:
         section.tables = [table for table in section.tables if table.name not in numbered]
@@ -89,7 +107,8 @@ def _make_a_replication(report: Report, cells: pd.DataFrame) -> None:
             "Claims",
             "Which of the paper's claims and figures came out again?",
             [
-                *claims.tables(results, found, version),
+                *([overview.verdict_table(results, references)] if claims.claims_tested(results) else []),
+                *claims.tables(results, evidence, version),
                 *(faithful.tables(results, cells) if run_as else ()),
                 *tables.tables(results, cells),
             ],

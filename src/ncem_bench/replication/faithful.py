@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ncem_bench.metrics.registry import METRICS
+from ncem_bench.replication.tables import HELD_OUT
 from ncem_bench.replication.verdicts import PAPER_METRICS, verdict
 from ncem_bench.report.markup import Cell, Row, Table, counted, number
 from ncem_bench.report.results import Results
@@ -23,6 +24,11 @@ def counterparts(results: Results) -> dict[str, str]:
     """Each of our versions whose faithful form also ran in full, with the name of that form."""
     ran = [name for name in results.complete_methods if not results.definition(name).get("own")]
     return {name: f"{name}-faithful" for name in ran if f"{name}-faithful" in ran}
+
+
+def is_complete(results: Results) -> bool:
+    """Whether all three neural methods ran in their faithful form."""
+    return set(counterparts(results)) >= {"crbm", "nnet", "ncem"}
 
 
 def cells_reached(results: Results, cells: pd.DataFrame, method: str, published_as: str) -> tuple[int, int]:
@@ -58,12 +64,16 @@ def _against_published(results: Results, cells: pd.DataFrame) -> Table:
     swapped, datasets = counterparts(results), list(cells["dataset"].unique())
     methods = [name for name in results.methods if name in set(cells["method"])]
 
-    def reached(name: str) -> Cell:
-        own = cells[cells["method"] == name]
+    groups = {"Matches or beats": cells}
+    if 0 < cells["development"].sum() < len(cells):
+        groups["Held out: matches or beats"] = cells[~cells["development"]]
+
+    def reached(name: str, among: pd.DataFrame) -> Cell:
+        own = among[among["method"] == name]
         ours = int((own["verdict"] != "worse").sum())
         if name not in swapped:
             return Cell(f"{ours} of {len(own)}")
-        return Cell("{} of {}".format(*cells_reached(results, cells, swapped[name], name)), f"({ours})")
+        return Cell("{} of {}".format(*cells_reached(results, among, swapped[name], name)), f"({ours})")
 
     def ranks(metric: str) -> list[Cell]:
         faithful = results.average_ranks(metric, datasets, [swapped.get(name, name) for name in methods])
@@ -74,7 +84,7 @@ def _against_published(results: Results, cells: pd.DataFrame) -> Table:
         ]
 
     rows: list[Row] = [
-        [results.title(swapped.get(name, name)), reached(name), *row]
+        [results.title(swapped.get(name, name)), *(reached(name, among) for among in groups.values()), *row]
         for name, *row in zip(methods, *map(ranks, PAPER_METRICS), strict=True)
     ]
     note = (
@@ -82,8 +92,10 @@ def _against_published(results: Results, cells: pd.DataFrame) -> Table:
         "In brackets: the same with our departures. "
         "Counted samples leave rare labels tied at zero, and ties count as wrong."
     )
-    header = ["Method", "Matches or beats", *(METRICS[metric].title for metric in PAPER_METRICS)]
-    return Table("faithful", "The paper's own recipe", header, rows, [note])
+    header = ["Method", *groups, *(METRICS[metric].title for metric in PAPER_METRICS)]
+    return Table(
+        "faithful", "The paper's own recipe", header, rows, [note, HELD_OUT if len(groups) > 1 else ""]
+    )
 
 
 def _departures(results: Results, cells: pd.DataFrame, steps: list[str]) -> Table:

@@ -11,7 +11,9 @@ from ncem_bench.replication.verdicts import (
     SMALLEST_TOLERANCE,
     comparable_datasets,
     is_whole_benchmark,
+    paper_datasets,
     published,
+    why_no_verdict,
 )
 from ncem_bench.report.markup import Cell, Row, Table, counted, marked, number
 from ncem_bench.report.results import Results
@@ -20,7 +22,7 @@ from ncem_bench.stats.significance import TIE_TOLERANCE, rank
 
 _TOLERANCE = f"A cell matches within the larger of the published standard deviation and {SMALLEST_TOLERANCE}."
 _THRESHOLDS = "Micro-F1 is taken at 0.5 for LEAD and LIFT, and at the tuned threshold for the other methods."
-_HELD_OUT = (
+HELD_OUT = (
     "Held out: the data sets that were not used to develop NCEM-bench's methods. They are further samples of rcv1 and "
     "corel16k, whose first samples were used."
 )
@@ -30,6 +32,11 @@ def tables(results: Results, cells: pd.DataFrame) -> Iterator[Table]:
     yield _counts(results, cells)
     if cells["method"].nunique() > 1:
         yield _ranks(results, cells)
+    for metric in PAPER_METRICS:
+        yield _cells(results, cells, metric)
+
+
+def tables_without_verdicts(results: Results, cells: pd.DataFrame) -> Iterator[Table]:
     for metric in PAPER_METRICS:
         yield _cells(results, cells, metric)
 
@@ -60,7 +67,7 @@ def _counts(results: Results, cells: pd.DataFrame) -> Table:
         rows.append(row)
     notes = [
         f"A cell is one metric on one data set. {_TOLERANCE} {_THRESHOLDS}",
-        "" if held_out.empty else _HELD_OUT,
+        "" if held_out.empty else HELD_OUT,
         _split_note(results),
     ]
     return Table("replication", "Cells that match or beat the published figure", header, rows, notes)
@@ -104,13 +111,14 @@ def _cells(results: Results, cells: pd.DataFrame, metric: str) -> Table:
     names = dataset_cells(results)
     by_cell = {(row.dataset, row.method): row for row in cells[cells["metric"] == metric].itertuples()}
     rows: list[Row] = []
-    for dataset in comparable_datasets(results):
+    for dataset in paper_datasets(results):
         found = [by_cell[dataset, method] for method in methods]
         rows.append(
             [names[dataset], *(marked(number(c.mean), c.verdict, f"({c.published_mean:.3f})") for c in found)]
         )
     notes = [
-        f"The published mean is in brackets. △ ours is better, ▽ ours is worse. {_TOLERANCE}",
+        "The published mean is in brackets.",
+        why_no_verdict(results) or f"△ ours is better, ▽ ours is worse. {_TOLERANCE}",
         _THRESHOLDS if metric == "micro_f1" else "",
         *dataset_notes(results),
         _split_note(results),
@@ -149,7 +157,7 @@ def against_best_published(results: Results) -> Iterator[Table]:
     notes = [
         "Cells in which the method's mean is better than that of all six methods in the paper, by any "
         "margin. No test is made, and the folds are not the paper's. Micro-F1 uses the tuned threshold.",
-        _HELD_OUT if held_out else "",
+        HELD_OUT if held_out else "",
         _split_note(results),
     ]
     title = "Cells that beat the best published mean"

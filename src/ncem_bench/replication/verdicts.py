@@ -1,5 +1,6 @@
 """Our figures against those that the paper prints."""
 
+from functools import cache
 from importlib import resources
 
 import numpy as np
@@ -23,12 +24,13 @@ DEVELOPMENT_SETS = frozenset(
 _FIXED_THRESHOLD = ("lead", "lift")
 _COLUMNS = [
     *("metric", "dataset", "method", "published_mean", "published_std", "mean", "std", "verdict"),
-    *("threshold_rule", "difference", "tolerance", "development"),
+    *("threshold_rule", "difference", "tolerance", "development", "note"),
 ]
 
 
+@cache
 def published(table: str) -> pd.DataFrame:
-    """Return the paper's `scores` (Tables III-VI), average `ranks`, or `wins` (Tables I and VII)."""
+    """Return the paper's `scores` (Tables III-VI), average `ranks`, or `wins` (Tables I and VII). Do not change it."""
     with resources.as_file(resources.files("ncem_bench.replication") / "paper" / f"{table}.csv") as path:
         return read_table(path)
 
@@ -47,13 +49,50 @@ def verdict(metric: str | Metric, difference: float, std: float) -> str:
     )
 
 
+def paper_datasets(results: Results) -> list[str]:
+    """The data sets that have the paper's definition."""
+    table = results.dataset_table
+    # Release 0.3.0 marked any set that was added to config/config.yaml as the paper's.
+    is_the_papers = table["paper_dataset"].eq(True) & table["dataset"].isin(published("scores")["dataset"])
+    return list(table.loc[is_the_papers, "dataset"])
+
+
+def paper_methods(results: Results) -> list[str]:
+    """Those of the paper's methods that ran in full."""
+    in_paper = set(published("scores")["method"])
+    return [
+        name
+        for name in results.complete_methods
+        if name in in_paper and results.definition(name).get("paper_method")
+    ]
+
+
+def why_no_verdict(results: Results) -> str:
+    """A sentence on how the run's protocol is not the paper's, or nothing if it is."""
+    provenance = results.provenance
+    if provenance["folds"] != PAPER_FOLDS:
+        ours = f"{provenance['folds']} folds"
+    elif provenance.get("only_folds") and len(provenance["only_folds"]) < PAPER_FOLDS:
+        ours = f"{len(provenance['only_folds'])} of the {PAPER_FOLDS} folds"
+    elif results.repeats > 1:
+        ours = f"{results.repeats} repeats"
+    elif provenance["decide_for"] not in ("micro_f1", "each", "listed"):
+        return f"No verdict: this run's threshold is not tuned for micro-F1 (decide_for: {provenance['decide_for']})."
+    else:
+        return ""
+    return (
+        f"No verdict: the paper's means are over one round of {PAPER_FOLDS} folds, and this run has {ours}."
+    )
+
+
 def comparable_datasets(results: Results) -> list[str]:
-    """Return the data sets that were run as in the paper: its definition, ten folds, thresholds for micro-F1."""
-    if results.partial or results.provenance["folds"] != PAPER_FOLDS or results.repeats > 1:
-        return []
-    if results.provenance["decide_for"] not in ("micro_f1", "each", "listed"):
-        return []
-    return list(results.dataset_table.loc[results.dataset_table["paper_dataset"].eq(True), "dataset"])
+    """The data sets that were run as in the paper."""
+    return [] if why_no_verdict(results) else paper_datasets(results)
+
+
+def compared_column(metric: str, method: str) -> str:
+    """The column of folds.csv that corresponds to a published figure."""
+    return "micro_f1_at_half" if metric == "micro_f1" and method in _FIXED_THRESHOLD else metric
 
 
 def is_about_the_paper(results: Results) -> bool:
@@ -71,28 +110,26 @@ def is_whole_benchmark(results: Results) -> bool:
 
 
 def replicate(results: Results) -> pd.DataFrame:
-    """One row for each published cell that this experiment repeats."""
-    scores = published("scores")
-    methods = [
-        method for method in results.complete_methods if results.definition(method).get("paper_method")
+    """One row for each published cell that this experiment has. With another protocol, a note replaces the verdict."""
+    scores, note = published("scores"), why_no_verdict(results)
+    scores = scores[
+        scores["dataset"].isin(paper_datasets(results)) & scores["method"].isin(paper_methods(results))
     ]
-    scores = scores[scores["dataset"].isin(comparable_datasets(results)) & scores["method"].isin(methods)]
     rows = []
     for cell in scores.itertuples():
-        column, rule = cell.metric, ""
+        column, rule = compared_column(cell.metric, cell.method), ""
         if cell.metric == "micro_f1":
-            column, rule = (
-                ("micro_f1_at_half", "half") if cell.method in _FIXED_THRESHOLD else (column, "tuned")
-            )
+            is_at_half = column != cell.metric or results.provenance["decide_for"] == "half"
+            rule = "half" if is_at_half else "tuned"
         mean, std = mean_and_std(results.per_fold(column, cell.dataset, cell.method))
-        if np.isnan(mean):
+        if np.isnan(mean) and not note:
             raise InputError(f"folds.csv: {column} is empty for {cell.method} on {cell.dataset}.")
         difference = mean - cell.mean
+        judged = "" if note else verdict(cell.metric, difference, cell.std)
         rows.append(
             (
                 *(cell.metric, cell.dataset, cell.method, cell.mean, cell.std, mean, std),
-                *(verdict(cell.metric, difference, cell.std), rule, difference, tolerance(cell.std)),
-                cell.dataset in DEVELOPMENT_SETS,
+                *(judged, rule, difference, tolerance(cell.std), cell.dataset in DEVELOPMENT_SETS, note),
             )
         )
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -1,6 +1,7 @@
 """What a report holds, before any of it is written. Other packages may add to it."""
 
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 import pandas as pd
 
@@ -72,6 +73,21 @@ class Report:
     @property
     def charts(self) -> list[Chart]:
         return [chart for section in self.sections for chart in section.charts]
+
+
+def with_distinct_names(report: Report) -> Report:
+    """A metric's table has the metric's name, which a user chooses. Another table of that name gets a number."""
+    scores = report.section("scores")
+    taken = {table.name for section in report.sections for table in section.tables}
+    metrics = set(report.comparison.results.provenance["metric_definitions"]) & {
+        table.name for table in scores.tables
+    }
+    for section in (section for section in report.sections if section is not scores):
+        for place, table in enumerate(section.tables):
+            if table.name in metrics:
+                names = (f"{table.name}_{serial}" for serial in count(2))
+                section.tables[place] = replace(table, name=next(name for name in names if name not in taken))
+    return report
 
 
 def build_report(comparison: Comparison) -> Report:

@@ -13,7 +13,7 @@ from ncem_bench.files import StrPath, write_text
 # These hold names or hashes, which may look like numbers ("001", "12e4") and must stay text.
 _TEXT_COLUMNS = (
     *("dataset", "method", "opponent", "family", "params", "fit_key", "record_id", "note", "threshold_rule"),
-    *("message", "log", "check", "severity", "detail", "variant", "label", "draws"),
+    *("message", "log", "check", "severity", "detail", "variant", "label", "draws", "settings_from"),
 )
 
 # A spreadsheet runs such a cell as a formula. Leading apostrophes match too, so that reading can remove just ours.

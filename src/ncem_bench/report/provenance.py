@@ -12,8 +12,12 @@ whether it is `grouped`. Under `fits`, each data set and method has:
 Format 3 adds `command` and `overlay`, which say how the run was started; `read`, the user's files that their metrics
 read; the `task`; each data set's `conditions`, and `clean_validation`; and the column `record_id` in the
 per-fold files.
+
+Format 4 adds `settings_from` under `config`. Where that is set, the tables have a column of the same name, and
+`threshold_rule` is `recorded`.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,7 +28,7 @@ from ncem_bench.errors import InputError
 from ncem_bench.files import key_of, read_json
 from ncem_bench.metrics.registry import metric_named
 
-FORMAT = 3
+FORMAT = 4
 DEFAULT_ROPE = 0.01
 RUN_KEYS = ("created", "hardware", "versions", "code")
 _DEFAULTS: dict[str, Any] = {
@@ -48,6 +52,11 @@ _IMPORT_PATH = re.compile(r"\w+(\.\w+)+")
 _REQUIRED = ("name", "seed", "folds", "split", "alpha", "datasets", "methods", "metrics")
 # The packages of estimators whose versions format 1 recorded.
 _V1_PACKAGES = {"sklearn": "scikit-learn", "skmultilearn": "scikit-multilearn", "mlrl": "mlrl-boomer"}
+# Format 1 may name one of our classes by the module that it was then in.
+_EARLIER_PATH = re.compile(
+    r'"ncem_bench\.(?:models\.(?:br_logistic|ecc|energy|kernel_ridge|lead|lift|mlp|nnet)'
+    r'|experiment\.(?:search|threshold))\.(\w+)"'
+)
 
 
 def read_provenance(folder: Path) -> Provenance:
@@ -73,6 +82,7 @@ def read_provenance(folder: Path) -> Provenance:
     provenance = _from_format_1(provenance) if provenance["format"] == 1 else provenance
     provenance |= {"format": FORMAT, "config": provenance.get("config", {})}
     provenance["config"].setdefault("tune_for", "average_precision")
+    provenance["config"].setdefault("settings_from", None)
     return provenance | {key: value for key, value in _DEFAULTS.items() if key not in provenance}
 
 
@@ -103,6 +113,17 @@ def estimator_paths(definition: Any) -> Iterator[str]:
 
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def chosen_in(row: dict[str, Any], method: dict[str, Any]) -> dict[str, Any]:
+    """What the search of this method chose on a row of folds.csv. It chooses no setting that is idle."""
+    params = json.loads(row["params"])
+    epoch = {"stop_epoch": params["stop_epoch"]} if params.get("stop_epoch") else {}
+    return {name: params[name] for name in method["search"] if name in params} | epoch
+
+
+def with_current_paths(value: Any) -> Any:
+    return json.loads(_EARLIER_PATH.sub(r'"ncem_bench.\1"', json.dumps(value)))
 
 
 def minor_version(version: str) -> str:

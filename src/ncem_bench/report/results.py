@@ -115,6 +115,11 @@ class Results:
         return self.provenance["control"]
 
     @property
+    def settings_from(self) -> str | None:
+        """The folder whose searches this run took over, if it made none."""
+        return self.provenance["config"]["settings_from"]
+
+    @property
     def noun(self) -> str:
         """For the columns of Y."""
         return "targets" if self.provenance["task"] == "regression" else "labels"
@@ -209,7 +214,7 @@ class Results:
     @cached_property
     def run_warning(self) -> str:
         """What `caution` says of the run itself, as opposed to its data."""
-        warnings = []
+        warnings = [searches_note(self.settings_from)] if self.settings_from else []
         if self.partial:
             shares = self.by_design(
                 lambda design: f"{len(design.folds)} of {design.n_folds} folds" * design.partial
@@ -282,6 +287,10 @@ class Results:
 
     def row(self, dataset: str, method: str, repeat: int, fold: int) -> pd.Series:
         return self._rows[dataset, method].set_index(["repeat", "fold"]).loc[repeat, fold]
+
+    def rows_by_fold(self, dataset: str, method: str, repeat: int) -> dict[int, dict[str, Any]]:
+        rows = self._rows[dataset, method].to_dict("records") if (dataset, method) in self._rows else []
+        return {row["fold"]: row for row in rows if row["repeat"] == repeat}
 
     def average_ranks(self, metric: str, datasets: Sequence[str], methods: Sequence[str]) -> Floats:
         """Rank these methods or variants among themselves on each data set, and average the ranks."""
@@ -362,6 +371,12 @@ class Results:
     def _title_counts(self) -> Counter[str]:
         shown = {*self.methods, *self.side_claims["method"], *self.own_variants}
         return Counter(self.definition(method).get("title") or method for method in shown)
+
+
+def searches_note(settings_from: str | None) -> str:
+    if not settings_from:
+        return ""
+    return f"The searches were not repeated: each fit was trained once, with the settings in {settings_from}."
 
 
 def _several(pairs: Iterable[tuple[str, str]]) -> list[str]:

@@ -38,6 +38,8 @@ def as_written(table: pd.DataFrame, results: Results) -> pd.DataFrame:
     """A derived table, with the two columns that end each such file."""
     counts = {dataset: len(results.design(dataset).folds) for dataset in results.datasets}
     folds = [counts.get(each, max(counts.values())) for each in table.get("dataset", [""] * len(table))]
+    if results.settings_from:
+        table = table.assign(settings_from=results.settings_from)
     return table.assign(folds=folds, partial=results.partial)
 
 

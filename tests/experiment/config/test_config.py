@@ -1,11 +1,14 @@
 """What a user's YAML means, and what is refused."""
 
+import numpy as np
 import pytest
 
+from ncem_bench.cli import build_parser
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.estimators import build_estimator
 from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.config.yaml_file import read_yaml
+from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.experiment.plan.methods import resolve_method
 
 
@@ -132,3 +135,53 @@ def test_a_sweep_may_give_its_parameter_a_title():
     definitions = load_config({"name": "a", "sweeps": sweeps})["method_definitions"]
     assert definitions["ecc/n_chains=2"]["varies"]["title"] == "Chains"
     assert definitions["lift/C=3"]["params"] == {"C": 3} and "title" not in definitions["lift/C=3"]["varies"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("dataset_definitions: {a: {path: a.csv, test_path:b.csv, ignore:x0}}", "`test_path: b.csv`"),
+        ("dataset_definitions: {a: {path: a.csv, ignore: x0, x1}}", "unknown key 'x1'"),
+        ("dataset_definitions: {a: {path: a.csv, labels: {last:3}}}", "`last: 3`"),
+        ("dataset_definitions: {a: {path: a.csv, types: {x0:nominal}}}", "`x0: nominal`"),
+        ("dataset_definitions: {emotion: null}", "none to remove"),
+        ("method_definitions: {ncem: {search: {learning_rat: null}}}", "none to remove"),
+        ("method_definitions: {a: {estimator: a.A, per_label:true}}", "`per_label: true`"),
+        ("conditions: {missing:0.5}", "`missing: 0.5`"),
+        ("rope: {coverage:0.1}", "`coverage: 0.1`"),
+        ("side_claims: {ecc-vote: null}", "none to remove"),
+        ("only_fold:", "Did you mean 'only_folds'"),
+    ],
+)
+def test_a_key_without_a_value_is_an_error_unless_it_removes_something(tmp_path, text, words):
+    with pytest.raises(InputError, match=words):
+        config_from(tmp_path, f"name: a\n{text}\n")
+
+
+def test_a_null_may_name_a_known_key_that_is_not_set(tmp_path):
+    text = "name: a\ncontrol:\ndatasets: [jura]\nside_claims: {ecc-votes: }\ndataset_definitions: {jura: {ignore: }}"
+    config = config_from(tmp_path, text)
+    assert "control" not in config
+    assert "ignore" not in config["dataset_definitions"]["jura"]
+
+
+def test_the_words_of_a_data_file_keep_their_spelling(tmp_path):
+    (tmp_path / "a.csv").write_text("x,010,8,on,off\n1,1,5,no,yes\n1:30,2,6,yes,no\n90,3,7,no,null\n")
+    text = f"""
+name: a
+dataset_definitions:
+  a:
+    path: {tmp_path}/a.csv
+    labels: [on, off]
+    label_values: {{positive: [no], negative: yes, unknown: [null]}}
+    ignore: [010]
+    missing: [1:30]
+    conditions: {{missing: [0.50]}}
+"""
+    config = config_from(tmp_path, text)
+    data = DataPlan.of("a", config).load()
+    np.testing.assert_array_equal(data.Y, [[1, 0], [0, 1], [1, np.nan]])
+    np.testing.assert_array_equal(data.X, [[1, 5], [np.nan, 6], [90, 7]])
+    assert config["dataset_definitions"]["a"]["conditions"] == {"missing": [0.5]}
+    arguments = build_parser().parse_args(["audit", "a.csv", "--read", "label_values={positive: [no, 1]}"])
+    assert arguments.read == [("label_values", {"positive": ["no", 1]})]

@@ -7,7 +7,8 @@ import pytest
 from project import ROOT
 
 from ncem_bench.errors import InputError
-from ncem_bench.experiment.config.loading import default_config, load_config
+from ncem_bench.experiment.config.built_ins import default_config
+from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.config.yaml_file import read_yaml
 from ncem_bench.experiment.plan.data import slug
 from ncem_bench.experiment.plan.experiment import Plan
@@ -67,11 +68,12 @@ def test_a_slip_gets_one_line_with_the_cure(overlay, words):
     assert words in str(caught.value) and "\n" not in str(caught.value)
 
 
-def test_another_experiment_needs_its_own_name():
-    assert load_config({"mirror": "here", "folds_per_job": 1})["name"] == "paper"
+def test_another_experiment_needs_its_own_name_unless_it_changes_the_default_run():
+    assert load_config({"extends": "paper", "mirror": "here", "folds_per_job": 1})["name"] == "paper"
     for overlay in ({"seed": 1}, {"datasets": ["scene"]}, {"methods": ["ecc"]}, {"only_folds": [0]}):
+        assert load_config(overlay).items() >= (overlay | {"name": "paper"}).items()
         with pytest.raises(InputError, match="name of its own"):
-            load_config(overlay)
+            load_config(overlay | {"extends": "paper"})
 
 
 def test_null_removes_params_are_not_searched_and_numbers_are_numbers():
@@ -131,7 +133,7 @@ from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.running import workflow
 from ncem_bench.experiment.scoring import gather, reporting
 from ncem_bench.experiment.store import reuse
-workflow.Run(workflow.Plan(load_config({})), True).plan_jobs(False, (), 2)
+workflow.Run(workflow.Plan(load_config({})), True).plan_jobs(False, True, (), 2)
 assert not {"torch", "numba", "sklearn", "snakemake"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

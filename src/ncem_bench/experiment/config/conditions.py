@@ -3,7 +3,7 @@
 from typing import Any
 
 from ncem_bench.conditions import KINDS, Condition
-from ncem_bench.errors import InputError
+from ncem_bench.errors import ConfigError
 
 Definition = dict[str, Any]
 
@@ -17,9 +17,11 @@ def conditions_of(config: dict[str, Any], dataset: str) -> list[Condition]:
     )
     for kind in given:
         if supervision not in (None, "complete") and KINDS[kind].supervision not in ("complete", supervision):
-            raise InputError(
-                f"Config: the condition `{kind}` cannot be added to '{dataset}', whose supervision is {supervision}. "
-                "Give that data set `conditions` of its own, or {} for none."
+            raise ConfigError(
+                f"the condition `{kind}` cannot be added to '{dataset}', whose supervision is {supervision}. "
+                "Give that data set `conditions` of its own, or {} for none.",
+                "dataset_definitions",
+                dataset,
             )
     return [
         Condition(kind, float(level))
@@ -42,7 +44,11 @@ def define_under(condition: Condition, name: str, definitions: dict[str, Definit
     """Add the method's variant. Its base method, or a blend's members, are under the condition too."""
     definition, full_name = definitions[name], condition.applied_to(name)
     if full_name in definitions and "under" not in definitions[full_name]:
-        raise InputError(f"Config: '{full_name}' is the name of '{name}' under a condition. Rename it.")
+        raise ConfigError(
+            f"'{full_name}' is the name of '{name}' under a condition. Rename it.",
+            "method_definitions",
+            full_name,
+        )
     variant = {key: value for key, value in definition.items() if key != "varies"}
     variant["under"] = {"method": name, "condition": list(condition)}
     variant["title"] = f"{definition.get('title', name)}, {condition.kind} {condition.shown_level}"

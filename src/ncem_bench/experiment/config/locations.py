@@ -1,4 +1,4 @@
-"""Where the workflow, the shipped experiments and the references are."""
+"""Where the workflow, the user's config/, the shipped experiments and the references are."""
 
 from pathlib import Path
 
@@ -6,9 +6,35 @@ from ncem_bench.errors import InputError, suggest
 from ncem_bench.files import REFERENCES
 from ncem_bench.own_code import PACKAGE
 
-# The folder with the Snakefile: inside the package when installed from a wheel, and otherwise the checkout.
-ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
-DEFAULT_FILES = ("config.yaml", "datasets.yaml", "methods.yaml")
+_IS_FROM_A_WHEEL = (PACKAGE / "_workflow").is_dir()
+# The folder with our Snakefile: inside the package when installed from a wheel, and otherwise the checkout.
+ROOT = PACKAGE / "_workflow" if _IS_FROM_A_WHEEL else PACKAGE.parents[1]
+BUILT_IN = Path(__file__).parent / "built_in"
+
+# The user's three files in config/. Every other file there is an experiment.
+DEFAULT_RUN = "config.yaml"
+DEFINITION_FILES = ("datasets.yaml", "methods.yaml")
+
+
+def config_folder(workflow_folder: Path = ROOT) -> Path | None:
+    """The user's config/, or None outside a clone. `workflow_folder` holds the Snakefile that is run.
+
+    The copy of config/ in a wheel is never the user's: it would ignore every edit since the installation.
+    """
+    if workflow_folder.resolve() != ROOT.resolve():
+        return workflow_folder / "config"
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if _is_a_clone(folder):
+            return folder / "config"
+    return None if _IS_FROM_A_WHEEL else ROOT / "config"
+
+
+def _is_a_clone(folder: Path) -> bool:
+    """Any Snakemake project has a Snakefile and a config/, so look for rules that import this package."""
+    try:
+        return b"ncem_bench" in (folder / "workflow/rules/common.smk").read_bytes()
+    except OSError:
+        return False
 
 
 def result_folder(folder: str | Path) -> Path:
@@ -17,13 +43,20 @@ def result_folder(folder: str | Path) -> Path:
     return ROOT / path if not path.exists() and path.parent == REFERENCES and (ROOT / path).is_dir() else path
 
 
-def experiment_file(experiment: str) -> Path | None:
-    """The config file of a shipped experiment or of the user's. The paper's is the default, and needs none."""
-    shipped = {path.stem: path for path in (ROOT / "config").glob("*.yaml") if path.name not in DEFAULT_FILES}
-    if experiment == "paper" or experiment in shipped:
-        return shipped.get(experiment)
+def experiment_file(experiment: str, user_config: Path | None) -> Path:
+    """The file of a shipped experiment, of one in the user's config/, or at this path."""
+    by_name = {
+        path.stem: path
+        for folder in (ROOT / "config", user_config)
+        if folder
+        for path in folder.glob("*.yaml")
+        if path.name not in (DEFAULT_RUN, *DEFINITION_FILES)
+    }
+    by_name["paper"] = BUILT_IN / "paper.yaml"
+    if experiment in by_name:
+        return by_name[experiment]
     if not Path(experiment).is_file():
-        choices = ["paper", *shipped, *(path.name for path in Path().glob("*.y*ml"))]
+        choices = [*by_name, *(path.name for path in Path().glob("*.y*ml"))]
         raise InputError(
             f"'{experiment}' is neither a file nor an experiment. {suggest(experiment, choices)}"
         )

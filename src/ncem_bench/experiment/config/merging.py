@@ -6,7 +6,7 @@ import math
 import re
 from typing import Any
 
-from ncem_bench.errors import InputError
+from ncem_bench.errors import ConfigError
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.estimators import as_json_mapping
 from ncem_bench.importing import import_object
@@ -50,7 +50,7 @@ def laid_over(inherited: Config, overlay: Config, built_in: Config) -> Config:
                 replaced = base[key].pop(name, None)
                 # A method that is built in for regression alone says nothing of a classifier that shares its name.
                 if replaced and name in built_in[key] and "task" not in replaced:
-                    _refuse_if_ambiguous(name, replaced, given)
+                    _refuse_if_ambiguous(key, name, replaced, given)
                 # Its nulls were written to remove what it no longer inherits.
                 base[key][name] = _removed_by(given, replaced or {})
     config = merge(base, overlay)
@@ -67,7 +67,7 @@ def _removed_by(given: Config, replaced: Config) -> Config:
     return {"params": removed} if removed else {}
 
 
-def _refuse_if_ambiguous(name: str, built_in: Config, given: Config) -> None:
+def _refuse_if_ambiguous(section: str, name: str, built_in: Config, given: Config) -> None:
     """It is ambiguous if it would also run, and score differently, with the rest of the built-in definition."""
     merged = merge(built_in, given)
     if len(merged.keys() & set(SOURCE_KEYS) - {"settings_from"}) > 1:
@@ -84,9 +84,11 @@ def _refuse_if_ambiguous(name: str, built_in: Config, given: Config) -> None:
             return
     others = merged.keys() - given.keys() - _ABOUT_THE_SOURCE - {"params", "search"}
     if unsaid := sorted({*arguments, *others}):
-        raise InputError(
-            f"Config: '{name}' gives its own source, so it takes nothing from the built-in '{name}', which has "
-            f"{', '.join(unsaid)}. Give those a value or null, or choose another name."
+        raise ConfigError(
+            f"'{name}' gives its own source, so it takes nothing from the built-in '{name}', which has "
+            f"{', '.join(unsaid)}. Give those a value or null, or choose another name.",
+            section,
+            name,
         )
 
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ncem_bench.conditions import KINDS
-from ncem_bench.errors import InputError
-from ncem_bench.experiment.config.checks import Config
+from ncem_bench.errors import ConfigError
+from ncem_bench.experiment.config.checks import Config, check_metric
 from ncem_bench.experiment.config.conditions import conditions_of
 from ncem_bench.experiment.config.variants import full_definition, source_methods
 from ncem_bench.metrics.registry import metric_named
@@ -15,43 +15,47 @@ def task_of_experiment(config: Config) -> Task:
     first_of = {task_of(config["dataset_definitions"][name]): name for name in reversed(config["datasets"])}
     if len(first_of) > 1:
         found = " and ".join(f"'{name}' has {task.noun}" for task, name in first_of.items())
-        raise InputError(f"Config: {found}, but an experiment has one task. Put them in two configs.")
+        raise ConfigError(f"{found}, but an experiment has one task. Put them in two configs.", "datasets")
     return next(iter(first_of))
 
 
-def wrong_task(what: str, task: Task) -> InputError:
-    return InputError(f"Config: {what} is not for {task.name}, and the data have {task.noun}. Remove it.")
+def wrong_task(what: str, task: Task, *key: str) -> ConfigError:
+    return ConfigError(f"{what} is not for {task.name}, and the data have {task.noun}. Remove it.", *key)
 
 
 def check_task(config: Config, task: Task) -> None:
     own = config.get("metric_definitions", {})
     for name in own.keys() & task.metrics.keys():
-        raise InputError(f"Config: the metric '{name}' is built in. Give yours another name.")
+        raise ConfigError(
+            f"the metric '{name}' is built in. Give yours another name.", "metric_definitions", name
+        )
     for name in config["metrics"]:
         if metric_named(name, own).takes not in task.offers:
-            raise wrong_task(f"the metric '{name}'", task)
+            raise wrong_task(f"the metric '{name}'", task, "metrics", name)
     for method in config["methods"]:
         check_task_of_method(config, method, task)
     if "labels" in task.offers:
         return
     if config["split"] == "iterative":
-        raise wrong_task("`split: iterative`", task)
+        raise wrong_task("`split: iterative`", task, "split")
     for kind in (each.kind for dataset in config["datasets"] for each in conditions_of(config, dataset)):
         if KINDS[kind].supervision != "complete":
-            raise wrong_task(f"the condition `{kind}`", task)
+            raise wrong_task(f"the condition `{kind}`", task, "conditions", kind)
 
 
 def check_task_of_method(config: Config, name: str, task: Task) -> None:
     """As far as its definition says. What its class is shows once that is imported."""
     definition = full_definition(config, name)
     if definition.get("task", task.name) != task.name:
-        raise wrong_task(f"the method '{name}'", task)
+        raise wrong_task(f"the method '{name}'", task, "methods", name)
     tune_for: Any = definition.get("tune_for", config["tune_for"])
+    key = ("method_definitions", name, "tune_for") if "tune_for" in definition else ("tune_for",)
+    check_metric(config, tune_for, *key)
     if (takes := metric_named(tune_for, config.get("metric_definitions")).takes) not in task.offers:
-        raise wrong_task(f"`tune_for: {tune_for}`", task)
+        raise wrong_task(f"`tune_for: {tune_for}`", task, *key)
     if takes == "samples":
-        raise InputError(
-            f"Config: a search compares predictions, so it cannot have `tune_for: {tune_for}`. Try arrmse."
+        raise ConfigError(
+            f"a search compares predictions, so it cannot have `tune_for: {tune_for}`. Try arrmse.", *key
         )
     for source in source_methods(config, name):
         check_task_of_method(config, source, task)

@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any
 
 from ncem_bench.conditions import Condition
-from ncem_bench.errors import InputError
+from ncem_bench.errors import ConfigError
 from ncem_bench.experiment.config.conditions import conditions_of, define_under
 from ncem_bench.report.provenance import estimator_paths
 
@@ -28,13 +28,14 @@ def with_variants(config: dict[str, Any]) -> dict[str, Any]:
     for varies, fixed in _ablations_and_sweeps(config):
         method, name = varies["method"], f"{varies['method']}/{varies['variant']}"
         base, params = definitions[method], dict(fixed)
+        key = ("sweeps" if "param" in varies else "ablations", method)
         if name in definitions:
-            raise InputError(f"Config: the variant '{name}' is defined twice. Rename or remove one.")
+            raise ConfigError(f"the variant '{name}' is defined twice. Rename or remove one.", *key)
         if "estimator" not in base and "settings_from" not in base:
-            raise InputError(f"Config: '{method}' is not trained here, so it has no parameters to vary.")
+            raise ConfigError(f"'{method}' is not trained here, so it has no parameters to vary.", *key)
         if (source := params.pop("settings_from", None)) and (source != method or "settings_from" in base):
-            raise InputError(
-                f"Config: the variant '{name}' can take `settings_from` only a searched '{method}'."
+            raise ConfigError(
+                f"the variant '{name}' can take `settings_from` only a searched '{method}'.", *key
             )
         variant = {"settings_from": method} if source else dict(base)
         variant |= {"params": variant.get("params", {}) | params, "varies": varies}

@@ -39,6 +39,7 @@ class Record:
     probabilistic: bool = True
     # With `tuned` it has validation scores, unless it is of format 1, which stored a threshold for micro-F1 instead.
     # Imported scores without validation rows have `given` and a threshold, or `half`.
+    # Under the experiment key `settings_from` it is `recorded`, with the threshold of that folder.
     threshold_rule: str = "tuned"
     threshold: float | None = None
 

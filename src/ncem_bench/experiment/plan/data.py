@@ -12,15 +12,24 @@ import numpy as np
 
 from ncem_bench.conditions import Condition
 from ncem_bench.data.dataset import Dataset, open_dataset
-from ncem_bench.data.definitions import check_definition, is_local, source_identity
+from ncem_bench.data.definitions import (
+    COMPRESSION_SUFFIXES,
+    check_definition,
+    is_local,
+    is_url,
+    path_list,
+    source_identity,
+)
 from ncem_bench.data.split import open_folds
-from ncem_bench.errors import InputError
+from ncem_bench.errors import ConfigError, InputError
 from ncem_bench.experiment.plan.folds import Splits, copies_of, derive_seed
 from ncem_bench.experiment.plan.labelling import Labelling
 from ncem_bench.experiment.plan.sources import our_source
 from ncem_bench.files import key_of, read_json
 
 DOWNLOADS = Path("data/raw")
+_COMPRESSED = (*COMPRESSION_SUFFIXES, ".npz", ".parquet", ".xlsx", ".rda")
+_COMPRESSION_RATIO = 8
 
 
 def slug(name: str) -> str:
@@ -124,7 +133,17 @@ class DataPlan:
     @property
     def receipt(self) -> Path | None:
         """Where the downloaded files are listed, or None if the data are the user's own files."""
-        return None if is_local(self.definition) else DOWNLOADS / self.id / "receipt.json"
+        return None if is_local(self.definition) else DOWNLOADS / self.id / "files.json"
+
+    def bytes_of_files(self) -> int:
+        """A rough size of the data files that are on disk, once uncompressed."""
+        definition = read_json(self.receipt) if self.receipt and self.receipt.exists() else self.definition
+        paths = [Path(location) for location in path_list(definition) if not is_url(location)]
+        return sum(
+            path.stat().st_size * (_COMPRESSION_RATIO if path.suffix.lower() in _COMPRESSED else 1)
+            for path in paths
+            if path.is_file()
+        )
 
     @property
     def embedding(self) -> str | None:
@@ -176,8 +195,10 @@ def plan_data(config: dict[str, Any]) -> dict[str, list[DataPlan]]:
         try:
             plans[name] = [DataPlan.of(name, config, repeat) for repeat in range(config["repeats"])]
             last, n_folds = max(plans[name][0].folds), plans[name][0].n_folds
-            if last >= n_folds:
-                raise InputError(f"only_folds has {last}, but the folds run from 0 to {n_folds - 1}.")
         except InputError as error:
-            raise InputError(f"Config: data set '{name}': {error}") from error
+            raise ConfigError(f"data set '{name}': {error}", "dataset_definitions", name) from error
+        if last >= n_folds:
+            raise ConfigError(
+                f"only_folds has {last}, but the folds of '{name}' run from 0 to {n_folds - 1}.", "only_folds"
+            )
     return plans

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ncem_bench.errors import InputError
+from ncem_bench.errors import ConfigError
+from ncem_bench.experiment.config.built_ins import default_config
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.conditions import condition_in, original_name
-from ncem_bench.experiment.config.loading import default_config
 from ncem_bench.experiment.config.variants import methods_by_table, source_methods
 from ncem_bench.experiment.plan.data import DataPlan, plan_data
 from ncem_bench.experiment.plan.fits import FitPlan
@@ -22,7 +22,7 @@ from ncem_bench.experiment.plan.methods import (
     resolve_method,
 )
 from ncem_bench.experiment.plan.score_files import hash_score_files
-from ncem_bench.files import sorted_keys
+from ncem_bench.files import key_of, sorted_keys
 
 
 class Plan:
@@ -32,9 +32,16 @@ class Plan:
         """`origin` says how the run was started, for its provenance."""
         self.origin = json.loads(json.dumps(origin or {}))
         self.config, self.results = config, Path("results", config["name"])
+        # For the files of a run that has not ended, or has failed. They must not mix with those of the one before.
+        self.unfinished = self.results / "unfinished"
         self.metric_definitions = own_metrics(config, config.get("metric_definitions", {}))
         listed = {name: entry for name, entry in self.metric_definitions.items() if name in config["metrics"]}
         self.measures = Measures.of(config, listed)
+        self._settings_folder = None
+        if "settings_from" in config:
+            from ncem_bench.experiment.plan.recorded_settings import SettingsFolder  # This needs pandas.
+
+            self._settings_folder = SettingsFolder(config, self.measures)
         self.methods: dict[str, dict[str, Any]] = {}
         self.code: dict[str, Code] = {}
         tables = methods_by_table(config)
@@ -55,6 +62,15 @@ class Plan:
             ]
             for table, methods in tables.items()
         }
+        # A side claim is planned whether or not it is wanted, so only its own job can object to lacking settings.
+        for fit in (fit for table, fits in self.tables.items() if table != "side_claims" for fit in fits):
+            for fold in fit.data.folds if fit.recorded else []:
+                fit.recorded_settings(fold)
+
+    def has_earlier_scores(self) -> bool:
+        """Whether the experiment's folder holds a run that has any."""
+        path = self.results / "folds.csv"
+        return path.exists() and len(path.read_bytes().splitlines()) > 1
 
     def leave_out_side_claims(self) -> None:
         """Unless the experiment has some already: those are kept up to date, so its page never shows stale ones."""
@@ -90,12 +106,17 @@ class Plan:
     def _plan_fit(self, data: DataPlan, name: str) -> FitPlan:
         method = self.methods[name]
         if abilities_of(method["estimator"]).takes_text and not data.definition.get("text"):
-            raise InputError(
-                f"Config: method '{name}' reads text, and data set '{data.name}' names no `text` columns. "
-                "Name them, or run the two in separate experiments."
+            raise ConfigError(
+                f"method '{name}' reads text, and data set '{data.name}' names no `text` columns. "
+                "Name them, or run the two in separate experiments.",
+                "methods",
+                name,
             )
-        sources = [self._plan_fit(data, source) for source in source_methods(self.config, name)]
         labelling = data.labelling(condition_in(self.config["method_definitions"][name]))
+        recorded = None
+        if self._settings_folder and "scores" not in method:
+            recorded = self._settings_folder.recorded_for(data, labelling, name, method)
+        sources = [self._plan_fit(data, source) for source in source_methods(self.config, name)]
         task: dict[str, Any] = {
             **data.split,
             **labelling.key,
@@ -106,13 +127,16 @@ class Plan:
             "base": sources[0].id if sources and "blend" not in method else None,
         }
         if "scores" in method:
-            task["files"] = hash_score_files(method["scores"], data, labelling.condition, self.config)
+            with naming_method(name):
+                task["files"] = hash_score_files(method["scores"], data, labelling.condition, self.config)
+        if recorded:
+            task["settings"] = key_of(recorded.by_fold)
         if "blend" in method:
             task["members"] = [member.id for member in sources]
             for member in sources:
                 member.needs_validation = True
         fit = FitPlan(
             *(data, labelling, name, sorted_keys(task), self.code[name], abilities_of(method["estimator"])),
-            *(sources, self.measures.needs_validation),
+            *(sources, self.measures.needs_validation, recorded),
         )
         return self.fits.setdefault(fit.id, fit)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from ncem_bench.errors import ConfigError
 from ncem_bench.experiment.plan.data import DataPlan, slug
 from ncem_bench.experiment.plan.identity import Code
 from ncem_bench.experiment.plan.labelling import Labelling
@@ -31,6 +32,34 @@ class Reused:
     environments: dict[str, Any]
 
 
+class Settings(NamedTuple):
+    """What one fold's search chose."""
+
+    chosen: dict[str, Any]  # the hyper-parameters and the epoch
+    threshold: float | None
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """One method's settings on one data set, from the folder that the experiment key `settings_from` names."""
+
+    folder: str
+    by_fold: dict[int, Settings]
+    checksum: str | None  # of the data that they were chosen on
+    digest: str | None  # of those data and their folds. A folder has it for the first repeat only
+
+    def check_data(self, data: DataPlan) -> None:
+        """On other folds, today's test rows would have helped to choose the settings. The data must be prepared."""
+        facts = data.facts()
+        assert facts
+        if self.checksum != facts.checksum or self.digest not in (None, facts.digest):
+            raise ConfigError(
+                f"settings_from: {self.folder} has other data or folds for '{data.name}'. "
+                "Restore the data set, or remove `settings_from`.",
+                "settings_from",
+            )
+
+
 @dataclass(eq=False)
 class FitPlan:
     """One method on one data set, in one repeat."""
@@ -43,6 +72,7 @@ class FitPlan:
     abilities: Abilities
     sources: list["FitPlan"]  # a variant's base method, or a blend's members
     needs_validation: bool  # its scores on the validation rows are wanted, for a blend or a threshold
+    recorded: Recorded | None = None  # its settings, if it makes no search
     reused: Reused | None = None
     why_not_reused: str = ""
 
@@ -71,6 +101,15 @@ class FitPlan:
     @property
     def device(self) -> str:
         return str(self.task["method"]["params"].get("device", "cpu"))
+
+    def recorded_settings(self, fold: int) -> Settings:
+        assert self.recorded
+        if fold not in self.recorded.by_fold:
+            raise ConfigError(
+                f"settings_from: {self.recorded.folder} lacks fold {fold} of {self}. Run only what it has.",
+                "settings_from",
+            )
+        return self.recorded.by_fold[fold]
 
     def __str__(self) -> str:
         repeat = f", repeat {self.data.repeat}" if self.data.repeat else ""

@@ -7,8 +7,8 @@ of a key, so a revision that is added later changes no key until it is raised.
 from dataclasses import dataclass
 from typing import Any
 
+from ncem_bench.experiment.config.built_ins import default_config
 from ncem_bench.experiment.config.checks import Config
-from ncem_bench.experiment.config.loading import default_config
 from ncem_bench.experiment.config.variants import full_definition
 from ncem_bench.experiment.plan.sources import (
     OwnSource,

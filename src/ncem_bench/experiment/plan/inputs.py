@@ -5,16 +5,14 @@ from typing import Any
 
 from ncem_bench.data.definitions import files_read
 from ncem_bench.experiment.config.checks import Config
-from ncem_bench.experiment.config.loading import read_overlay
+from ncem_bench.experiment.config.layers import Layers
 from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.own_code import file_state
 
 
-def files_of_experiment(experiment: str, config: Config, datasets: Iterable[DataPlan]) -> list[str]:
+def files_of_experiment(layers: Layers, config: Config, datasets: Iterable[DataPlan]) -> list[str]:
     """All that a command must not write over: the config's files, the data, and what its methods and metrics name."""
-    configs = [experiment]
-    while extended := read_overlay(configs[-1]).get("extends"):
-        configs.append(extended)
+    configs = [str(layer.path) for layer in layers.files]
     definitions = [*config["method_definitions"].values(), *config.get("metric_definitions", {}).values()]
     folders = [path for each in definitions for path in each.get("files", [])]
     data = [path for plan in datasets for path in files_read(plan.definition, plan.mirror)]

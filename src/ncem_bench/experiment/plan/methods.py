@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ncem_bench.data.pretrained import pinned
-from ncem_bench.errors import InputError
+from ncem_bench.errors import ConfigError, InputError
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.estimators import build_estimator, check_names
 from ncem_bench.experiment.config.variants import full_definition
@@ -136,7 +136,7 @@ def own_metrics(config: Config, names: Iterable[str]) -> dict[str, dict[str, Any
             if not callable(import_object(entry["function"])):
                 raise InputError(f"'{entry['function']}' is not a function.")
         except InputError as error:
-            raise InputError(f"Config: metric '{name}': {error}") from error
+            raise ConfigError(f"metric '{name}': {error}", "metric_definitions", name) from error
     for name, entry in found.items():
         source, files = own_source([entry["function"]]).hash(), hash_named_files(entry.get("files", []))
         found[name] = entry | {"source": key_of([source, *files.values()]) if files else source}
@@ -168,4 +168,5 @@ def naming_method(name: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, RuntimeError, AttributeError, SyntaxError) as error:
-        raise InputError(f"Config: method '{name}': {' '.join(str(error).split())}") from error
+        problem = " ".join(str(error).split())
+        raise ConfigError(f"method '{name}': {problem}", "method_definitions", name) from error

@@ -17,7 +17,7 @@ def score_file(pattern: str, data: DataPlan, condition: Condition | None, fold: 
     values["condition"] = condition.name if condition else "clean"
     if unknown := set(_PLACEHOLDER.findall(pattern)) - set(values):
         raise InputError(
-            f"Config: `scores` has {{{min(unknown)}}}, but knows only {{dataset}}, {{condition}}, {{repeat}} "
+            f"`scores` has {{{min(unknown)}}}, but knows only {{dataset}}, {{condition}}, {{repeat}} "
             "and {fold}."
         )
     return Path(_PLACEHOLDER.sub(lambda found: str(values[found[1]]), pattern)).expanduser()
@@ -30,8 +30,6 @@ def hash_score_files(
     counts = {"dataset": len(config["datasets"]), "repeat": config["repeats"], "fold": len(data.folds)}
     counts["condition"] = 2 if condition else 1
     for name in (name for name, count in counts.items() if count > 1 and f"{{{name}}}" not in pattern):
-        raise InputError(
-            f"Config: `scores` needs {{{name}}} in '{pattern}', since each {name} has its own file."
-        )
+        raise InputError(f"`scores` needs {{{name}}} in '{pattern}', since each {name} has its own file.")
     paths = {str(fold): score_file(pattern, data, condition, fold) for fold in data.folds}
     return {fold: file_sha256(path) if path.is_file() else None for fold, path in paths.items()}

@@ -1,7 +1,5 @@
 """Merging a run into a reference, data set by data set, and regenerating what is derived from it."""
 
-import shutil
-import tempfile
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,8 +13,9 @@ from ncem_bench.experiment.reference.sameness import (
     changed_split,
     code_version,
 )
-from ncem_bench.experiment.scoring.reporting import rebuild
+from ncem_bench.experiment.scoring.reporting import load_report, write_report
 from ncem_bench.files import write_json
+from ncem_bench.folders import changing_together
 from ncem_bench.replication.verdicts import published
 from ncem_bench.report.files import write_table
 from ncem_bench.report.loading import as_stored, load_results
@@ -61,28 +60,11 @@ def refresh(
     if conflict := _conflict(new, old, unchanged, allow_mixed_code, allow_missing_methods):
         raise InputError(f"{source} cannot be merged into {reference}: {conflict}")
 
-    reference = reference.resolve()
-    reference.parent.mkdir(parents=True, exist_ok=True)
-    # The files change together or not at all: build beside the reference, then swap the folders.
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=reference.parent) as scratch:
-        staged = Path(scratch) / "new"
-        if reference.exists():
-            shutil.copytree(reference, staged)
-        _write_merged(staged, new, old, _merge_provenance(new, old, unchanged) | {"name": reference.name})
-        rebuild(staged)
-        _swap(staged, reference, Path(scratch) / "old")
+    with changing_together(reference) as staged:
+        provenance = _merge_provenance(new, old, unchanged) | {"name": reference.resolve().name}
+        _write_merged(staged, new, old, provenance)
+        write_report(load_report(staged), staged)
     return _describe(new, old, unchanged)
-
-
-def _swap(staged: Path, reference: Path, retired: Path) -> None:
-    try:
-        if reference.exists():
-            reference.rename(retired)
-        staged.rename(reference)
-    except BaseException:
-        if retired.exists() and not reference.exists():
-            retired.rename(reference)
-        raise
 
 
 def _methods_on(results: Results, datasets: list[str]) -> list[tuple[str, str]]:
@@ -96,6 +78,10 @@ def _conflict(
     start_again = "To start a new reference, delete this one."
     for key in changed_split(new, old):
         return f"its {key} is {new.provenance[key]}, and the reference's {old.provenance[key]}. {start_again}"
+    if new.settings_from != old.settings_from:
+        return (
+            f"their `settings_from` differs, so their rows do not come from the same searches. {start_again}"
+        )
     added, different = set(new.methods) - set(old.methods), sorted(set(new.methods) ^ set(old.methods))
     if added or (different and not allow_missing_methods):
         cure = start_again if added else "Run those too, or allow missing methods."

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.layers import Layers
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.files import key_of
 from ncem_bench.models import progress
@@ -57,6 +58,11 @@ def showing_progress() -> Iterator[None]:
         source.propagate = before[1]
 
 
+def show_config_files(layers: Layers) -> None:
+    if layers.files:
+        say(f"Config files: {', '.join(layer.source for layer in layers.files)}")
+
+
 def show_data_faults(plan: Plan) -> None:
     """All that is known before a run starts. A data set that is not yet read shows its own as it is."""
     if notice := corruption_notice({data.name: data.definition for data in plan.datasets}):
@@ -91,9 +97,9 @@ def show_results(plan: Plan) -> None:
     print(f"\n{ranks}\nThe report is {plan.results}/report.html", flush=True)
 
 
-def show_unfinished(plan: Plan) -> bool:
+def show_unfinished(folder: Path) -> bool:
     """Say whether there were any."""
-    if not (path := plan.results / "status.csv").exists():
+    if not (path := folder / "status.csv").exists():
         return False
     with path.open(encoding="utf-8", newline="") as stream:
         rows = [row for row in csv.DictReader(stream) if row["status"] not in ("done", "reused")]

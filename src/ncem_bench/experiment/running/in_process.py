@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.experiment import Plan
@@ -10,15 +11,15 @@ from ncem_bench.experiment.running import console
 from ncem_bench.experiment.running.fine_tuning import before_fine_tuning
 from ncem_bench.experiment.running.lock import lock_folder
 from ncem_bench.experiment.running.preparing import download, needs_download, prepare
-from ncem_bench.experiment.scoring.gather import write_results
+from ncem_bench.experiment.scoring.publishing import publish_results
 from ncem_bench.experiment.store.files import put
 from ncem_bench.experiment.store.lookup import lacking_folds
 from ncem_bench.experiment.store.reuse import find_reusable
 from ncem_bench.own_code import describe_error, fresh_imports
 
 
-def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -> None:
-    """`spared` are the user's modules that must not be imported again."""
+def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -> Path:
+    """Return the folder with the run's files. `spared` are the user's modules that must not be imported again."""
 
     @contextmanager
     def attempt(what: str) -> Iterator[None]:
@@ -59,7 +60,7 @@ def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -
                     with attempt(f"{fit}, fold {fold}"), _storing_failure(fit, fold):
                         (trainer := trainer or Trainer(fit))(fold)
         with fresh_imports(spared):
-            write_results(plan, {}, stop_at_error=not keep_going)
+            return publish_results(plan, {}, with_report=False, stop_at_error=not keep_going)
     finally:
         lock.release()
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import filelock
 
 from ncem_bench.errors import InputError
+from ncem_bench.folders import clear_up_after_kill
 
 
 def lock_folder() -> filelock.BaseFileLock:
@@ -18,6 +19,7 @@ def lock_folder() -> filelock.BaseFileLock:
         raise InputError(
             f"Another run is already working in {Path.cwd()}. Wait for it to end, or stop it."
         ) from None
+    clear_up_after_kill(Path("results"))
     for folder in ("data", "results"):
         # Left by a run that was killed while writing.
         for leftover in Path(folder).rglob(".partial-*"):

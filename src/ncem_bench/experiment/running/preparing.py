@@ -5,7 +5,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from ncem_bench.files import key_of, read_json, write_json
 from ncem_bench.own_code import describe_error
 from ncem_bench.tasks import TASKS
 
+if TYPE_CHECKING:
+    from ncem_bench.data.download.transfer import Downloader
+
 logger = logging.getLogger(__name__)
 
 
@@ -29,13 +32,36 @@ def needs_download(plan: DataPlan) -> bool:
     return not (plan.is_read or plan.receipt is None or plan.receipt.exists())
 
 
-def download(plan: DataPlan, log: str = "") -> None:
+def forget_download(plan: DataPlan) -> None:
+    """The next run then fetches each file that has no checksum to vouch for it."""
+    if plan.receipt:
+        plan.receipt.unlink(missing_ok=True)
+
+
+def download_any(datasets: list[DataPlan]) -> None:
+    """Stop unless some data set can be had, so that having no network gives one message and not one for each."""
+    if not all(needs_download(data) and "generator" not in data.definition for data in datasets):
+        return
+    from ncem_bench.data.download.transfer import Downloader
+
+    downloader, errors = Downloader(), []
+    for data in datasets:
+        try:
+            return download(data, downloader=downloader)
+        except InputError as error:
+            errors.append(error)
+    others = "\nNo other data set of this run could be downloaded either." if len(errors) > 1 else ""
+    raise InputError(f"{errors[0]}{others}")
+
+
+def download(plan: DataPlan, log: str = "", downloader: "Downloader | None" = None) -> None:
     from ncem_bench.data.download.fetch import obtain
     from ncem_bench.data.embedding import fetch_model
 
     with _noting_failure(plan, log):
-        if plan.receipt:
-            write_json(plan.receipt, obtain(plan.definition, plan.receipt.parent, plan.mirror, DOWNLOADS))
+        if plan.receipt and not plan.receipt.exists():
+            local = obtain(plan.definition, plan.receipt.parent, plan.mirror, DOWNLOADS, downloader)
+            write_json(plan.receipt, local)
         if plan.embedding:
             fetch_model(plan.embedding)
 
@@ -68,7 +94,11 @@ def _noting_failure(plan: DataPlan, log: str) -> Iterator[None]:
 def _read(plan: DataPlan) -> Dataset:
     from ncem_bench.data.load import read_definition
 
-    data = read_definition(read_json(plan.receipt) if plan.receipt else plan.definition, plan.device)
+    try:
+        data = read_definition(read_json(plan.receipt) if plan.receipt else plan.definition, plan.device)
+    except Exception:
+        forget_download(plan)  # The server may have sent an error message in place of the data.
+        raise
     if not plan.id.endswith(key_of(source_identity(plan.definition))):
         raise InputError("its files changed after the run began. Start the run again.")
     forget_prepared(plan)

@@ -1,13 +1,16 @@
-"""Group the folds that are still to be trained into jobs, by the cores and the work."""
+"""Group the folds that are still to be trained into jobs, and order those, by the cores and the work."""
 
 import csv
+import heapq
 import math
+from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.locations import ROOT
+from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.store.files import open_record
 from ncem_bench.files import REFERENCES
@@ -17,6 +20,9 @@ _LARGEST_SHARE = 1 / 16
 # A job takes about a second to start, so shorter ones would waste the cores that they spread over.
 _SHORTEST_SECONDS = 5
 _ROWS_IF_UNKNOWN = 5000
+_BYTES_OF_A_ROW = 500
+# Early tables may make a run this much longer, by the guessed times. The true times add to that.
+_LONGEST_DELAY = 0.01
 
 
 class Job(NamedTuple):
@@ -38,18 +44,45 @@ def group_folds(
     return jobs
 
 
+def order_jobs(jobs: dict[str, list[Job]], datasets: dict[str, str], cores: int) -> list[tuple[str, Job]]:
+    """Each job after its fit's id, in the order in which they start. `datasets` has the data set of each fit.
+
+    The longest jobs go first, which leaves short ones to fill the cores at the end. But where it costs next to no time,
+    as on a few cores, one data set follows another from the cheapest up, so that their tables come early.
+    """
+    longest_first = [(fit, job) for fit in jobs for job in jobs[fit]]
+    longest_first.sort(key=lambda each: -each[1].seconds)
+    work: dict[str, float] = defaultdict(float)
+    for fit, job in longest_first:
+        work[datasets[fit]] += job.seconds
+    cheapest_first = sorted(longest_first, key=lambda each: (work[datasets[each[0]]], datasets[each[0]]))
+    is_as_quick = _duration(cheapest_first, cores) <= (1 + _LONGEST_DELAY) * _duration(longest_first, cores)
+    return cheapest_first if is_as_quick else longest_first
+
+
+def _duration(order: list[tuple[str, Job]], cores: int) -> float:
+    """By the clock, if each job starts as soon as a core is free."""
+    free_at = [0.0] * min(cores, len(order))
+    for _, job in order:
+        heapq.heapreplace(free_at, free_at[0] + job.seconds)
+    return max(free_at, default=0.0)
+
+
 def seconds_of_a_fold(fit: FitPlan) -> float:
     """What this method last took on this data set, or else a guess."""
     earlier = max(fit.folder.parent.glob("*/fold-*.npz"), key=lambda path: path.stat().st_mtime, default=None)
     with suppress(InputError):
         if earlier and not fit.is_blend and (record := open_record(earlier, with_arrays=False)).fit_seconds:
             return (record.fit_seconds or 0) + (record.predict_seconds or 0)
-    facts = fit.data.facts()
-    rows = (
-        facts.sizes["instances"] if facts else _rows_of_built_in_sets().get(fit.data.name, _ROWS_IF_UNKNOWN)
-    )
     # Time grows more slowly than the rows, since a small set is validated on more splits.
-    return fit.abilities.relative_cost * math.sqrt(rows) / 2
+    return fit.abilities.relative_cost * math.sqrt(_rows_of(fit.data)) / 2
+
+
+def _rows_of(data: DataPlan) -> float:
+    if facts := data.facts():
+        return facts.sizes["instances"]
+    guess = data.bytes_of_files() / _BYTES_OF_A_ROW or _ROWS_IF_UNKNOWN
+    return _rows_of_built_in_sets().get(data.name, guess)
 
 
 @cache

@@ -20,6 +20,7 @@ from ncem_bench.experiment.plan.score_files import score_file
 from ncem_bench.experiment.plan.sources import changed_file, content_hash, hashes_of
 from ncem_bench.experiment.running.console import say
 from ncem_bench.experiment.running.isolation import Clock, Worker
+from ncem_bench.experiment.running.memory import attempts_file_of_fold, begin_attempt, end_attempt
 from ncem_bench.experiment.store.files import fit_path, put
 from ncem_bench.experiment.store.lookup import adopt_format_1, get, get_sources
 from ncem_bench.files import file_sha256
@@ -54,7 +55,10 @@ def train_in_isolation(planned: FitPlan, folds: list[int], minutes: float | None
     with Worker(partial(Trainer, planned, log), log) as worker:
         for fold in pending:
             logger.info("Fold %d: training.", fold)
-            if failure := worker.run(fold, minutes):
+            begin_attempt(attempts_file_of_fold(planned, fold))
+            failure = worker.run(fold, minutes)
+            end_attempt(attempts_file_of_fold(planned, fold), failure.message if failure else "")
+            if failure:
                 logger.error("Fold %d: %s", fold, failure.message)
                 put(planned.folder, fold, replace(failure, log=log))
                 failed.setdefault(failure.message, []).append(fold)
@@ -69,6 +73,8 @@ class Trainer:
 
     def __init__(self, planned: FitPlan, log: str = "", clock: Clock = lambda running: None) -> None:
         self._planned, self._method, self._clock = planned, planned.task["method"], clock
+        if planned.recorded:
+            planned.recorded.check_data(planned.data)
         self._splits = planned.data.splits(open_dataset(planned.data.prepared))
         paths, self._opened = list(estimator_paths(self._method)), OpenedFiles()
         has_own_objective = isinstance(self._method["options"].get("tune_for"), dict)
@@ -106,8 +112,11 @@ class Trainer:
             method = method | {"scores": str(path), "id_column": planned.data.definition.get("id_column")}
         view = View.of_fit(planned, self._splits, fold)
         sources = get_sources(planned, fold)
+        settings = planned.recorded_settings(fold) if planned.recorded else None
         with machine.one_thread(), _not_timing_compilation(self._clock), self._opened:
-            record = fit(method, view, sources).or_raise()
+            record = fit(method, view, sources, settings.chosen if settings else None).or_raise()
+        if settings:
+            record = replace(record, threshold_rule="recorded", threshold=settings.threshold)
         self._clock(False)
         if "scores" in method and file_sha256(path) != planned.task["files"][str(fold)]:
             raise InputError(f"{path} changed after the run began. Start the run again.")

@@ -14,19 +14,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ncem_bench.data.definitions import is_url, path_list
-from ncem_bench.errors import InputError
+from ncem_bench.errors import ConfigError
 from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.data import DataPlan, slug
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.running import console, warm
+from ncem_bench.experiment.running.early_tables import EarlyTables
 from ncem_bench.experiment.running.fine_tuning import before_fine_tuning
 from ncem_bench.experiment.running.lock import lock_folder
-from ncem_bench.experiment.running.preparing import download, forget_prepared, needs_download
+from ncem_bench.experiment.running.preparing import (
+    download_any,
+    forget_download,
+    forget_prepared,
+    needs_download,
+)
 from ncem_bench.experiment.running.progress import Progress
-from ncem_bench.experiment.running.schedule import Job, group_folds, name_folds, seconds_of_a_fold
-from ncem_bench.experiment.scoring.freshness import are_current
+from ncem_bench.experiment.running.schedule import Job, group_folds, name_folds, order_jobs, seconds_of_a_fold
+from ncem_bench.experiment.scoring.freshness import are_current, has_current_report
 from ncem_bench.experiment.store.files import put
 from ncem_bench.experiment.store.lookup import get, lacking_folds
 from ncem_bench.own_code import describe_error
@@ -52,9 +57,11 @@ class Run:
         self.plan, self._is_main = plan, is_main
         # A killed run leaves its folder behind, and its files must not pass for this run's.
         self.folder = _RUNS / str(max((int(path.name) for path in _RUNS.glob("[0-9]*")), default=0) + is_main)
+        self.written = f"{self.folder}/written"  # the output of the job that writes the results
         self._jobs: dict[str, list[Job]] = {}
+        self._priorities: dict[tuple[str, int], int] = {}  # by a job's fit and its first fold
         self._unready: list[str] = []
-        self._needs_scoring = False
+        self._needs_scoring = self._needs_writing = False
         if plan.config.get("reuse"):
             from ncem_bench.experiment.store.reuse import find_reusable  # This needs pandas.
 
@@ -64,9 +71,11 @@ class Run:
             plan.check_methods(plan.fits[name] for name, folds in self._lacking.items() if folds)
             console.show_data_faults(plan)
 
-    def plan_jobs(self, side_claims: bool, forced: Collection[str], cores: int) -> None:
+    def plan_jobs(self, side_claims: bool, with_report: bool, forced: Collection[str], cores: int) -> None:
         """Snakemake knows its targets only after it has read the Snakefile. `forced` names rules to run regardless."""
-        plan, self._forced = self.plan, forced
+        plan, self._with_report = self.plan, with_report
+        # What is downloaded again must be read again.
+        self._forced = forced = {*forced, "read_dataset"} if "download_dataset" in forced else set(forced)
         if not (side_claims if self._is_main else (self.folder / _HAS_SIDE_CLAIMS).exists()):
             plan.leave_out_side_claims()
         if not self._is_main:
@@ -86,7 +95,10 @@ class Run:
                 pending[name] = sorted(folds)
         seconds = {name: seconds_of_a_fold(plan.fits[name]) for name in pending}
         self._jobs = group_folds(pending, seconds, cores, plan.config.get("folds_per_job"))
+        order = order_jobs(self._jobs, {name: plan.fits[name].data.name for name in pending}, cores)
+        self._priorities = {(name, job.folds[0]): place for place, (name, job) in enumerate(reversed(order))}
         self._needs_scoring = bool(self._unready or pending or forced or not are_current(plan))
+        self._needs_writing = self._needs_scoring or (with_report and not has_current_report(plan))
 
     def downloads(self, *datasets: DataPlan) -> list[str]:
         """They run where the run was started, since compute nodes often have no network."""
@@ -112,12 +124,18 @@ class Run:
     def scorings(self) -> list[str]:
         return [f"{self.folder}/score/{slug(name)}.json" for name in self.plan.repeats if self._needs_scoring]
 
-    def priority(self, fit: FitPlan, folds: list[int]) -> int:
-        """The longest jobs go first, which leaves short ones to fill the cores at the end."""
-        return round(sum(job.seconds for job in self._jobs.get(fit.id, []) if job.folds == folds))
+    def writings(self) -> list[str]:
+        """Snakemake would run a target that has no input, and not say that there is nothing to do."""
+        return [self.written if self._needs_writing else f"{self.plan.results}/provenance.json"]
 
-    def start(self, training: list[tuple[FitPlan, list[int]]], is_local: bool, scheduler: Any) -> None:
-        """`training` has the jobs that the targets ask for."""
+    def priority(self, fit: FitPlan, folds: list[int]) -> int:
+        return self._priorities.get((fit.id, folds[0]), 0)
+
+    def start(
+        self, training: list[tuple[FitPlan, list[int]]], writes: bool, is_local: bool, scheduler: Any
+    ) -> None:
+        """`training` has the jobs that the targets ask for, and `writes` is whether they ask for results."""
+        self._writes, self._had_scores = writes, self.plan.has_earlier_scores()
         self._interrupted = _watch_for_interruption()
         self._lock = lock_folder()
         _check_devices({fit.device for fit, _ in training if "device" in fit.abilities.settings}, is_local)
@@ -131,10 +149,11 @@ class Run:
             (self.folder / _HAS_SIDE_CLAIMS).touch()
         for data in self.plan.datasets if "read_dataset" in self._forced else []:
             forget_prepared(data)
-        # One download now, so that having no network gives one message instead of one for each data set.
-        remote = (data for data in self.plan.datasets if any(map(is_url, path_list(data.definition))))
-        if first := next(filter(needs_download, remote), None):
-            download(first)
+        for data in self.plan.datasets if "download_dataset" in self._forced else []:
+            forget_download(data)
+        if writes:
+            shutil.rmtree(self.plan.unfinished, ignore_errors=True)
+        download_any(self.plan.datasets)
         before_fine_tuning(training, is_local)
         folds = [(fit, fold) for fit, folds in training for fold in folds]
         for fit, fold in folds if "train_folds" in self._forced else []:
@@ -142,41 +161,56 @@ class Run:
         console.forget_warnings()
         console.show_reuse(self.plan)
         self._progress = Progress([(fit, fold) for fit, fold in folds if not get(fit, fold).serves])
-
-    def finish(self, has_report: bool) -> None:
-        """After a run in which every job ended by itself. It fails if any of them reported an error."""
-        self._progress.stop()
-        outcomes = (
-            path for step in ("download", "read", "train") for path in (self.folder / step).rglob("*")
+        # With one data set, or nothing to train, the report itself is as early.
+        has_early_tables = writes and training and len(self.plan.datasets) > 1
+        files = (
+            dict(zip(self.plan.repeats, map(Path, self.scorings()), strict=True)) if has_early_tables else {}
         )
+        self._early_tables = EarlyTables(self.plan, files)
+
+    def finish(self) -> None:
+        """After a run in which every job ended by itself. It fails if any of them reported an error."""
+        self._stop_watching()
+        outcomes = (path for path in self.folder.rglob("*") if path.parent != self.folder / "score")
         has_errors = any(path.is_file() and path.stat().st_size for path in outcomes)
-        has_scored = (self.folder / "score").exists()
+        was_written = self._writes and not Path(self.written).stat().st_size
         shutil.rmtree(self.folder)
-        if has_report:
-            console.show_results(self.plan)
-        if (has_scored and console.show_unfinished(self.plan)) or has_errors:
+        if (self._writes and not self._show_outcome(was_written)) or has_errors:
             sys.exit(1)
 
-    def finish_after_error(self, wants_tables: bool, wants_report: bool) -> None:
-        """Snakemake runs nothing after a job that was killed, as by a cluster's limits, so score here."""
-        self._progress.stop()
+    def finish_after_error(self) -> None:
+        """Snakemake runs nothing after a job that was killed, as by a cluster's limits, so write the results here."""
+        self._stop_watching()
         if self._interrupted.is_set():
             sys.exit(_INTERRUPTED)
-        if not wants_tables:
+        if not self._writes:
             return
-        from ncem_bench.experiment.scoring.gather import write_results
-        from ncem_bench.experiment.scoring.reporting import rebuild
+        from ncem_bench.experiment.scoring.publishing import publish_results
 
-        is_scored = all(Path(path).exists() for path in (*self.scorings(), f"{self.plan.results}/folds.csv"))
         try:
-            if not is_scored:
-                write_results(self.plan, {})
-            if wants_report and not is_scored:
-                rebuild(self.plan.results)
-                console.show_results(self.plan)
+            publish_results(self.plan, {}, self._with_report)
         except Exception as error:
             console.say(f"Error: {describe_error(error)}")
-        console.show_unfinished(self.plan)
+            self._show_outcome(was_written=False)
+        else:
+            self._show_outcome(was_written=True)
+
+    def _stop_watching(self) -> None:
+        self._progress.stop()
+        self._early_tables.stop()
+
+    def _show_outcome(self, was_written: bool) -> bool:
+        """Say where the results are, and never show an earlier run's as this one's. Return whether they are whole."""
+        plan = self.plan
+        if self._had_scores and (not was_written or (plan.unfinished / "status.csv").exists()):
+            console.show_unfinished(plan.unfinished)
+            console.say(f"This run failed, so {plan.results} still holds the results of the one before.")
+            return False
+        if was_written:
+            shutil.rmtree(plan.unfinished, ignore_errors=True)
+        if was_written and self._with_report and (plan.results / "report.html").exists():
+            console.show_results(plan)
+        return not console.show_unfinished(plan.results) and was_written
 
 
 def _check_devices(devices: set[str], is_local: bool) -> None:
@@ -184,8 +218,9 @@ def _check_devices(devices: set[str], is_local: bool) -> None:
     for device in devices - {"cpu", "auto"}:
         if not is_local:
             if device.partition(":")[2].strip("0"):
-                raise InputError(
-                    f"Config: a cluster gives each job one GPU, so there is no '{device}'. Use `device: cuda`."
+                raise ConfigError(
+                    f"a cluster gives each job one GPU, so there is no '{device}'. Use `device: cuda`.",
+                    "device",
                 )
             continue
         from ncem_bench.models._nn.ops import resolve_device
@@ -193,7 +228,7 @@ def _check_devices(devices: set[str], is_local: bool) -> None:
         try:
             resolve_device(device)
         except ValueError as error:
-            raise InputError(f"Config: {error}") from error
+            raise ConfigError(str(error), "device") from error
 
 
 def drop_default_rate_limit(scheduler: Any) -> None:

@@ -136,6 +136,8 @@ class _Scorer:
         place = {"dataset": fit.data.name, "method": fit.method, "fold": fold, "repeat": fit.data.repeat}
         with opened:
             row = fold_row(scored, record, measures)
+        if fit.recorded:
+            row["settings_from"] = fit.recorded.folder
         for name in measures.metrics if data.parts is not None else []:
             metric = measures.columns[name]
             if (predictions := scored.predictions(name, metric)) is not None:

@@ -1,38 +1,59 @@
-"""Whether the per-fold files in an experiment's folder are what scoring would write now."""
+"""Whether the files in an experiment's folder are what scoring and the report would write now."""
 
 from pathlib import Path
 
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.sources import changed_file, our_source
 from ncem_bench.experiment.store.lookup import get
-from ncem_bench.files import key_of, read_json, write_json
+from ncem_bench.files import file_sha256, key_of, read_json, write_json
+from ncem_bench.report.written import CSV_FILES
 
-
-def per_fold_files(plan: Plan) -> list[Path]:
-    """Those that every experiment has."""
-    tables = ("folds", "conditional", "labels", "status", "datasets", "audit")
-    return [*(plan.results / f"{name}.csv" for name in tables), plan.results / "provenance.json"]
+_NOTE = ".scored.json"
+_ALWAYS_WRITTEN = ("folds", "conditional", "labels", "status", "datasets", "audit")
 
 
 def are_current(plan: Plan) -> bool:
-    tables = (plan.results / f"{name}.csv" for name in plan.tables)
-    if not all(path.exists() for path in (_note(plan), *tables, *per_fold_files(plan))):
+    """Of the per-fold files."""
+    paths = (plan.results / _NOTE, *_per_fold_files(plan, plan.results))
+    if plan.unfinished.exists() or not all(path.exists() for path in paths):
         return False
-    note = read_json(_note(plan))
+    note = read_json(plan.results / _NOTE)
     return note["state"] == _state(plan) and not changed_file(note["read"])
 
 
-def note_tables(plan: Plan, read: dict[str, str]) -> None:
+def has_current_report(plan: Plan) -> bool:
+    """For a folder whose per-fold files are current."""
+    derived = [*(f"{name}.csv" for name in CSV_FILES), "tables/ranks.md", "report.html"]
+    if not all((plan.results / name).exists() for name in derived):
+        return False
+    return read_json(plan.results / _NOTE).get("report") == _report_state(plan, plan.results)
+
+
+def note_tables(plan: Plan, folder: Path, read: dict[str, str]) -> None:
     """`read` has the hashes of the files that the user's metrics read."""
-    write_json(_note(plan), {"state": _state(plan), "read": read})
+    write_json(folder / _NOTE, {"state": _state(plan), "read": read})
 
 
-def forget_tables(plan: Plan) -> None:
-    _note(plan).unlink(missing_ok=True)
+def note_report(plan: Plan, folder: Path) -> None:
+    if (folder / _NOTE).exists():
+        write_json(folder / _NOTE, read_json(folder / _NOTE) | {"report": _report_state(plan, folder)})
 
 
-def _note(plan: Plan) -> Path:
-    return plan.results / ".scored.json"
+def forget_tables(folder: Path) -> None:
+    (folder / _NOTE).unlink(missing_ok=True)
+
+
+def _per_fold_files(plan: Plan, folder: Path) -> list[Path]:
+    return [
+        *(folder / f"{name}.csv" for name in (*_ALWAYS_WRITTEN, *plan.tables)),
+        folder / "provenance.json",
+    ]
+
+
+def _report_state(plan: Plan, folder: Path) -> str:
+    code = our_source("metrics", "stats", "report", "replication")
+    figures = sorted(path.name for path in folder.glob("figures/*"))
+    return key_of([code, figures, *map(file_sha256, _per_fold_files(plan, folder))])
 
 
 def _state(plan: Plan) -> str:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ncem_bench.experiment.config.loading import default_config
+from ncem_bench.experiment.config.built_ins import is_paper_dataset
 from ncem_bench.experiment.plan.experiment import Plan
-from ncem_bench.experiment.scoring.dataset import DatasetScores, score_dataset
+from ncem_bench.experiment.scoring.dataset import DatasetScores
 from ncem_bench.experiment.scoring.freshness import forget_tables, note_tables
 from ncem_bench.experiment.scoring.provenance import provenance_of
 from ncem_bench.experiment.scoring.rows import conditional_columns
@@ -21,12 +21,8 @@ _KEY = ["dataset", "method", "fold", "repeat"]
 _COUNTS = ["fit_seconds", "unranked_rows", "params", "test_rows", "train_rows", "fit_key"]
 
 
-def write_results(plan: Plan, made: dict[str, DatasetScores], stop_at_error: bool = False) -> None:
-    """Replace the per-fold files, and delete what was derived from them. `made` has what jobs have scored already."""
-    scores = {
-        name: made.get(name) or score_dataset(plan.tables_of(name), plan.measures, stop_at_error)
-        for name in plan.repeats
-    }
+def write_per_fold_files(plan: Plan, scores: dict[str, DatasetScores], folder: Path) -> None:
+    """Replace the per-fold files in `folder`, and delete what was derived from them."""
     task = TASKS[plan.measures.task]
     if_empty = {
         "conditional": [*_KEY, *conditional_columns(task)],
@@ -40,9 +36,9 @@ def write_results(plan: Plan, made: dict[str, DatasetScores], stop_at_error: boo
             columns=None if rows else if_empty.get(name, [*_KEY, *plan.measures.columns, *_COUNTS]),
         )
 
-    folder, provenance = plan.results, provenance_of(plan, scores)
+    provenance = provenance_of(plan, scores)
     remove_derived_files(folder)
-    describe_datasets(plan)
+    write_dataset_files(plan, folder)
     for name in ("variants", "conditions", "bootstrap"):
         (folder / f"{name}.csv").unlink(missing_ok=True)
     for name in (
@@ -55,25 +51,24 @@ def write_results(plan: Plan, made: dict[str, DatasetScores], stop_at_error: boo
         write_table(folder / f"{name}.csv", as_stored(name, table(name), provenance))
     write_json(folder / "provenance.json", provenance)
     if table("status")["status"].isin(FINISHED).all():
-        note_tables(plan, provenance["read"])
+        note_tables(plan, folder, provenance["read"])
 
 
-def describe_datasets(plan: Plan) -> None:
+def write_dataset_files(plan: Plan, folder: Path) -> None:
     """Write datasets.csv and audit.csv, for the data sets that could be read."""
-    forget_tables(plan)
-    ready, paper = [(data, facts) for data in plan.datasets if (facts := data.facts())], default_config()
+    forget_tables(folder)
+    ready = [(data, facts) for data in plan.datasets if (facts := data.facts())]
     rows = [
         {
             "dataset": data.name,
             **facts.sizes,
             "family": data.definition.get("family", data.name),
-            "paper_dataset": data.name in paper["datasets"]
-            and data.definition == paper["dataset_definitions"][data.name],
+            "paper_dataset": is_paper_dataset(data.name, data.definition),
         }
         for data, facts in ready
     ]
-    write_table(plan.results / "datasets.csv", pd.DataFrame(rows))
-    write_audit(plan.results / "audit.csv", {data.name: facts.findings for data, facts in ready})
+    write_table(folder / "datasets.csv", pd.DataFrame(rows))
+    write_audit(folder / "audit.csv", {data.name: facts.findings for data, facts in ready})
 
 
 def write_audit(path: StrPath, findings: Mapping[str, Sequence[Sequence[str]]]) -> None:

@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
+from ncem_bench.experiment.config.built_ins import is_own_method, is_paper_method
 from ncem_bench.experiment.config.conditions import conditions_of, original_name
-from ncem_bench.experiment.config.loading import default_config, is_own_method
 from ncem_bench.experiment.fitting.machine import environment, now
 from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.experiment.plan.experiment import Plan
@@ -44,7 +44,7 @@ def provenance_of(plan: Plan, scores: dict[str, DatasetScores]) -> dict[str, Any
         "metric_definitions": plan.metric_definitions,
         "method_definitions": {name: _definition(plan, name) for name in plan.methods},
         "dataset_definitions": {data.name: data.definition for data in plan.datasets},
-        "config": {key: config.get(key) for key in _SHARED_SETTINGS},
+        "config": {key: config.get(key) for key in (*_SHARED_SETTINGS, "settings_from")},
         "code": {name: key_of(code.identity) for name, code in plan.code.items()},
         "reused": origins,
         "stores": sorted(
@@ -79,10 +79,9 @@ def _design(repeats: list[DataPlan]) -> dict[str, Any]:
 
 
 def _definition(plan: Plan, name: str) -> dict[str, Any]:
-    given, method, paper = plan.config["method_definitions"][name], plan.methods[name], default_config()
-    built_in = paper["method_definitions"].get(name, {})
+    given, method = plan.config["method_definitions"][name], plan.methods[name]
     return given | {
         **{key: method[key] for key in ("estimator", "params", "search")},
-        "paper_method": name in paper["methods"] and method["estimator"] == built_in["estimator"],
+        "paper_method": is_paper_method(name, method["estimator"]),
         "own": is_own_method(plan.config, original_name(plan.config["method_definitions"], name)),
     }

@@ -3,11 +3,16 @@
 from pathlib import Path
 
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.locations import ROOT
+from ncem_bench.files import REFERENCES
+from ncem_bench.folders import changing_together
 from ncem_bench.replication.contents import add_replication
 from ncem_bench.report.compare import load_comparison
-from ncem_bench.report.contents import Report, build_report
+from ncem_bench.report.contents import Report, build_report, with_distinct_names
 from ncem_bench.report.files import read_table
+from ncem_bench.report.loading import load_results
 from ncem_bench.report.page import write_page
+from ncem_bench.report.results import Results
 from ncem_bench.report.writing import write_csv_files, write_figures, write_tables
 
 WRITERS = {"csv": write_csv_files, "tables": write_tables, "figures": write_figures, "page": write_page}
@@ -16,11 +21,22 @@ WRITERS = {"csv": write_csv_files, "tables": write_tables, "figures": write_figu
 def load_report(folder: Path) -> Report:
     if (folder / "folds.csv").exists() and read_table(folder / "folds.csv").empty:
         raise InputError(f"No fit has finished, so there is nothing to report. See {folder / 'status.csv'}.")
-    return add_replication(build_report(load_comparison(folder)))
+    return with_distinct_names(add_replication(build_report(load_comparison(folder)), _reference))
+
+
+def _reference(name: str) -> Results | None:
+    folder = ROOT / REFERENCES / name
+    return load_results(folder) if folder.exists() else None
+
+
+def write_report(report: Report, folder: Path, *outputs: str) -> None:
+    """Run some of the `WRITERS`, or all of them."""
+    for output in outputs or WRITERS:
+        WRITERS[output](report, folder)
 
 
 def rebuild(folder: Path, *outputs: str) -> None:
-    """Run some of the `WRITERS`, or all of them."""
+    """Derive these outputs again from the folder's per-fold files. A failure leaves the folder as it was."""
     report = load_report(folder)
-    for output in outputs or WRITERS:
-        WRITERS[output](report, folder)
+    with changing_together(folder) as staged:
+        write_report(report, staged, *outputs)

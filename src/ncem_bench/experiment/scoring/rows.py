@@ -19,7 +19,7 @@ _COPIED = ("train_rows", "dropped_rows", "fit_seconds", "fit_cpu_seconds", "pred
 
 
 def threshold_rule(record: Record, measures: Measures) -> str:
-    """tuned, given, half, or none: 0.5 means nothing for scores that are not probabilities."""
+    """tuned, recorded, given, half, or none: 0.5 means nothing for scores that are not probabilities."""
     how = (
         "half"
         if measures.decide_for == "half" and record.threshold_rule != "given"

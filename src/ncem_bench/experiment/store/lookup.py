@@ -1,6 +1,5 @@
 """Get the record of a planned fit, if there is one that still serves."""
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +14,7 @@ from ncem_bench.experiment.plan.sources import changed_file
 from ncem_bench.experiment.store.files import failure_path, fit_path, open_record, put
 from ncem_bench.experiment.store.migration import record_id_of
 from ncem_bench.files import read_json
+from ncem_bench.report.provenance import chosen_in
 
 _FORMAT_1_ENVIRONMENT = {"hardware": None, "versions": {"ncem-bench": "0.1.0"}}
 
@@ -96,13 +96,6 @@ def record_behind(row: Row, stores: Iterable[Path], with_arrays: bool = True) ->
             if (record := open_record(fit_path(folder, row["fold"]), with_arrays)).id == record_id_of(row):
                 return record
     return None
-
-
-def chosen_in(row: Row, method: dict[str, Any]) -> dict[str, Any]:
-    """What the search of this method chose on a row of folds.csv. It chooses no setting that is idle."""
-    params = json.loads(row["params"])
-    epoch = {"stop_epoch": params["stop_epoch"]} if params.get("stop_epoch") else {}
-    return {name: params[name] for name in method["search"] if name in params} | epoch
 
 
 def adopt_format_1(fit: FitPlan, fold: int) -> None:

@@ -1,17 +1,9 @@
 """Records and rows of formats 1 and 2, in the terms of today."""
 
-import json
 import math
-import re
 from typing import Any
 
 from ncem_bench.files import key_of
-
-# Format 1 may name one of our classes by the module that it was then in.
-_EARLIER_PATH = re.compile(
-    r'"ncem_bench\.(?:models\.(?:br_logistic|ecc|energy|kernel_ridge|lead|lift|mlp|nnet)'
-    r'|experiment\.(?:search|threshold))\.(\w+)"'
-)
 
 
 def record_id_of(row: dict[str, Any]) -> str:
@@ -33,7 +25,3 @@ def current_record(old: dict[str, Any], has_validation: bool) -> dict[str, Any]:
     if "members" in old.get("task", {}):
         new["inherited"] = {"members": list(map(_id_from_time, old["inherited"]["members"]))}
     return new
-
-
-def with_current_paths(value: Any) -> Any:
-    return json.loads(_EARLIER_PATH.sub(r'"ncem_bench.\1"', json.dumps(value)))

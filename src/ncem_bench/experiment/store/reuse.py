@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ncem_bench.errors import InputError
+from ncem_bench.errors import ConfigError, InputError
 from ncem_bench.experiment.config.locations import result_folder
 from ncem_bench.experiment.fitting.record import Record, inherited_from
 from ncem_bench.experiment.plan.experiment import Plan
@@ -13,11 +13,12 @@ from ncem_bench.experiment.plan.fits import FitPlan, Reused, Row, fit_id
 from ncem_bench.experiment.plan.identity import code_difference
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.sources import changed_file
-from ncem_bench.experiment.store.lookup import chosen_in, record_behind, reused_record, why_stale
+from ncem_bench.experiment.store.lookup import record_behind, reused_record, why_stale
 from ncem_bench.experiment.store.migration import record_id_of
 from ncem_bench.experiment.store.predictions import stores_of
 from ncem_bench.files import key_of
 from ncem_bench.report.loading import load_results
+from ncem_bench.report.provenance import chosen_in
 
 _Grouped = dict[tuple[str, str, int], list[Row]]
 
@@ -26,11 +27,11 @@ def find_reusable(plan: Plan) -> None:
     """Give each fit the rows of the first folder under `reuse` that can stand in for it, or else the reason."""
     for name in plan.config["reuse"]:
         if Path(name).resolve() == plan.results.resolve():
-            raise InputError(f"Config: reuse names {name}, which this run overwrites. Reuse a copy of it.")
+            raise ConfigError(f"reuse names {name}, which this run overwrites. Reuse a copy of it.", "reuse")
     try:
         folders = [_ResultFolder(name, plan) for name in plan.config["reuse"]]
     except InputError as error:
-        raise InputError(f"Config: reuse: {error}") from error
+        raise ConfigError(f"reuse: {error}", "reuse") from error
     firsts: dict[tuple[str, str], FitPlan] = {}
     for fit in plan.fits.values():
         fit.reused, fit.why_not_reused = None, ""

@@ -146,7 +146,7 @@ def threshold_notes(results: Results, metric: str) -> list[str]:
     notes = []
     if rule == "half":
         notes.append("Probabilities are cut at 0.5, with no tuning.")
-    elif "tuned" in methods:
+    elif methods.keys() & {"tuned", "recorded"}:
         own_rule = metric if metric in METRICS else "micro_f1"
         aim = results.metric(own_rule if rule in ("each", "listed") else rule)
         notes.append(f"Scores are cut where {aim.title} is best on validation rows.")

@@ -1,0 +1,34 @@
+"""The fixed defaults, the built-in definitions, and which of those are the paper's. No user's file changes them."""
+
+from functools import cache
+from typing import Any
+
+from ncem_bench.experiment.config.checks import Config
+from ncem_bench.experiment.config.locations import BUILT_IN
+from ncem_bench.experiment.config.merging import SOURCE_KEYS, typed
+from ncem_bench.experiment.config.yaml_file import read_yaml
+
+
+@cache
+def default_config() -> Config:
+    """Shared by all callers, so not to be changed."""
+    config = {"datasets": read_yaml(BUILT_IN / "paper.yaml")["datasets"]}
+    for name in ("defaults.yaml", "datasets.yaml", "methods.yaml"):
+        config |= read_yaml(BUILT_IN / name)
+    return typed(config)
+
+
+def is_own_method(config: Config, name: str) -> bool:
+    given = config["method_definitions"].get(name, {})
+    built_in = default_config()["method_definitions"].get(name, {})
+    return any(given.get(key) != built_in.get(key) for key in SOURCE_KEYS)
+
+
+def is_paper_method(name: str, estimator: str) -> bool:
+    paper = default_config()
+    return name in paper["methods"] and estimator == paper["method_definitions"][name]["estimator"]
+
+
+def is_paper_dataset(name: str, definition: dict[str, Any]) -> bool:
+    paper = default_config()
+    return name in paper["datasets"] and definition == paper["dataset_definitions"][name]

@@ -1,0 +1,92 @@
+"""One table of verdicts: each of the paper's claims, under each way in which we ran its experiment."""
+
+from collections.abc import Callable
+
+from ncem_bench.replication import faithful
+from ncem_bench.replication.claims import (
+    CLAIMS,
+    FAILED,
+    HELD,
+    HELD_IN_PART,
+    NAMES,
+    NO_VERDICT,
+    RULE,
+    Evidence,
+    in_words,
+    published_record,
+    verdict_cell,
+)
+from ncem_bench.replication.verdicts import PAPER_METRICS, paper_methods, published
+from ncem_bench.report.known_faults import corrupt_datasets
+from ncem_bench.report.markup import Cell, Row, Table
+from ncem_bench.report.paired import record
+from ncem_bench.report.results import Results
+from ncem_bench.stats.significance import TIE_TOLERANCE
+
+# Opens the reference of this name, if it is there.
+References = Callable[[str], Results | None]
+
+OWN_RECIPE, DEPARTURES, REPAIRED = "Its own recipe", "Our departures", "Repaired data"
+
+
+def verdict_table(results: Results, references: References) -> Table:
+    """A run of the whole experiment takes the place of the reference in its own column."""
+    own_column = column_of(results)
+    columns = _reference_columns(references)
+    if is_whole_run := Evidence.of(results).is_whole and set(paper_methods(results)) == set(NAMES):
+        columns[own_column] = Evidence.of(
+            results, faithful.counterparts(results) if own_column == OWN_RECIPE else {}
+        )
+    titles = [title for title in (OWN_RECIPE, DEPARTURES, REPAIRED) if title in columns]
+
+    rows: list[Row] = []
+    for pair in CLAIMS:
+        cells = []
+        for evidence in (columns[title] for title in titles):
+            outcomes = evidence.outcomes(pair)
+            cells.append(verdict_cell(evidence.verdict(outcomes), f"({record(outcomes)})"))
+        rows.append([in_words(pair), " / ".join(map(str, published_record(pair))), *cells])
+    printed = published("ranks").pivot(index="metric", columns="method", values="average_rank")
+    in_paper = f"{(printed.idxmin(axis=1) == 'ncem').sum()} of {len(printed)} metrics"
+    rows.append(["NCEM ranks first", in_paper, *(_ranks_first(columns[title]) for title in titles)])
+
+    if is_whole_run:
+        whose = f'This run is the column "{own_column}". The others come from our reference results.'
+    else:
+        whose = f'This run repeats a part of the column "{own_column}". Every column comes from our reference results.'
+    notes = [
+        whose,
+        f"Significant wins / ties / losses of the first method, over 15 data sets and four metrics. {RULE} The last "
+        "row counts the metrics in which NCEM has the best average rank.",
+        f"{OWN_RECIPE}: NCEM, CRBM and NNet are trained as the paper describes. {DEPARTURES}: they are trained in our "
+        f"way. {REPAIRED}: our way, with the five corrupt rcv1 sets put right. ECC, LEAD and LIFT are ours throughout.",
+    ]
+    header = [f"{title} (this run)" if is_whole_run and title == own_column else title for title in titles]
+    return Table(
+        "verdicts", "Which claims hold", ["Claim", "The paper", *header], rows, notes, text_columns=5
+    )
+
+
+def column_of(results: Results) -> str:
+    return OWN_RECIPE if faithful.is_complete(results) else DEPARTURES
+
+
+def _reference_columns(references: References) -> dict[str, Evidence]:
+    recipe, paper, repaired = map(references, ("faithful", "paper", "repaired"))
+    columns = {}
+    if recipe:
+        columns[OWN_RECIPE] = Evidence.of(recipe, faithful.counterparts(recipe))
+    if paper:
+        columns[DEPARTURES] = Evidence.of(paper)
+    if paper and repaired:
+        swaps = corrupt_datasets(paper.provenance["dataset_definitions"])
+        mended = {name: (repaired, other_name) for name, other_name in swaps.items()}
+        columns[REPAIRED] = Evidence(Evidence.of(paper).sources | mended)
+    return columns
+
+
+def _ranks_first(evidence: Evidence) -> Cell:
+    by_metric = [evidence.average_ranks(metric) for metric in PAPER_METRICS]
+    firsts = sum(ranks["ncem"] <= min(ranks.values()) + TIE_TOLERANCE for ranks in by_metric)
+    verdict = {0: FAILED, len(by_metric): HELD}.get(firsts, HELD_IN_PART)
+    return verdict_cell(verdict if evidence.is_whole else NO_VERDICT, f"({firsts} of {len(by_metric)})")
