@@ -1,0 +1,71 @@
+"""project-v3 is a working folder as release 0.3.0 left it, with an experiment of each task. Each has a blend and a
+condition, and a model from `ncem train`. A third model reads text. The summaries and predictions are that release's.
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from project import Project
+
+from ncem_bench import load_predictions, load_results
+from ncem_bench.data.dataset import open_dataset
+from ncem_bench.data.split import open_folds
+from ncem_bench.report.files import read_table
+
+OLD = Path(__file__).with_name("project-v3")
+EXPERIMENTS = {"labels": "table", "targets": "amounts"}
+
+
+def project_of(name, folder):
+    project = Project(folder, **yaml.safe_load((OLD / f"{name}.yaml").read_text()))
+    shutil.copytree(OLD, folder, dirs_exist_ok=True)
+    return project
+
+
+@pytest.mark.parametrize(("name", "dataset"), EXPERIMENTS.items())
+def test_its_results_open_whole(name, dataset):
+    results, then = load_results(OLD / "results" / name), pd.read_csv(OLD / f"{name}-summary.csv")
+    np.testing.assert_allclose(results.summary[["mean", "std", "rank"]], then[["mean", "std", "rank"]])
+    Y = open_dataset(next(OLD.glob(f"data/prepared/{dataset}-*/data.npz"))).Y
+    folds = open_folds(next(OLD.glob(f"data/prepared/{dataset}-*/folds-*.npz")))
+    assert len(results.conditions) >= 6
+    for row in results.conditions.itertuples():
+        found = load_predictions(
+            results.folder, dataset, row.method, row.fold, condition=(row.condition, row.level)
+        )
+        np.testing.assert_array_equal(found.labels, Y[folds == row.fold])
+        assert found.scores.shape == found.labels.shape
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_running_it_again_trains_nothing_once_its_regressor_is_told_to_scale(name, tmp_path):
+    project = project_of(name, tmp_path)
+    assert "0 disagree" in project.ncem("verify", f"results/{name}", "--sample", "4")
+    if name == "targets":
+        project.config["method_definitions"]["lasso"]["scale_targets"] = True
+    assert project.trained_by() == set()
+    for table in ("folds", "conditions"):
+        then = read_table(OLD / "results" / name / f"{table}.csv")
+        now, then = (rows.sort_values("record_id", ignore_index=True) for rows in (project.table(table), then))
+        pd.testing.assert_frame_equal(now[then.columns], then, check_dtype=False)
+
+
+def test_just_the_regressor_that_now_gets_other_units_is_trained_again(tmp_path):
+    trained = {method.partition("_")[0] for _, method in project_of("targets", tmp_path).trained_by()}
+    assert trained == {"lasso", "mix"}
+
+
+@pytest.mark.parametrize(
+    ("model", "rows", "flags"),
+    [("labels", "table", []), ("targets", "amounts", ["--intervals"]), ("posts", "posts", [])],
+)
+def test_its_models_predict_as_they_did(tmp_path, model, rows, flags):
+    project_of("labels", tmp_path).ncem(
+        "predict", f"{model}.ncem", f"{rows}.csv", "-o", "now.csv", "--trust", "own", *flags
+    )
+    then, now = pd.read_csv(OLD / f"{model}-predicted.csv"), pd.read_csv(tmp_path / "now.csv")
+    pd.testing.assert_frame_equal(now, then, atol=1e-4)
