@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ncem_bench.errors import InputError, suggest
-from ncem_bench.own_code import describe_error
+from ncem_bench.own_code import describe_error, ignore_own_bytecode
 
-# The path of an object that was given to `run_experiment`. It holds a hash of the object's code.
+# The path of an object that was given to `run_experiment`. See `config.objects`.
 REGISTERED_PATH = re.compile(r"python_[0-9a-f]{12}\.\w+")
 # Names the file in which `run_experiment` hands those objects to the workflow that it starts.
 OBJECTS_VARIABLE = "NCEM_OBJECTS"
@@ -25,6 +25,7 @@ def registered_objects() -> dict[str, Any]:
 
 
 def search_working_folder() -> None:
+    ignore_own_bytecode()
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
 

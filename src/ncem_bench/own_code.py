@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import invalidate_caches
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import source_from_cache
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from ncem_bench.errors import InputError
@@ -20,6 +21,8 @@ PACKAGE = Path(__file__).parent
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages", ".snakemake"}
 _SYSTEM = (sys.prefix, sys.base_prefix, "/dev", "/etc", "/proc", "/sys", "/usr", "/Library", "/System")
 _KERNEL_CACHE = (".nbi", ".nbc")
+
+FileState = tuple[int, int, int]
 
 _watchers: list["OpenedFiles"] = []
 
@@ -61,14 +64,7 @@ def fresh_imports(spared: Collection[str] = ()) -> Iterator[None]:
     """Within the block the user's modules are read from disk again, as in a new process. `spared` ones are not."""
 
     def take_out() -> dict[str, ModuleType]:
-        modules = {name: sys.modules.pop(name) for name in own_modules() if name not in spared}
-        for module in modules.values():
-            # Python tells stale bytecode by whole seconds, so it can miss a quick edit.
-            with suppress(OSError, TypeError, AttributeError):
-                bytecode, source = Path(vars(module).get("__cached__", "")), Path(module.__file__ or "")
-                if abs(bytecode.stat().st_mtime - source.stat().st_mtime) < 2:
-                    bytecode.unlink()
-        return modules
+        return {name: sys.modules.pop(name) for name in own_modules() if name not in spared}
 
     hidden = take_out()
     invalidate_caches()
@@ -79,11 +75,31 @@ def fresh_imports(spared: Collection[str] = ()) -> Iterator[None]:
         sys.modules.update(hidden)
 
 
+class _SourceOnlyLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class _OwnModuleFinder(PathFinder):
+    @classmethod
+    def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = super().find_spec(fullname, path, target)
+        if spec and spec.origin and type(spec.loader) is SourceFileLoader and is_own_file(spec.origin):
+            spec.loader = _SourceOnlyLoader(fullname, spec.origin)
+        return spec
+
+
+@cache
+def ignore_own_bytecode() -> None:
+    """Run the user's source, which is what we hash. Python trusts bytecode if a file keeps its size and time."""
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), _OwnModuleFinder)
+
+
 class OpenedFiles:
     """Notes the files that are opened from Python while it is entered, imported modules included."""
 
     def __init__(self) -> None:
-        self._states: dict[str, tuple[int, int] | None] = {}
+        self._states: dict[str, FileState | None] = {}
         self._written: set[str] = set()
 
     def __enter__(self) -> "OpenedFiles":
@@ -114,18 +130,27 @@ class OpenedFiles:
         return {
             os.path.relpath(file): file_state(file) == state
             for file, state in sorted(self._states.items())
-            if state and file not in self._written and file_state(file) and _is_own_input(Path(file))
+            if state and file not in self._written and file_state(file) and is_own_input(Path(file))
         }
 
+    def missed(self) -> list[str]:
+        """The user's files that could not be read, since they did not exist."""
+        absent = (file for file, state in self._states.items() if not state and not Path(file).exists())
+        return sorted(
+            os.path.relpath(file) for file in absent if file not in self._written and is_own_input(Path(file))
+        )
 
-def file_state(file: str) -> tuple[int, int] | None:
+
+def file_state(file: str) -> FileState | None:
+    """Unzipping can restore a file's size and time of modification, but not the time at which its inode changed."""
     with suppress(OSError, ValueError):
         if (path := Path(file)).is_file():
-            return path.stat().st_mtime_ns, path.stat().st_size
+            status = path.stat()
+            return status.st_mtime_ns, status.st_size, status.st_ctime_ns
     return None
 
 
-def _is_own_input(path: Path) -> bool:
+def is_own_input(path: Path) -> bool:
     """Hidden folders, such as ~/.cache, belong to the libraries that use them."""
     here = Path.cwd()
     in_system = any(path.is_relative_to(folder) and not here.is_relative_to(folder) for folder in _SYSTEM)

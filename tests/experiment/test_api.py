@@ -86,26 +86,50 @@ def test_labels_are_those_that_were_scored_or_else_refused(project):
         np.asarray(nb.load_predictions("results/mine", "table", "noisy").labels)
 
 
-def test_a_class_from_a_notebook_is_trained_again_just_when_it_or_what_it_uses_changes(project):
+def test_a_class_from_a_notebook_is_trained_anew_each_time(project):
     scope = notebook()
     first = run(project, scope["Mine"]).folds
     fitted = len(scope["calls"])
     run(project, scope["Mine"])
-    again = notebook()
-    run(project, again["Mine"]())
-    assert len(scope["calls"]) == fitted > 0 and not again["calls"]
+    assert len(scope["calls"]) == 2 * fitted > 0
     scope["SIGN"] = -1
-    for changed in (scope, notebook(CELL.replace("direction() *", "-direction() *"))):
-        reversed_order = run(project, changed["Mine"]).folds
-        assert reversed_order.ranking_loss.tolist() == pytest.approx((1 - first.ranking_loss).tolist())
+    reversed_order = run(project, scope["Mine"]).folds
+    assert reversed_order.ranking_loss.tolist() == pytest.approx((1 - first.ranking_loss).tolist())
+
+
+def test_a_revision_keeps_the_fits_of_a_notebooks_class_until_it_is_raised(project):
+    run(project, notebook()["Mine"], revision=1)
+    again = notebook()
+    run(project, again["Mine"](), revision=1)
+    assert not again["calls"]
+    run(project, again["Mine"], revision=2)
+    assert again["calls"]
+
+
+def test_live_code_inside_an_installed_estimator_or_as_a_metric_is_run_anew(project):
+    state = {"sign": 1}
+    flip = FunctionTransformer(lambda X: X * (state["sign"] > 0))
+    metric = {"function": lambda Y, scores: state["sign"], "takes": "scores", "better": "higher"}
+    project.config |= {"metrics": ["sign"], "metric_definitions": {"sign": metric}}
+    first = run(project, make_pipeline(flip, Ridge())).folds
+    state["sign"] = -1
+    second = run(project, make_pipeline(flip, Ridge())).folds
+    assert first.macro_auc.min() > 0.6
+    assert set(second.macro_auc) == {0.5}
+    assert set(second["sign"]) == {-1}
+
+
+def test_an_installed_instance_with_arguments_that_yaml_cannot_say_is_reused(project):
+    first, second = (run(project, make_pipeline(MinMaxScaler((-3, 3)), Ridge())).folds for _ in range(2))
+    pd.testing.assert_frame_equal(first, second)
 
 
 def test_more_cores_take_a_notebooks_class_and_metric_to_the_workflow(project):
     scope = notebook()
     hits = {"function": scope["hits"], "takes": "scores", "better": "higher"}
     project.config |= {"metrics": ["hits"], "metric_definitions": {"hits": hits}, "folds_per_job": 3}
-    from_workflow = run(project, scope["Mine"], cores=2).folds
-    pd.testing.assert_frame_equal(run(project, scope["Mine"]).folds, from_workflow)
+    from_workflow = run(project, scope["Mine"], cores=2, revision=1).folds
+    pd.testing.assert_frame_equal(run(project, scope["Mine"], revision=1).folds, from_workflow)
     assert len(from_workflow.hits.dropna()) == 3 and not scope["calls"]
 
 

@@ -21,6 +21,8 @@ def undisturbed(tmp_path_factory):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["kill -9", "Ctrl-C"])
 def test_an_interrupted_run_carries_on_and_a_second_one_is_refused(tmp_path, undisturbed, how):
     project = Project(tmp_path)
+    # The file "hold" steers the method, and changes none of its scores.
+    project.config["method_definitions"]["noisy"]["revision"] = 1
     (tmp_path / "hold").touch()
     first = subprocess.Popen(
         project.command("evaluate"),
@@ -44,7 +46,9 @@ def test_an_interrupted_run_carries_on_and_a_second_one_is_refused(tmp_path, und
     (tmp_path / "hold").unlink()
     project.workflow("evaluate")
     assert len(saved) == 1 and saved < project.fits()
-    pd.testing.assert_frame_equal(project.scores(), undisturbed, check_exact=True)
+    pd.testing.assert_frame_equal(
+        project.scores().drop(columns="fit_key"), undisturbed.drop(columns="fit_key"), check_exact=True
+    )
 
 
 def test_a_slip_in_the_config_gets_one_line_before_any_job(tmp_path):

@@ -4,7 +4,7 @@ type: object
 additionalProperties: false
 required:
   [name, seed, folds, split, datasets, methods, metrics, alpha, validation_rows, halving, device, precision,
-   repeats, tune_for, decide_for, rope, dataset_definitions, method_definitions]
+   repeats, tune_for, decide_for, dataset_definitions, method_definitions]
 $defs:
   names:
     type: array
@@ -54,6 +54,7 @@ properties:
           type: string
           pattern: '^\w+(\.\w+)+$'
           description: Give an import path, such as my_file.my_metric.
+        revision: {type: integer, minimum: 0, description: "A whole number, raised when the metric's values change."}
         takes: {enum: [scores, labels, probabilities, predictions, samples]}
         better: {enum: [higher, lower]}
         files: {$ref: "#/$defs/files"}
@@ -154,6 +155,7 @@ properties:
           type: object
           additionalProperties: {type: array, minItems: 1, description: List the values to try.}
         task: {enum: [classification, regression]}
+        scale_targets: {type: boolean}
         per_label: {type: boolean}
         missing_labels: {type: boolean}
         assume_negative: {type: boolean}

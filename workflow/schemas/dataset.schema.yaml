@@ -106,6 +106,12 @@ properties:
   id_column: {description: The column that names the rows., <<: *name}
   group_column: {description: Rows that share its value stay on one side of every split., <<: *name}
   fold_column: {description: The column that gives each row's fold., <<: *name}
+  time_column: {description: Dates or numbers. Each fold trains on the rows that are earlier than its test rows., <<: *name}
+  row_order:
+    description: >-
+      With `auto`, the default, random folds of a time series are refused. `time` splits by the file's order, and `none`
+      at random all the same.
+    enum: [auto, time, none]
   duplicates:
     description: With `auto`, the default, copies of a row never fall on both sides of a split. `keep` splits as if there were none.
     enum: [auto, keep]

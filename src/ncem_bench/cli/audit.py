@@ -38,7 +38,7 @@ def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.experiment.config.layers import Layers
     from ncem_bench.experiment.config.loading import load_config
     from ncem_bench.experiment.plan.data import DataPlan
-    from ncem_bench.experiment.plan.folds import Splits, copies_of
+    from ncem_bench.experiment.plan.folds import Splits, copies_of, times_of
     from ncem_bench.tasks import TASKS
 
     config, name = load_config(Layers.of_no_experiment()), " + ".join(arguments.files)
@@ -61,7 +61,9 @@ def execute(arguments: argparse.Namespace) -> None:
     copies = copies_of(data, definition)
     groups = joined_groups(data.groups, copies)
     n_folds = min(config["folds"], len(data.Y) if groups is None else groups.max() + 1)
-    findings = audit(data, Splits.of(data, config | {"folds": n_folds}, copies).outer()) + findings
+    if (times := times_of(data, definition)) is not None:
+        n_folds = min(n_folds, times.max())
+    findings = audit(data, Splits.of(data, config | {"folds": n_folds}, copies, times).outer()) + findings
     lines = [f"\n{each.severity}: {each.check}\n{textwrap.indent(each.detail, '  ')}" for each in findings]
     size = f"{name}: {data.X.shape[0]} rows, {data.X.shape[1]} features, {data.Y.shape[1]} {TASKS[data.task].noun}."
     say(output, size, *(lines or ["The checks found nothing."]))

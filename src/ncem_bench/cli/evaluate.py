@@ -37,7 +37,7 @@ def execute(arguments: argparse.Namespace) -> None:
     say(
         arguments.output,
         f"On {found.counts['rows']} rows:",
-        *(f"  {name:<32}{value:.4f}" for name, value in found.overall.items()),
+        *(f"  {name:<32}{value:#.4g}" for name, value in found.overall.items()),
         *found.notes,
         f"Wrote these, and each label's figures, to {arguments.output}.",
     )

@@ -3,6 +3,7 @@
 import argparse
 import sys
 import warnings
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from ncem_bench.cli.arguments import add_model_arguments, new_rows_arguments, open_model
@@ -19,7 +20,8 @@ EXAMPLES = """
   ncem predict birds.ncem partly-labelled.csv --use-labels --output filled.csv
 
 Columns are matched by name. The output has a row for each row: any id, NAME_score for every label,
-then NAME as 0 or 1. For targets it has NAME, and with --intervals NAME_low and NAME_high.
+then NAME as 0 or 1. For targets it has NAME, and with --intervals NAME_low and NAME_high,
+and last out_of_range: the features in which the row lies far outside the training data.
 """
 
 
@@ -50,12 +52,15 @@ def execute(arguments: argparse.Namespace) -> None:
 
     model, columns = open_model(arguments), None
     uses_labels, id_column = _uses_labels(model, arguments), model.schema.id_column
+    remarks: Counter[str] = Counter()
     with (
         table_writer(arguments.output) as write,
         tqdm(desc="Predicting", unit=" rows", delay=1, mininterval=1) as progress,
     ):
         for rows in model.read(arguments.files, with_labels=uses_labels, **new_rows_arguments(arguments)):
-            table = _predictions(model, rows, arguments)
+            answers = model.columns(rows.inputs, rows.known, arguments.tags, arguments.intervals)
+            remarks += model.remarks(answers)
+            table = _predictions(model, rows, answers)
             if columns is None and rows.ids is None and id_column is not None:
                 warnings.warn(f"There is no column '{id_column}', so the output has no ids.", stacklevel=1)
             if columns not in (None, list(table)):
@@ -64,15 +69,20 @@ def execute(arguments: argparse.Namespace) -> None:
             columns = list(table)
             progress.update(len(table))
     say(arguments.output, f"Wrote {progress.n} rows to {arguments.output}.")
+    for remark, count in remarks.items():
+        print(
+            f"Warning: {count} of the {progress.n} rows {'lies' if count == 1 else 'lie'} {remark}.",
+            file=sys.stderr,
+        )
 
 
-def _predictions(model: "TableModel", rows: "NewRows", arguments: argparse.Namespace) -> Any:
+def _predictions(model: "TableModel", rows: "NewRows", answers: list[tuple[str, Any]]) -> Any:
     """A name that is taken already gains underscores."""
     import pandas as pd
 
     names, id_column = model.label_names, model.schema.id_column
     taken, blocks = {*names, id_column}, [] if rows.ids is None else [pd.DataFrame({id_column: rows.ids})]
-    for suffix, values in model.columns(rows.inputs, rows.known, arguments.tags, arguments.intervals):
+    for suffix, values in answers:
         stems = [""] if isinstance(values, list) else names
         while suffix and taken.intersection(stem + suffix for stem in stems):
             suffix = "_" + suffix

@@ -84,7 +84,7 @@ def execute(arguments: argparse.Namespace) -> None:
     from ncem_bench.data.split import joined_groups
     from ncem_bench.experiment.fitting.view import View
     from ncem_bench.experiment.plan.data import preprocessing_of
-    from ncem_bench.experiment.plan.folds import FoldRows, Splits, copies_of, derive_seed
+    from ncem_bench.experiment.plan.folds import FoldRows, Splits, copies_of, derive_seed, times_of
     from ncem_bench.experiment.plan.labelling import Labelling
     from ncem_bench.saving.shipping import ship
     from ncem_bench.tasks import task_of
@@ -98,15 +98,17 @@ def execute(arguments: argparse.Namespace) -> None:
         if finding.severity != "note":
             print(f"{finding.severity.capitalize()}: {finding.detail}", file=sys.stderr)
     seed = config["seed"] if arguments.seed is None else arguments.seed
-    copies = copies_of(data, definition)
+    copies, times = copies_of(data, definition), times_of(data, definition)
     if arguments.keep_split:
         if data.parts is None:
             raise InputError("--keep-split needs a data set with a `test_path`.")
-        rows = replace(Splits.of(data, {}, copies).rows(0), test=np.arange(0))
+        rows = replace(Splits.of(data, {}, copies, times).rows(0), test=np.arange(0))
         seed = rows.search_seed(seed)
     else:
         rows, seed = (
-            FoldRows(0, np.arange(len(data.Y)), np.arange(0), joined_groups(data.groups, copies)),
+            FoldRows(
+                0, np.arange(len(data.Y)), np.arange(0), joined_groups(data.groups, copies), times=times
+            ),
             derive_seed(seed, "train"),
         )
         if data.parts is not None:
@@ -154,7 +156,9 @@ def _from_files(arguments: argparse.Namespace) -> _Task:
     name = arguments.method or task_of(reading).default_methods["text" in reading]
     check_output(arguments.output, files_read({"path": arguments.files, **reading}))
     config = _with_method(Layers.of_no_experiment(), reading, name, dict(arguments.param))
-    options = {key: value for key, value in reading.items() if key not in ("duplicates", "supervision")}
+    options = {
+        key: value for key, value in reading.items() if key not in ("duplicates", "row_order", "supervision")
+    }
     if reading.get("supervision", "complete") not in SUPERVISIONS:
         raise InputError(f"Unknown supervision. {suggest(reading['supervision'], SUPERVISIONS)}")
     return _Task(config, name, reading, load_dataset(arguments.files, **options))

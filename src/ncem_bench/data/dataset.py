@@ -17,8 +17,8 @@ from ncem_bench.data.schema import Schema
 from ncem_bench.errors import InputError
 from ncem_bench.files import StrPath, atomic_path
 
-_FILE_VERSION = 3
-_ROW_ARRAYS = ("parts", "groups", "folds")
+_FILE_VERSION = 4
+_ROW_ARRAYS = ("parts", "groups", "folds", "times")
 _OPTIONAL_MATRICES = ("embeddings", "training_labels")
 
 TRAINING, VALIDATION, TEST = range(3)
@@ -78,6 +78,10 @@ class Dataset:
         The rest of `schema`, as JSON.
     training_labels : ndarray or None
         Like `Y`: the imperfect labels that training sees, where the data have both.
+    times : ndarray or None
+        The values of `time_column`, numbered from 0 in order of time.
+    group_names : list of str or None
+        The cells of `group_column`.
     """
 
     X: np.ndarray | sparse.csr_matrix
@@ -93,6 +97,8 @@ class Dataset:
     embeddings: np.ndarray | None = None
     reading: dict[str, Any] = field(default_factory=dict)
     training_labels: np.ndarray | None = None
+    times: np.ndarray | None = None
+    group_names: list[str] | None = None
 
     @property
     def task(self) -> str:
@@ -169,7 +175,7 @@ def save_dataset(path: StrPath, dataset: Dataset) -> None:
     """Write a data set and its digest to one pickle-free .npz file, atomically."""
     names = {
         key: getattr(dataset, key)
-        for key in ("feature_names", "label_names", "columns", "ids", "texts", "reading")
+        for key in ("feature_names", "label_names", "columns", "ids", "texts", "reading", "group_names")
     }
     arrays: dict[str, Any] = {
         "version": _FILE_VERSION,

@@ -102,6 +102,7 @@ def check_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
     if "test_path" in checked and (clash := checked.keys() & {"fold_column", "generator"}):
         raise InputError(f"`test_path` cannot be combined with `{min(clash)}`. Remove one.")
     check_targets(checked)
+    _check_time(checked)
     if "url" in checked and not is_url(checked["url"]):
         raise InputError(f"`url` must start with http:// or https://. Use `path` for {checked['url']}.")
     if "sha256" in checked:
@@ -117,6 +118,19 @@ def check_targets(keys: Mapping[str, Any]) -> None:
     given = {key for key, value in keys.items() if value is not None}
     for key in sorted(given & _ABOUT_LABELS) if "targets" in given else ():
         raise InputError(f"`{key}` is for labels, and cannot be combined with `targets`. Remove one.")
+
+
+def is_in_time(definition: Mapping[str, Any]) -> bool:
+    return "time_column" in definition or definition.get("row_order") == "time"
+
+
+def _check_time(definition: Mapping[str, Any]) -> None:
+    key = "time_column" if "time_column" in definition else "row_order: time"
+    for other in ("group_column", "fold_column") if is_in_time(definition) else ():
+        if other in definition:
+            raise InputError(
+                f"`{key}` and `{other}` each decide the split, so they cannot be combined. Remove one."
+            )
 
 
 def _plain(value: Any) -> Any:

@@ -67,8 +67,9 @@ def load_dataset(
     device : str
         The torch device, or "auto", on which a sentence embedding is computed.
     **options
-        `id_column`, `group_column` and `fold_column` name columns that are not features, `text` those of free
-        text, and `label_names` the labels that are given as numbers, which count from `first_label`.
+        `id_column`, `group_column`, `fold_column` and `time_column` name columns that are not features, `text`
+        those of free text, and `label_names` the labels that are given as numbers, which count from
+        `first_label`.
         `label_values` says how labels are spelled, and `merge_rows` joins the rows that share an id.
         For files that are ambiguous: `types`, `format`, `encoding`, `delimiter`, `quotes`, `decimal`, `header`,
         `missing`, `features` and `transposed`. The error that asks for one explains it, as does docs/data.md.
@@ -182,6 +183,7 @@ def _reading(table: Table, labels: Labels, found: LabelColumns, options: ReadOpt
     """The fields of the `Schema`, beyond the feature columns and the labels' names."""
     reading: dict[str, Any] = {
         "id_column": options.id_column,
+        "group_column": options.group_column,
         "text": list(options.text),
         "label_values": dict(options.label_values),
     }

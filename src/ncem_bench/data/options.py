@@ -11,7 +11,7 @@ from ncem_bench.errors import InputError, suggest
 FORMATS = ("arff", "csv", "libsvm", "mat", "rda", "parquet", "xlsx", "jsonl", "fasttext", "npz")
 # In these a column declares no categories, so they are found from its cells.
 TABULAR = ("csv", "parquet", "xlsx", "frame", "jsonl", "fasttext")
-ROLE_KEYS = ("id_column", "group_column", "fold_column")
+ROLE_KEYS = ("id_column", "group_column", "fold_column", "time_column")
 COLUMN_TYPES = ("numeric", "nominal", "tags")
 LABEL_VALUES = ("positive", "negative", "unknown")
 
@@ -58,6 +58,7 @@ class ReadOptions:
     id_column: str | None = None
     group_column: str | None = None
     fold_column: str | None = None
+    time_column: str | None = None
     text: Sequence[str] = ()
     label_names: str | Sequence[str] | None = None
     first_label: int | None = None

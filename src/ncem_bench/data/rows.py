@@ -46,6 +46,7 @@ class NewRows(NamedTuple):
     is_listing: bool = False  # it lists the labels that apply, so an empty list may also be one not filled in
     unseen: Mapping[str, np.ndarray] = {}  # the rows that have each label that the model lacks
     negatives: Set[int] = frozenset()  # which of 0 and -1 its label columns use for "no"
+    groups: list[str] | None = None  # the cells of the model's group column, or without one of its id column
 
 
 class _GivenLabels(NamedTuple):
@@ -95,6 +96,7 @@ def read_rows(
         checked,
         types={record["name"]: record["type"] for record in schema.columns},
         id_column=schema.id_column,
+        group_column=schema.group_column,
         text=schema.text,
         headerless=schema.headerless,
         trained=schema.form or {},
@@ -124,7 +126,9 @@ def read_rows(
         _name_empty_rows(table, X, texts, done)
         embeddings = embed(texts, reading) if "embedding" in reading else None
         ids = table.texts(checked.id_column) if checked.id_column in table.names else None  # type: ignore[arg-type]
-        rows = NewRows(TextRows.of(X, texts, embeddings), ids)
+        grouping = schema.group_column or schema.id_column
+        groups = table.texts(grouping) if grouping and grouping in table.names else None
+        rows = NewRows(TextRows.of(X, texts, embeddings), ids, groups=groups)
         yield (
             _with_labels(rows, table, given._replace(values=values), schema, checked) if with_labels else rows
         )

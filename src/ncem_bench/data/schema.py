@@ -31,6 +31,7 @@ class Schema:
     label_values: Mapping[str, Sequence[str]] | None = None  # as given, with the text of any ticked options
     merge_rows: bool | None = None
     task: str = "classification"
+    group_column: str | None = None
 
     @classmethod
     def of(cls, columns: list[dict[str, Any]], label_names: list[str], reading: Mapping[str, Any]) -> Self:

@@ -23,8 +23,8 @@ def assign_folds(
         groups = np.unique(groups, return_inverse=True)[1]
         if (n_groups := groups.max() + 1) < n_folds:
             raise InputError(
-                f"{n_groups} groups cannot make {n_folds} folds. Lower `folds` in the config. Copies of a row "
-                "count as one group, unless the data set has `duplicates: keep`."
+                f"{n_groups} groups cannot make {n_folds} folds. Lower `folds` in the config. Copies of a row, "
+                "and rows with one id, count as one group, unless the data set has `duplicates: keep`."
             )
         if method == "random":
             return _deal_groups(groups, n_folds, seed)
@@ -56,19 +56,48 @@ def _deal_groups(groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     return folds[groups]
 
 
+def blocks_in_time(times: np.ndarray, n_blocks: int) -> np.ndarray:
+    """Cut the rows into blocks of about equal size, from 0 for the earliest. Rows of equal time get one block."""
+    time_of_row, counts = np.unique(times, return_inverse=True, return_counts=True)[1:]
+    if len(counts) < n_blocks:
+        raise InputError(
+            f"{len(counts)} different times cannot be cut into the {n_blocks} blocks that the split needs. "
+            "Lower `folds`, or give finer times."
+        )
+    earlier_rows, starts = np.cumsum(counts) - counts, [0]
+    for block in range(1, n_blocks):
+        nearest = int(np.abs(earlier_rows - block * len(times) / n_blocks).argmin())
+        # Every block needs a time of its own.
+        starts.append(min(max(nearest, starts[-1] + 1), len(counts) - (n_blocks - block)))
+    return np.searchsorted(starts, time_of_row, side="right") - 1
+
+
+def latest_split(times: np.ndarray) -> Split:
+    """(training rows, validation rows), which are the latest fifth."""
+    n_blocks = min(_INNER_FOLDS, len(np.unique(times)))
+    if n_blocks < 2:
+        raise InputError("The training rows are all of one time, so none can be held out. Lower `folds`.")
+    is_latest = blocks_in_time(times, n_blocks) == n_blocks - 1
+    return np.flatnonzero(~is_latest), np.flatnonzero(is_latest)
+
+
 def validation_splits(
     n_rows: int,
     seed: int,
     enough_rows: int = 500,
     groups: np.ndarray | None = None,
     given: np.ndarray | None = None,
+    times: np.ndarray | None = None,
 ) -> list[Split]:
     """(training rows, validation rows) for a fifth of the rows, and for more fifths until there are enough.
 
     Rows of one group stay on one side. If `given` marks validation rows, they make the only split.
+    Otherwise, rows that have `times` are validated on the latest.
     """
     if given is not None:
         return [(np.flatnonzero(~given), np.flatnonzero(given))]
+    if times is not None:
+        return [latest_split(times)]
     if n_rows < 2:
         raise ValueError(f"Choosing settings needs at least 2 training rows, but n_samples = {n_rows}.")
     if groups is None:

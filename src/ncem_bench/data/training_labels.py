@@ -9,6 +9,7 @@ import numpy as np
 from ncem_bench.data.opening import Opened
 from ncem_bench.data.options import name_list
 from ncem_bench.data.readers.labels import Labels, label_positions, tag_columns
+from ncem_bench.data.readers.matrices import numbered
 from ncem_bench.errors import InputError, listed
 
 
@@ -41,7 +42,7 @@ def _own_columns(opened: Opened) -> list[str]:
 
 
 def in_order_of(true: NamedLabels, imperfect: NamedLabels, source: str) -> np.ndarray:
-    """The imperfect labels, with a column for each true label: by name where they share names, or else in order."""
+    """The imperfect labels, with a column for each true label: by name, or else in an order that is certain."""
     if set(imperfect.names) <= set(true.names) and (
         len(imperfect.names) == len(true.names) or _are_tags(imperfect.given)
     ):
@@ -56,6 +57,14 @@ def in_order_of(true: NamedLabels, imperfect: NamedLabels, source: str) -> np.nd
             f"{source}: `labels` gives {len(true.names)} labels and `training_labels` {len(imperfect.names)}, and "
             f"only one of them has {listed(odd)}. Give both the same labels."
         )
+    are_both_listed = _is_a_list(true) and _is_a_list(imperfect)
+    # The columns of a matrix have no names, so their order is all that can be meant.
+    lacks_names = _is_a_matrix(true) or _is_a_matrix(imperfect)
+    if not are_both_listed and not lacks_names:
+        raise InputError(
+            f"{source}: `labels` gives {listed(true.names)} and `training_labels` {listed(imperfect.names)}, and "
+            "nothing says which belongs to which. List the columns under both keys, in the same order."
+        )
     Y = np.empty(true.Y.shape)
     Y[:, _listed_order(true)] = imperfect.Y[:, _listed_order(imperfect)]
     return Y
@@ -65,10 +74,18 @@ def _are_tags(given: Labels) -> bool:
     return bool(tag_columns(given))
 
 
+def _is_a_list(labels: NamedLabels) -> bool:
+    return isinstance(labels.given, list | tuple)
+
+
+def _is_a_matrix(labels: NamedLabels) -> bool:
+    names_columns = _is_a_list(labels) or (isinstance(labels.given, dict) and "matrix" not in labels.given)
+    return not names_columns and labels.names == numbered("y", len(labels.names))
+
+
 def _listed_order(labels: NamedLabels) -> Sequence[int]:
     """Columns are read in the file's order, but two lists pair up as the user wrote them."""
-    is_list = isinstance(labels.given, list | tuple)
-    given = name_list(labels.given) if is_list else []
+    given = name_list(labels.given) if _is_a_list(labels) else []
     return (
         [labels.names.index(name) for name in given]
         if set(given) == set(labels.names)

@@ -19,7 +19,7 @@ from ncem_bench.errors import InputError
 from ncem_bench.experiment.config.layers import Layers
 from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.config.locations import result_folder
-from ncem_bench.experiment.config.objects import ignoring_own_changes, plain_config, write_objects
+from ncem_bench.experiment.config.objects import plain_config, write_objects
 from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.running.console import show_config_files
@@ -27,7 +27,7 @@ from ncem_bench.experiment.running.in_process import run_in_process
 from ncem_bench.experiment.store.predictions import load_predictions
 from ncem_bench.files import StrPath
 from ncem_bench.importing import OBJECTS_VARIABLE, REGISTERED_PATH, registered_objects
-from ncem_bench.own_code import file_state, fresh_imports
+from ncem_bench.own_code import fresh_imports
 from ncem_bench.report.compare import load_comparison
 from ncem_bench.report.files import read_table
 from ncem_bench.report.results import KEY
@@ -107,7 +107,7 @@ def run_experiment(
     origin = {"command": f"run_experiment({shown}, cores={cores})", "overlay": layers.recorded_overlay}
     if cores == 1:
         show_config_files(layers)
-    with ignoring_own_changes(paths), layers.naming_files():
+    with layers.naming_files():
         with fresh_imports(spared):
             plan = Plan(load_config(layers), origin)
         if not side_claims:
@@ -127,7 +127,7 @@ def run_experiment(
 
 def _run_workflow(layers: Layers, paths: list[str], cores: int, plan: Plan) -> Path:
     """Return the folder with the run's files."""
-    before = {folder: file_state(str(folder / "status.csv")) for folder in (plan.results, plan.unfinished)}
+    before = {folder: _time_of_status(folder) for folder in (plan.results, plan.unfinished)}
     # The folder is hidden, or the objects in it would count as a file that the user's method has read.
     with tempfile.TemporaryDirectory(prefix=".ncem-") as scratch:
         file, objects = layers.given[0].path, Path(scratch, "objects.pickle")
@@ -150,9 +150,13 @@ def _run_workflow(layers: Layers, paths: list[str], cores: int, plan: Plan) -> P
     if not run.returncode:
         return plan.results
     for folder, state in before.items():
-        if file_state(str(folder / "status.csv")) not in (None, state):
+        if _time_of_status(folder) not in (None, state):
             return folder
     raise (InputError if run.returncode == 2 else RuntimeError)(f"The workflow failed. {''.join(lines[-1:])}")
+
+
+def _time_of_status(folder: Path) -> int | None:
+    return path.stat().st_mtime_ns if (path := folder / "status.csv").exists() else None
 
 
 @wraps(load.load_dataset, assigned=("__doc__",))

@@ -1,5 +1,6 @@
 """Every metric by its name. One entry here is all that a new built-in metric needs."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -27,6 +28,7 @@ class Metric(NamedTuple):
     note: str = ""
     row_mean: bool = False  # it is the mean of its values on single rows, which makes a bootstrap cheap
     needs_training_labels: bool = False
+    has_units: bool = False  # so its values may be of any size, where the others' are of the order of 1
 
     def of(self, Y: np.ndarray, predictions: np.ndarray, Y_train: np.ndarray) -> float:
         return self.function(Y, predictions, *[Y_train] * self.needs_training_labels)
@@ -35,6 +37,12 @@ class Metric(NamedTuple):
     def may_be_unavailable(self) -> bool:
         """Whether a method can lack what it takes."""
         return self.takes in ("probabilities", "samples")
+
+    def digits_for(self, value: float) -> int:
+        """The decimals that show three digits of a value with units."""
+        if not self.has_units or not value or not math.isfinite(value):
+            return self.digits
+        return max(self.digits, 2 - math.floor(math.log10(abs(value))))
 
     def gain(self, difference: Any) -> Any:
         """Give a difference the sign that makes an improvement positive."""
@@ -93,8 +101,8 @@ METRICS |= {
 
 REGRESSION_METRICS = {
     "arrmse": Metric("aRRMSE", False, "predictions", regression.arrmse, needs_training_labels=True),
-    "rmse": Metric("RMSE", False, "predictions", regression.rmse),
-    "mae": Metric("MAE", False, "predictions", regression.mae),
+    "rmse": Metric("RMSE", False, "predictions", regression.rmse, has_units=True),
+    "mae": Metric("MAE", False, "predictions", regression.mae, has_units=True),
     "r2": Metric("R²", True, "predictions", regression.r2),
     "energy_score": Metric(
         *("Energy score", False, "samples", regression.energy_score),
@@ -123,7 +131,11 @@ def metric_named(name: str, definitions: Definitions | None = None) -> Metric:
     if definition := (definitions or {}).get(name):
         own = partial(_call_own, name, definition)
         return Metric(
-            definition.get("title", name), definition["better"] == "higher", definition["takes"], own
+            definition.get("title", name),
+            definition["better"] == "higher",
+            definition["takes"],
+            own,
+            has_units=True,
         )
     if at_k := _NAME_AT_K.fullmatch(name):
         family = _AT_K[at_k[1]]

@@ -66,18 +66,25 @@ class Search:
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, *, groups: Any = None, validation: Any = None, y_validation: Any = None
+        self,
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        validation: Any = None,
+        y_validation: Any = None,
+        times: Any = None,
     ) -> Self:
         """Search and refit on X (rows x features) and y (rows x labels of 0, 1 and NaN).
 
         Rows with one value of `groups` are held out together. If `validation` marks some rows as true, they
         alone are held out, and no model is trained on them. `y_validation` has the shape of y, and takes
-        its place wherever a row is held out.
+        its place wherever a row is held out. With `times`, the latest rows are held out.
         """
         X, Y = self._begin_fit(X, y)
         judged = self._validation_labels(Y, y_validation)
         seed = draw_seed(self.random_state)
-        trained, splits = self._rows(Y, seed, groups, validation)
+        trained, splits = self._rows(Y, seed, groups, validation, times)
         name, metric = tuned_metric(self.tune_for)
         # With a given split the refit would repeat the search's own fit.
         keeps_fits = validation is not None or bool(validation_arguments(self.estimator))
@@ -143,12 +150,15 @@ class Search:
         groups: Any = None,
         validation: Any = None,
         y_validation: Any = None,
+        times: Any = None,
     ) -> Self:
         """Repeat the last step of `fit` with the settings that it chose, and no search."""
         X, Y = self._begin_fit(X, Y)
         seed = draw_seed(self.random_state)
         judged = self._validation_labels(Y, y_validation)
-        return self._refit(X, Y, judged, groups, *self._rows(Y, seed, groups, validation), settings, seed)
+        return self._refit(
+            X, Y, judged, groups, *self._rows(Y, seed, groups, validation, times), settings, seed
+        )
 
     def _new_estimator(self) -> Any:
         """One that has a `missing_labels` of its own, as `TorchClassifier` does, is told ours."""
@@ -163,15 +173,17 @@ class Search:
             raise ValueError(f"y_validation must have the shape {Y.shape}, not {np.shape(given)}.")
         return np.asarray(given, Y.dtype)
 
-    def _rows(self, Y: np.ndarray, seed: int, groups: Any, validation: Any) -> tuple[np.ndarray, list[Split]]:
+    def _rows(
+        self, Y: np.ndarray, seed: int, groups: Any, validation: Any, times: Any
+    ) -> tuple[np.ndarray, list[Split]]:
         """Mark the rows that the final model trains on, and split the rows for the search."""
-        for name, values in (("groups", groups), ("validation", validation)):
+        for name, values in (("groups", groups), ("validation", validation), ("times", times)):
             if values is not None and np.shape(values) != (len(Y),):
                 raise ValueError(f"{name} must have one value for each of the {len(Y)} rows.")
         given = None if validation is None else np.asarray(validation, bool)
         trained = np.ones(len(Y), bool) if given is None else ~given
         trained[trained] = self._usable_rows(Y[trained])
-        splits = validation_splits(len(Y), seed, self.validation_rows, groups, given)
+        splits = validation_splits(len(Y), seed, self.validation_rows, groups, given, times)
         return trained, [(train[trained[train]], rows) for train, rows in splits]
 
     def _refit(

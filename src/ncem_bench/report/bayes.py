@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ncem_bench.report.paired import Pair, differences
@@ -19,10 +20,10 @@ def bayesian_tests(results: Results, only: str | None = None) -> pd.DataFrame:
     """A row for each ordered pair on each data set, then across them. `only` keeps the pairs with one method."""
     rows = []
     for metric in results.metrics:
-        for dataset, test, (method, opponent), found in _posteriors(results, metric, only):
+        for dataset, test, (method, opponent), found, width in _posteriors(results, metric, only):
             better_first = found if results.metric(metric).higher_is_better else found[::-1]
-            rows.append((metric, dataset, method, opponent, *better_first, results.rope(metric), test))
-            rows.append((metric, dataset, opponent, method, *better_first[::-1], results.rope(metric), test))
+            rows.append((metric, dataset, method, opponent, *better_first, width, test))
+            rows.append((metric, dataset, opponent, method, *better_first[::-1], width, test))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
@@ -30,21 +31,25 @@ def _pairs(methods: Sequence[str], only: str | None) -> list[Pair]:
     return [pair for pair in combinations(methods, 2) if only in (None, *pair)]
 
 
-def _posteriors(results: Results, metric: str, only: str | None) -> Iterator[tuple[str, str, Any, Floats]]:
+def _posteriors(
+    results: Results, metric: str, only: str | None
+) -> Iterator[tuple[str, str, Any, Floats, float]]:
+    """Each with the width of its region of equivalence. Across data sets, a relative one is given as a share."""
     rope = results.rope(metric)
     for dataset in results.datasets:
         scores, design = results.scores(metric, dataset), results.design(dataset)
         pairs = _pairs(scores.methods, only) if scores.datasets else []
         if found := differences(results, metric, dataset, pairs, corrected=True):
             test = design.test(corrected=True) if design.given else "correlated t-test"
-            for pair, probabilities in zip(pairs, bayes.correlated_t_test(found, rope), strict=True):
-                yield dataset, test, pair, probabilities
+            means = dict(zip(scores.methods, scores.means[0], strict=True))
+            widths = rope.width * rope.unit(*np.array([[means[name] for name in pair] for pair in pairs]).T)
+            for pair, probabilities, width in zip(
+                pairs, bayes.correlated_t_test(found, widths), widths, strict=True
+            ):
+                yield dataset, test, pair, probabilities, width
     scores = results.scores(metric)
-    means = dict(zip(scores.methods, scores.means.T, strict=True))
-    for method, opponent in _pairs(scores.methods, only) if len(scores.datasets) > 1 else []:
-        yield (
-            "",
-            "signed-rank test",
-            (method, opponent),
-            bayes.signed_rank_test(means[method] - means[opponent], rope),
-        )
+    by_method = dict(zip(scores.methods, scores.means.T, strict=True))
+    for pair in _pairs(scores.methods, only) if len(scores.datasets) > 1 else []:
+        first, second = (by_method[name] for name in pair)
+        gaps = (first - second) / rope.unit(first, second)
+        yield "", "signed-rank test", pair, bayes.signed_rank_test(gaps, rope.width), rope.width

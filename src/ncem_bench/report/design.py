@@ -7,12 +7,12 @@ from typing import Any, Self
 from ncem_bench.errors import InputError
 from ncem_bench.report.markup import counted
 
-_KINDS = {"random": "", "iterative": "stratified ", "column": "predefined "}
+_KINDS = {"random": "", "iterative": "stratified ", "column": "predefined ", "time": "forward-in-time "}
 
 
 @dataclass(frozen=True)
 class Design:
-    split: str  # random, iterative, column or given
+    split: str  # random, iterative, time, column or given
     n_folds: int
     folds: list[int]  # those that were run
     repeats: int

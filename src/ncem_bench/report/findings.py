@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ncem_bench.errors import listed
 from ncem_bench.report.compare import Comparison
 from ncem_bench.report.known_faults import INFLATING_CHECKS
-from ncem_bench.report.markup import counted, number
+from ncem_bench.report.markup import counted, metric_value
 from ncem_bench.report.paired import UNTESTED
 from ncem_bench.report.results import Results
 from ncem_bench.report.tables import notes
@@ -144,7 +144,7 @@ def _find(comparison: Comparison, metric: str) -> Finding:
     standing = f"average rank {ranking.iloc[0]:.2f}"
     if len(scores.datasets) == 1:
         standing = (
-            f"mean {number(scores.means[0, scores.methods.index(leaders[0])], results.metric(metric).digits)}"
+            f"mean {metric_value(results.metric(metric), scores.means[0, scores.methods.index(leaders[0])])}"
         )
     finding = Finding(
         results.metric(metric).title, list(map(results.title, leaders)), standing, "Nothing to compare"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from typing import Literal, Self
 
+from ncem_bench.metrics.registry import Metric
 from ncem_bench.report.maths import typeset
 
 MISSING = "n/a"
@@ -77,6 +78,10 @@ def as_cell(value: Cell | str) -> Cell:
 
 def number(value: float, digits: int = 3, sign: str = "") -> str:
     return MISSING if math.isnan(value) else f"{value:{sign}z.{digits}f}"
+
+
+def metric_value(metric: Metric, value: float) -> str:
+    return number(value, metric.digits_for(value))
 
 
 def p_value(p: float) -> str:

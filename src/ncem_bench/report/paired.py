@@ -5,7 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ncem_bench.report.results import Results
-from ncem_bench.stats.significance import Difference, difference_by_bootstrap, difference_over_folds
+from ncem_bench.stats.significance import (
+    Difference,
+    difference_by_bootstrap,
+    difference_over_folds,
+    rounding_error,
+)
 
 Pair = tuple[str, str]
 
@@ -34,7 +39,7 @@ def differences(
         resampled = np.array([draws[method] - draws[opponent] for method, opponent in pairs])
         if units < 2 or (~np.isnan(resampled)).sum(1).min() < 2:
             return None
-        return difference_by_bootstrap((first - second).mean(1), resampled, units)
+        return difference_by_bootstrap((first - second).mean(1), resampled, units, rounding_error(first))
     if len(test_sets := design.test_sets) < len(design.runs):
         first, second = (
             np.transpose([side[:, runs].mean(1) for runs in test_sets]) for side in (first, second)

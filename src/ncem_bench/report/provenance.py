@@ -1,6 +1,6 @@
 """Read provenance.json, whichever release wrote it, in the current format.
 
-Under `designs`, each data set has its `split` (random, iterative, column or given), its number of `folds`, and
+Under `designs`, each data set has its `split` (random, iterative, time, column or given), its number of `folds`, and
 whether it is `grouped`. Under `fits`, each data set and method has:
 
     code          what stood for its code in the fit's key: see `experiment.identity`
@@ -14,7 +14,8 @@ read; the `task`; each data set's `conditions`, and `clean_validation`; and the 
 per-fold files.
 
 Format 4 adds `settings_from` under `config`. Where that is set, the tables have a column of the same name, and
-`threshold_rule` is `recorded`.
+`threshold_rule` is `recorded`. It also adds `surroundings` under `fits`, the split `time`, and the keys `row_order` and
+`scale_targets`, whose defaults differ from what earlier runs did. Its `rope` is null unless the config set it.
 """
 
 import json
@@ -36,7 +37,7 @@ _DEFAULTS: dict[str, Any] = {
     "repeats": 1,
     "designs": {},
     "control": None,
-    "rope": DEFAULT_ROPE,
+    "rope": None,
     "metric_definitions": {},
     "variants": [],
     "development_datasets": [],
@@ -79,6 +80,8 @@ def read_provenance(folder: Path) -> Provenance:
             raise InputError(f"{path} names an {error}") from None
     for definition in provenance.get("dataset_definitions", {}).values() if provenance["format"] < 3 else ():
         (definition or {}).setdefault("duplicates", "keep")  # Copies of a row were split as any other rows.
+    if provenance["format"] < 4:
+        _spell_out_earlier_defaults(provenance)
     provenance = _from_format_1(provenance) if provenance["format"] == 1 else provenance
     provenance |= {"format": FORMAT, "config": provenance.get("config", {})}
     provenance["config"].setdefault("tune_for", "average_precision")
@@ -128,6 +131,17 @@ def with_current_paths(value: Any) -> Any:
 
 def minor_version(version: str) -> str:
     return ".".join(version.split(".")[:2])
+
+
+def _spell_out_earlier_defaults(old: Provenance) -> None:
+    """What formats 1 to 3 meant by leaving a key out."""
+    for definition in filter(None, old.get("dataset_definitions", {}).values()):
+        definition["row_order"] = "none"
+    for definition in old.get("method_definitions", {}).values() if old.get("task") == "regression" else ():
+        if not (definition.get("estimator") or "ncem_bench.").startswith("ncem_bench."):
+            definition["scale_targets"] = True
+    if old.get("rope") == DEFAULT_ROPE and "rope" not in old.get("overlay", {}):
+        old["rope"] = None
 
 
 def _from_format_1(old: Provenance) -> Provenance:

@@ -28,6 +28,22 @@ _LACKS = {"probabilities": "scores are not on a 0-to-1 scale", "samples": "there
 
 
 @dataclass(frozen=True)
+class Rope:
+    """The difference in a metric that counts as none."""
+
+    width: float
+    is_relative: bool  # the width is a share of the two methods' mean size
+
+    def unit(self, first: Floats, second: Floats) -> Floats:
+        """That of the width, for each pair of means."""
+        size = (np.abs(first) + np.abs(second)) / 2
+        return np.where(self.is_relative & (size > 0), size, 1.0)
+
+    def __str__(self) -> str:
+        return f"± {100 * self.width:g}%" if self.is_relative else f"± {self.width:g}"
+
+
+@dataclass(frozen=True)
 class Scores:
     """One metric's scores where it is defined, and what was left out."""
 
@@ -127,9 +143,10 @@ class Results:
     def metric(self, name: str) -> Metric:
         return metric_named(name, self.provenance["metric_definitions"])
 
-    def rope(self, metric: str) -> float:
-        rope = self.provenance["rope"]
-        return rope.get(metric, DEFAULT_ROPE) if isinstance(rope, dict) else rope
+    def rope(self, metric: str) -> Rope:
+        given = self.provenance["rope"]
+        width = given.get(metric) if isinstance(given, dict) else given
+        return Rope(DEFAULT_ROPE, self.metric(metric).has_units) if width is None else Rope(width, False)
 
     def design(self, dataset: str) -> Design:
         return Design.of(self.provenance, dataset)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncem_bench.data.copies import fingerprints
+from ncem_bench.data.copies import fingerprints, name_prints
 from ncem_bench.data.label_counts import LabelCounts
 from ncem_bench.data.rows import NewRows
 from ncem_bench.errors import InputError, listed
@@ -34,7 +34,8 @@ def evaluate(
         if rows.known is None:
             raise unlabelled
         labels.add(rows)
-        blocks.append((rows.known, model.outputs(rows.inputs, rows.known), fingerprints(rows.inputs)))
+        outputs, prints = model.outputs(rows.inputs, rows.known), fingerprints(rows.inputs)
+        blocks.append((rows.known, outputs, prints, _is_of_a_seen_group(model, rows, source, include_seen)))
         for name, places in rows.unseen.items():
             unseen.setdefault(name, []).extend(done + places)
         done += len(rows.known)
@@ -43,8 +44,10 @@ def evaluate(
         raise unlabelled
     labels.check_placeholders(source)
     labels.check_negatives(source)
-    Y, scores, prints = map(np.concatenate, zip(*blocks, strict=True))
-    scored, counts, notes = _rows_to_score(model, prints, ~np.isnan(Y).all(1), source, include_seen)
+    Y, scores, prints, of_seen_group = map(np.concatenate, zip(*blocks, strict=True))
+    scored, counts, notes = _rows_to_score(
+        model, prints, of_seen_group, ~np.isnan(Y).all(1), source, include_seen
+    )
     lacking = {
         name: has[scored] for name in unseen if (has := np.isin(range(done), unseen[name]))[scored].any()
     }
@@ -65,8 +68,25 @@ def evaluate(
     return Evaluation(overall, counts, each, notes)
 
 
+def _is_of_a_seen_group(model: TableModel, rows: NewRows, source: str, include_seen: bool) -> np.ndarray:
+    seen_groups = model.seen.groups if model.seen else None
+    if seen_groups is not None and rows.groups is not None:
+        return np.isin(name_prints(rows.groups), seen_groups)
+    if seen_groups is not None and not include_seen:
+        raise InputError(
+            f"{source} has no column '{model.schema.group_column or model.schema.id_column}', which would show the "
+            "rows that belong with training rows. Add it, or add --include-seen to score all rows."
+        )
+    return np.zeros(rows.inputs.shape[0], bool)
+
+
 def _rows_to_score(
-    model: TableModel, prints: np.ndarray, labelled: np.ndarray, source: str, include_seen: bool
+    model: TableModel,
+    prints: np.ndarray,
+    of_seen_group: np.ndarray,
+    labelled: np.ndarray,
+    source: str,
+    include_seen: bool,
 ) -> tuple[np.ndarray, dict[str, int], list[str]]:
     if model.seen is None:
         note = (
@@ -75,16 +95,24 @@ def _rows_to_score(
         )
         return np.ones(len(prints), bool), {"rows": len(prints)}, [note]
     seen, by_chance = model.seen.find(prints)
+    only_related = of_seen_group & ~seen
+    seen, by_chance = seen | of_seen_group, by_chance & ~of_seen_group
     scored = ~seen | include_seen
     if not labelled[scored].any():
         raise InputError(
-            f"The model was trained on every labelled row of {source}, so they would overstate its quality. Give new "
-            "rows, or train with --keep-split to spare a test file. --include-seen scores them all the same."
+            f"The model was trained on every labelled row of {source}, or on its group, so they would overstate its "
+            "quality. Give new rows, or train with --keep-split to spare a test file. --include-seen "
+            "scores them all the same."
         )
     notes = []
     if seen.any():
         fate = "They are scored too, so the figures are too good" if include_seen else "They are left out"
         notes.append(f"The model was trained on {seen.sum()} of the file's {len(seen)} rows. {fate}.")
+    if only_related.any():
+        column = model.schema.group_column or model.schema.id_column
+        notes.append(
+            f"{only_related.sum()} of those are new rows that share their '{column}' with a training row."
+        )
     if by_chance.any():
         notes.append(
             f"{by_chance.sum()} rows equal a training row in a way that chance explains, and are scored."

@@ -17,7 +17,7 @@ from ncem_bench.saving.codec import Decoder, Encoder
 from ncem_bench.saving.foreign import Trust, UntrustedError
 from ncem_bench.saving.table_model import TableModel
 
-FORMAT = 3
+FORMAT = 4
 _LARGEST_BYTES = 8 << 30
 _DAMAGE = (
     ValueError,

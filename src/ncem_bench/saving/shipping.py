@@ -98,6 +98,7 @@ def ship(config: Config, name: str, data: Dataset, view: View, output: Path) -> 
         tuple(name for name in measures.metrics if name not in measures.definitions),
         SeenRows.of(data, view.rows.train),
     ).with_validation(Y, record.validation_scores, Y_train)
+    model.with_training_features(data.X[view.rows.trained])
     _save_and_check(model, data.inputs[view.rows.train[:_ROWS_CHECKED]], output)
     shown = dict.fromkeys([*measures.metrics, *{measures.decide_for} & set(measures.columns)])
     values = scored.measure({metric: measures.columns[metric] for metric in shown})
@@ -108,7 +109,7 @@ def ship(config: Config, name: str, data: Dataset, view: View, output: Path) -> 
         [
             f"Chose {chosen or 'the defaults'}{model.describe_decisions()}.",
             f"Scores on the {len(scored.Y)} validation rows, which are optimistic after those choices:",
-            *(f"  {metric:<20} {value:.4f}" for metric, value in values.items() if value is not None),
+            *(f"  {metric:<20} {value:#.4g}" for metric, value in values.items() if value is not None),
             *["They are taken against the imperfect labels, and so say little of the true ones."]
             * (view.labelling.supervision != "complete" and not view.labelling.clean_validation),
             f"Saved to {output}.",

@@ -90,7 +90,7 @@ CLASSES = {
     ),
     "TargetModel": Saved(
         "ncem_bench.saving.target_model",
-        _plain("method pipeline schema feature_names seen residuals training_spread"),
+        _plain("method pipeline schema feature_names seen residuals training_spread feature_ranges"),
     ),
     "Residuals": Saved("ncem_bench.model_selection.regression.residuals", _plain("rows")),
     "RegressionBlend": Saved(
@@ -103,9 +103,9 @@ CLASSES = {
     "Schema": Saved(
         "ncem_bench.data.schema",
         _plain("columns label_names labels numbers id_column text embedding headerless")
-        | _plain("form indicator_width negative maps_say_no label_values merge_rows task"),
+        | _plain("form indicator_width negative maps_say_no label_values merge_rows task group_column"),
     ),
-    "SeenRows": Saved("ncem_bench.data.copies", _plain("distinctive common matched unmatched")),
+    "SeenRows": Saved("ncem_bench.data.copies", _plain("distinctive common matched unmatched groups")),
     "BlendedPipelines": Saved("ncem_bench.model_selection.blending", _plain("members blend")),
     "Blend": Saved("ncem_bench.model_selection.blending", _plain("calibrations weights")),
     "Calibration": Saved("ncem_bench.model_selection.blending", _plain("probabilistic knots logits")),

@@ -1,5 +1,6 @@
 """A fitted method together with what it takes to read new rows the way its training rows were read."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -93,6 +94,10 @@ class TableModel:
             )
         return self
 
+    def with_training_features(self, X: Any) -> Self:
+        """Keep what the model needs to know of them."""
+        return self
+
     def describe_decisions(self) -> str:
         return (
             " and a threshold for each label"
@@ -112,6 +117,10 @@ class TableModel:
             else []
         )
         return [("_score", scores), ("", decided), *[("predicted_labels", listed)] * tags]
+
+    def remarks(self, columns: list[tuple[str, Any]]) -> Counter[str]:
+        """What there is to say about some rows of `columns`, with the number of those rows."""
+        return Counter()
 
     def outputs(self, X: Any, Y: np.ndarray) -> np.ndarray:
         """What `measure` needs of these rows."""

@@ -1,11 +1,13 @@
 """A saved regressor: its predictions, their intervals, and its scores on a file."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from ncem_bench.data.dataset import Features, TextRows, dense_columns
 from ncem_bench.errors import InputError
 from ncem_bench.metrics import regression
 from ncem_bench.metrics.registry import REGRESSION_METRICS
@@ -23,6 +25,9 @@ class TargetModel(TableModel):
     residuals: Any = None
     # Two rows with the training rows' means and deviations, which are all that the metrics ask of those.
     training_spread: Any = None
+    feature_ranges: Any = (
+        None  # each feature's lowest and highest training value. A file before version 4 has none
+    )
 
     takes_known_labels = True
 
@@ -32,6 +37,26 @@ class TargetModel(TableModel):
             [-1, 1], regression.column_deviations(Y_train)
         )
         return self
+
+    def with_training_features(self, X: Features) -> Self:
+        if isinstance(X, np.ndarray):
+            self.feature_ranges = np.array([np.fmin.reduce(X), np.fmax.reduce(X)])
+        elif X.shape[1]:
+            self.feature_ranges = np.array([X.nanmin(0).toarray().ravel(), X.nanmax(0).toarray().ravel()])
+        return self
+
+    def out_of_range(self, X: Any) -> list[list[str]]:
+        """For each row, the features that lie outside their training values by more than the width of those."""
+        names: list[list[str]] = [[] for _ in range(X.shape[0])]
+        if self.feature_ranges is None:
+            return names
+        low, high = self.feature_ranges
+        features = X.X if isinstance(X, TextRows) else X
+        for rows in row_blocks(X.shape[0], max(1, _CELLS_AT_ONCE // max(len(low), 1))):
+            values = dense_columns(features[rows], slice(None))
+            for place, feature in np.argwhere(np.maximum(low - values, values - high) > high - low):
+                names[rows[place]].append(self.feature_names[feature])
+        return names
 
     def describe_decisions(self) -> str:
         return ""
@@ -55,7 +80,10 @@ class TargetModel(TableModel):
         return drawn if known is None else np.where(np.isnan(known[:, None]), drawn, known[:, None])
 
     def intervals(self, X: Any, coverage: float = 0.9, known: Any = None) -> np.ndarray:
-        """The lower and the upper ends, each as rows x targets, that leave equal shares outside."""
+        """The lower and the upper ends, each as rows x targets, that leave equal shares outside.
+
+        They are NaN for a row that is `out_of_range`, since no error was ever measured there.
+        """
         ends = [(1 - coverage) / 2, (1 + coverage) / 2]
         blocks = [
             np.quantile(
@@ -63,17 +91,26 @@ class TargetModel(TableModel):
             )
             for rows in self._blocks(X.shape[0], _INTERVAL_SAMPLES)
         ]
-        return np.concatenate(blocks, axis=1)
+        bounds = np.concatenate(blocks, axis=1)
+        bounds[:, [bool(names) for names in self.out_of_range(X)]] = np.nan
+        return bounds
 
     def columns(self, X: Any, known: Any, tags: bool, coverage: float | None) -> list[tuple[str, Any]]:
         if tags:
             raise InputError(f"{self.method} predicts numbers, which make no tags. Remove --tags.")
-        columns = [("", self.predict(X, known))]
-        return (
-            columns + list(zip(("_low", "_high"), self.intervals(X, coverage, known), strict=True))
-            if coverage
-            else columns
+        columns: list[tuple[str, Any]] = [("", self.predict(X, known))]
+        if coverage:
+            columns += zip(("_low", "_high"), self.intervals(X, coverage, known), strict=True)
+        if self.feature_ranges is not None:
+            columns.append(("out_of_range", ["|".join(names) for names in self.out_of_range(X)]))
+        return columns
+
+    def remarks(self, columns: list[tuple[str, Any]]) -> Counter[str]:
+        marked = sum(map(bool, dict(columns).get("out_of_range", [])))
+        remark = (
+            "far outside the training data. out_of_range names the features, and such a row gets no interval"
         )
+        return Counter({remark: marked})
 
     def outputs(self, X: Any, Y: np.ndarray) -> np.ndarray:
         """The predictions, and last each row's energy score, since a file's samples would fill the memory."""

@@ -15,11 +15,11 @@ _SAMPLES = 20_000
 _PRIOR = 0.5
 
 
-def correlated_t_test(difference: Difference, rope: float) -> Floats:
+def correlated_t_test(difference: Difference, rope: Floats | float) -> Floats:
     """On one data set. Under the matching prior, the posterior is the distribution of the corrected t-test."""
-    scale = np.maximum(difference.standard_error, TIE_TOLERANCE**2)
+    scale = np.maximum(difference.standard_error, np.maximum(TIE_TOLERANCE * difference.tolerance, 1e-300))
     above, below = (
-        special.stdtr(difference.freedom, (sign * difference.mean - rope - TIE_TOLERANCE) / scale)
+        special.stdtr(difference.freedom, (sign * difference.mean - rope - difference.tolerance) / scale)
         for sign in (1, -1)
     )
     return np.stack([above, np.maximum(1 - above - below, 0), below], axis=-1)

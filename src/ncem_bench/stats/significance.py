@@ -10,7 +10,7 @@ from scipy import special
 
 Floats = NDArray[np.float64]
 
-# Metrics are of the order of 1. A gap this small is rounding error, not a difference between methods.
+# Among values of the order of 1, a gap this small is rounding error, not a difference between methods.
 TIE_TOLERANCE = 1e-12
 
 
@@ -19,12 +19,18 @@ class Significance(NamedTuple):
     p: float
 
 
-def rank(values: ArrayLike, *, higher_is_better: bool = False) -> Floats:
+def rounding_error(values: ArrayLike) -> Floats:
+    """`TIE_TOLERANCE` for the values along the last axis, which may be in small units."""
+    return TIE_TOLERANCE * np.minimum(np.abs(values).max(axis=-1, initial=0), 1)
+
+
+def rank(values: ArrayLike, *, higher_is_better: bool = False, tolerance: ArrayLike | None = None) -> Floats:
     """Rank along the last axis with the best at 1. Tied values share their average rank."""
     losses = -_finite(values) if higher_is_better else _finite(values)
     order = np.argsort(losses, axis=-1)
     ascending = np.take_along_axis(losses, order, axis=-1)
-    starts_a_level = np.diff(ascending, axis=-1, prepend=-np.inf) > TIE_TOLERANCE
+    tolerance = rounding_error(losses) if tolerance is None else tolerance
+    starts_a_level = np.diff(ascending, axis=-1, prepend=-np.inf) > np.expand_dims(tolerance, -1)
     levels = np.empty_like(losses)
     np.put_along_axis(levels, order, np.cumsum(starts_a_level, axis=-1), axis=-1)
     return (np.sign(levels[..., None] - levels[..., None, :]).sum(axis=-1) + levels.shape[-1] + 1) / 2
@@ -36,11 +42,12 @@ class Difference(NamedTuple):
     mean: Floats
     standard_error: Floats
     freedom: int
+    tolerance: Floats | float = TIE_TOLERANCE  # the rounding error of the scores that were subtracted
 
     def t_test(self) -> tuple[Floats, Floats]:
         """Return t and p. No difference gives t = 0 and p = 1."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            t = np.where(np.abs(self.mean) <= TIE_TOLERANCE, 0.0, self.mean / self.standard_error)
+            t = np.where(np.abs(self.mean) <= self.tolerance, 0.0, self.mean / self.standard_error)
         return t, 2 * special.stdtr(self.freedom, -np.abs(t))
 
 
@@ -55,16 +62,18 @@ def difference_over_folds(first: ArrayLike, second: ArrayLike, test_to_train: fl
     if pairs < 2:
         raise ValueError("A t-test needs at least two pairs.")
     variance = differences.var(axis=-1, ddof=1) * (1 / pairs + test_to_train)
-    return Difference(differences.mean(axis=-1), np.sqrt(variance), pairs - 1)
+    return Difference(differences.mean(axis=-1), np.sqrt(variance), pairs - 1, rounding_error(first))
 
 
-def difference_by_bootstrap(observed: Floats, resampled: Floats, units: int) -> Difference:
+def difference_by_bootstrap(
+    observed: Floats, resampled: Floats, units: int, tolerance: Floats | float = TIE_TOLERANCE
+) -> Difference:
     """`resampled` has the differences on bootstrap samples of `units` rows or groups, along its last axis.
 
     For a mean over the units this approaches their paired t-test, so it keeps its level when they are few.
     """
     error = np.nanstd(resampled, axis=-1, ddof=1) * math.sqrt(units / (units - 1))
-    return Difference(observed, error, units - 1)
+    return Difference(observed, error, units - 1, tolerance)
 
 
 def holm(p_values: ArrayLike) -> Floats:
@@ -114,7 +123,7 @@ def wilcoxon_test(first: ArrayLike, second: ArrayLike) -> Significance:
     if not differences.size:
         return Significance(0.0, 1.0)
     # Shared ranks end in a half, so doubled ranks can index the null distribution of their sum.
-    doubled = np.rint(2 * rank(np.abs(differences))).astype(int)
+    doubled = np.rint(2 * rank(np.abs(differences), tolerance=rounding_error(first))).astype(int)
     null = np.zeros(doubled.sum() + 1)
     null[0] = 1.0
     for step in doubled:
@@ -134,7 +143,7 @@ def _rank_scale(methods: int, datasets: int) -> float:
 
 def _differences(first: ArrayLike, second: ArrayLike) -> Floats:
     differences = _finite(first) - _finite(second)
-    return np.where(np.abs(differences) <= TIE_TOLERANCE, 0.0, differences)
+    return np.where(np.abs(differences) <= np.expand_dims(rounding_error(first), -1), 0.0, differences)
 
 
 def _finite(values: ArrayLike) -> Floats:

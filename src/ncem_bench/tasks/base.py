@@ -24,6 +24,7 @@ class Task(ABC):
     name: ClassVar[str]
     noun: ClassVar[str]  # for the columns of Y, and the data set's key for them
     defaults: ClassVar[dict[str, Any]] = {}  # laid over the default config
+    method_keys: ClassVar[tuple[str, ...]] = ()  # those of a method's definition that only this task knows
     default_methods: ClassVar[tuple[str, str]]  # of `ncem train`, without text and with it
     dtype: ClassVar[type]  # in which estimators get Y
     metrics: ClassVar[dict[str, Metric]]  # the columns of every folds.csv
@@ -34,6 +35,10 @@ class Task(ABC):
     @abstractmethod
     def search(self, estimator: Any, grid: dict[str, list[Any]], **options: Any) -> Any:
         """An unfitted `Search`."""
+
+    def search_options(self, definition: dict[str, Any]) -> dict[str, Any]:
+        """What a method's definition adds to the options of `search`, and so to the key of its fits."""
+        return {}
 
     @abstractmethod
     def blend(self) -> Any:

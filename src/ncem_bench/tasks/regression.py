@@ -25,6 +25,7 @@ class Regression(Task):
         "tune_for": "arrmse",
         "side_claims": {},
     }
+    method_keys = ("scale_targets",)
     dtype = np.float64
     metrics, offers = REGRESSION_METRICS, ("predictions", "samples")
     known_metric, column_figures = "arrmse", regression.TARGET_COLUMNS
@@ -32,7 +33,15 @@ class Regression(Task):
     def search(self, estimator: Any, grid: dict[str, list[Any]], **options: Any) -> Any:
         from ncem_bench.model_selection.regression.search import RegressionSearch
 
-        return RegressionSearch(estimator, grid, **options)
+        own_units = options.pop("own_units", False)
+        search = RegressionSearch(estimator, grid, **options)
+        search.own_units = own_units
+        return search
+
+    def search_options(self, definition: dict[str, Any]) -> dict[str, Any]:
+        """Another's parameters, such as Lasso's penalty, are in the targets' units. Our regressors have none."""
+        is_anothers = not definition.get("estimator", "ncem_bench.").startswith("ncem_bench.")
+        return {"own_units": True} if is_anothers and not definition.get("scale_targets") else {}
 
     def blend(self) -> Any:
         from ncem_bench.model_selection.regression.blending import RegressionBlend

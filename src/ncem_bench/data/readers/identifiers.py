@@ -50,11 +50,43 @@ def feature_faults(
             ):
                 problem = "seems to name groups: its rows with one value have much the same labels"
                 faults[p] = Fault(_group_message(table.source, column, problem), "hidden groups")
+    faults |= _fractional_counters(table, [p for p in unchecked if p not in faults], len(positions))
     for p in unchecked if table.format in TABULAR else []:
         name, categories = table.columns[p].name, table.columns[p].categories
         if p not in faults and categories and not is_yes_no(categories):
             faults |= {p: Fault(found)} if (found := spelling_fault(table, name, categories)) else {}
     return dict(sorted(faults.items()))
+
+
+def _fractional_counters(table: Table, positions: list[int], n_features: int) -> dict[int, Fault]:
+    """Columns that rise in equal steps, such as 0.5, 1.0, 1.5. A lone feature of that kind is the study's subject."""
+    if (
+        n_features < 2
+        or not isinstance(table.values, np.ndarray)
+        or len(table.values) < _FEWEST_ROWS_TO_COUNT
+    ):
+        return {}
+    in_order, shuffled = [], []
+    for p in (p for p in positions if table.columns[p].categories is None):
+        cells = table.values[:, p]
+        # Looking at the top alone is quick, and rules out nearly every column.
+        if len(np.unique(top := cells[:100])) < 0.2 * len(top) or _are_whole(top):
+            continue
+        if _has_equal_steps(top) and _has_equal_steps(cells) and 5 * len(np.unique(cells)) >= len(cells):
+            in_order.append(p)
+        elif _has_equal_steps(np.sort(cells)):
+            shuffled.append(p)
+    # In a Latin hypercube every column is a shuffled grid.
+    counters = in_order + (shuffled if len(shuffled) == 1 else [])
+    problem = "counts the rows in equal steps, so it gives away labels wherever they follow the rows' order"
+    return {p: Fault(_row_message(table.source, table.columns[p], problem), "rows") for p in counters}
+
+
+def _has_equal_steps(values: np.ndarray) -> bool:
+    """Up to the rounding of a step such as 1/3."""
+    steps = np.diff(values)
+    usual = np.median(steps)
+    return bool(usual != 0 and np.isclose(steps, usual, rtol=0.02, atol=0).mean() >= 0.95)
 
 
 def _suspects(table: Table, positions: list[int]) -> list[int]:
@@ -108,7 +140,8 @@ def _plain_name(name: str) -> str:
 
 
 def _row_message(source: str, column: Column, problem: str) -> str:
-    return f"{source}: column '{column.name}' {problem}. Make it the `id_column`, {_other_cures(column)}"
+    cure = f"Make it the `id_column` or `time_column`, {_other_cures(column)}"
+    return f"{source}: column '{column.name}' {problem}. {cure}"
 
 
 def _group_message(source: str, column: Column, problem: str) -> str:

@@ -1,4 +1,4 @@
-"""The id, group and fold columns."""
+"""The id, group, fold and time columns."""
 
 import math
 from contextlib import suppress
@@ -8,6 +8,7 @@ import numpy as np
 
 from ncem_bench.data.options import ReadOptions
 from ncem_bench.data.readers.table import Table
+from ncem_bench.data.times import order_in_time
 from ncem_bench.errors import InputError
 
 
@@ -18,6 +19,13 @@ def row_roles(table: Table, options: ReadOptions) -> dict[str, Any]:
         roles["ids"] = table.texts(options.id_column)
     if options.group_column is not None:
         roles["groups"] = _numbered(table, options.group_column, "group")
+        roles["group_names"] = table.texts(options.group_column)
+    if options.time_column is not None:
+        cells = _filled_cells(table, options.time_column, "time")
+        try:
+            roles["times"] = order_in_time(cells)
+        except InputError as error:
+            raise InputError(f"{table.source}: the `time_column` '{options.time_column}': {error}") from None
     if options.fold_column is not None:
         roles["folds"] = _numbered(table, options.fold_column, "fold")
         if not roles["folds"].any():
@@ -29,12 +37,17 @@ def row_roles(table: Table, options: ReadOptions) -> dict[str, Any]:
     return roles
 
 
-def _numbered(table: Table, name: str, role: str) -> np.ndarray:
+def _filled_cells(table: Table, name: str, role: str) -> list[str]:
     cells = table.texts(name)
     if "" in cells:
         raise InputError(
             f"{table.place(cells.index(''))}: column '{name}' is empty, so the row has no {role}."
         )
+    return cells
+
+
+def _numbered(table: Table, name: str, role: str) -> np.ndarray:
+    cells = _filled_cells(table, name, role)
     keys: dict[str, Any] = {cell: cell for cell in cells}
     with suppress(ValueError):
         numbers = {cell: float(cell) for cell in keys}

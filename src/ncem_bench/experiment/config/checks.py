@@ -116,7 +116,7 @@ def _check_metrics(config: Config) -> None:
     for name in config["metrics"]:
         check_metric(config, name, "metrics", name)
     check_metric(config, config["tune_for"], "tune_for")
-    for name in config["rope"] if isinstance(config["rope"], dict) else []:
+    for name in config["rope"] if isinstance(config.get("rope"), dict) else []:
         check_metric(config, name, "rope", name)
 
 

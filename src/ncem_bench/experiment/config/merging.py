@@ -20,7 +20,7 @@ _TEXT_KEYS = {
     *("title", "family", "credit", "settings_from", "control", "scores", "blend", "files"),
     *("path", "test_path", "validation_path", "sha256", "ignore", "missing", "column", "separator", "matrix"),
     *("features", "text", "columns", "embedding", "prefix", "labels", "label_names", "sheet", "types"),
-    *("id_column", "group_column", "fold_column", "training_labels", "targets"),
+    *("id_column", "group_column", "fold_column", "time_column", "training_labels", "targets"),
 }
 # And so is all that these hold, whatever its keys are.
 _TEXT_MAPPINGS = ("types", "label_values")
@@ -34,6 +34,7 @@ _ABOUT_THE_SOURCE = {
     "fallback",
     "sha256",
     "duplicates",
+    "row_order",
     "halving",
 }
 _DEPTH_OF_VALUES = {"method_definitions": 4, "ablations": 4, "sweeps": 3}

@@ -1,19 +1,20 @@
 """Turn the classes and instances in a config that was written in Python into what its YAML could say.
 
-A class from an installed package becomes its import path. Anything of the user's own, as from a notebook, is
-registered under a path that holds a hash of its code, so that redefining it gives its fits another key.
+A class from an installed package becomes its import path. Anything else is registered under a made-up path. No
+inspection can find all that live code depends on, so that path is new in each run, and so are the keys of its fits.
+Only a `revision` in its definition, which vouches for the code, makes the path stay the same.
 """
 
 import inspect
+import io
 import os
+import pickle
 import re
 import secrets
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property, partial
+from contextlib import suppress
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 from ncem_bench.files import key_of
@@ -22,25 +23,29 @@ from ncem_bench.own_code import is_own_file, own_modules
 from ncem_bench.report.provenance import IMPORTED_PARAMS
 
 _PATH_KEYS = ("function", *IMPORTED_PARAMS)
-# What a hash became when its object changed itself during a run, as one does that counts its calls in a list.
-_EARLIER_HASHES: dict[str, str] = {}
+_PARAMETER_KEYS = ("params", "search", "ablations", "sweeps")
+
+_Place = tuple[object, ...]  # the keys and positions that lead to a value in the config
 
 
-def plain_config(value: Any, key: str = "", in_params: bool = False) -> Any:
+def plain_config(value: Any, place: _Place = (), is_revised: bool = False) -> Any:
+    """`is_revised` is whether the value is within a definition that has a `revision`."""
+    key = next((part for part in reversed(place) if isinstance(part, str)), "")
+    in_params = any(part in _PARAMETER_KEYS for part in place)
     if isinstance(value, dict):
-        if not isinstance(estimator := value.get("estimator", ""), str | None) and key not in (
-            "params",
-            "search",
-        ):
-            own = _definition(estimator, value.get("search") or {})
-            params = own.get("params", {}) | (value.get("params") or {})
-            value = value | own | ({"params": params} if params else {})
-        in_params |= key in ("params", "search", "ablations", "sweeps")
-        return {name: plain_config(item, name, in_params) for name, item in value.items()}
-    if isinstance(value, tuple) and any(hasattr(item, "get_params") for item in value):
-        return plain_config(list(value), key, in_params)  # a step of a Pipeline
-    if isinstance(value, list | range) or (isinstance(value, tuple) and not in_params):
-        return [plain_config(item, key, in_params) for item in value]
+        if len(place) == 2 and place[0] in ("method_definitions", "metric_definitions"):
+            is_revised = value.get("revision") is not None
+        estimator = value.get("estimator")
+        if not isinstance(estimator, str | None) and key not in ("params", "search"):
+            kind, fixed = _class_and_arguments(estimator, value.get("search") or {})
+            params = fixed | (value.get("params") or {})
+            value = value | {"estimator": _path_of(kind, place, is_revised)}
+            if params or kind is not estimator:
+                value["params"] = params
+        return {name: plain_config(item, (*place, name), is_revised) for name, item in value.items()}
+    is_pipeline_step = isinstance(value, tuple) and any(hasattr(item, "get_params") for item in value)
+    if isinstance(value, list | range) or is_pipeline_step or (isinstance(value, tuple) and not in_params):
+        return [plain_config(item, (*place, position), is_revised) for position, item in enumerate(value)]
     if type(value).__module__ == "numpy" and hasattr(value, "tolist") and not (in_params and value.ndim):
         return value.tolist()
     if value is None or isinstance(value, str | int | float):
@@ -48,43 +53,66 @@ def plain_config(value: Any, key: str = "", in_params: bool = False) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if key in _PATH_KEYS and callable(value):
-        return _path_of(value)
+        return _path_of(value, place, is_revised)
     if hasattr(value, "get_params") and not isinstance(value, type):
-        return plain_config({"estimator": value})
-    return {"__object__": _path_of(value)} if in_params else value
+        return plain_config({"estimator": value}, (*place, "instance"), is_revised)
+    return {"__object__": _path_of(value, place, is_revised)} if in_params else value
 
 
-def _definition(estimator: Any, searched: Any) -> dict[str, Any]:
+def _class_and_arguments(estimator: Any, searched: Any) -> tuple[Any, dict[str, Any]]:
     """An instance fixes the arguments that it was given, unless they are searched."""
     if not hasattr(estimator, "get_params") or isinstance(estimator, type):
-        return {"estimator": _path_of(estimator)}
+        return estimator, {}
     defaults = {name: each.default for name, each in inspect.signature(type(estimator)).parameters.items()}
-    params = {
+    return type(estimator), {
         name: {"literal": None} if value is None else value
         for name, value in estimator.get_params(deep=False).items()
-        if name not in searched and (name not in defaults or _describe(value) != _describe(defaults[name]))
+        if name not in searched and not (name in defaults and _is_the_default(value, defaults[name]))
     }
-    return {"estimator": _path_of(type(estimator)), "params": params}
 
 
-def _path_of(value: Any) -> str:
+def _is_the_default(value: Any, default: Any) -> bool:
+    is_plain = isinstance(default, str | int | float | tuple)
+    return value is default or (is_plain and repr(value) == repr(default))
+
+
+def _path_of(value: Any, place: _Place, is_revised: bool) -> str:
     if path := _installed_path(value):
         return path
-    code = key_of(_describe(value))
+    if not _holds_live_code(value):
+        token = key_of(_hash_of_state(value))
+    elif is_revised:
+        token = key_of([list(map(str, place)), _hash_of_state(value)])
+    else:
+        token = secrets.token_hex(6)
     name = re.sub(r"\W", "", getattr(value, "__name__", type(value).__name__))
-    registered_objects()[path := f"python_{_EARLIER_HASHES.get(code, code)}.{name}"] = value
+    registered_objects()[path := f"python_{token}.{name}"] = value
     return path
 
 
-@contextmanager
-def ignoring_own_changes(paths: list[str]) -> Iterator[None]:
-    """For the time of a run: what these objects do to themselves in it is not an edit."""
+def _hash_of_state(value: Any) -> str:
+    """Of an object's attributes, such as the weight of a loss. Classes and functions count by their names alone."""
+    import joblib
+
+    with suppress(Exception):
+        return "" if isinstance(value, type | FunctionType) else joblib.hash(value)
+    return ""
+
+
+def _holds_live_code(value: Any) -> bool:
+    """Whether it is, or refers to, a class or function that is not installed. What cannot be pickled may."""
+
+    class Inspector(pickle.Pickler):
+        def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, type | FunctionType) and _is_own_module(part.__module__):
+                raise pickle.PicklingError
+            return NotImplemented
+
     try:
-        yield
-    finally:
-        for path in paths:
-            code = key_of(_describe(registered_objects()[path]))
-            _EARLIER_HASHES[code] = path.partition(".")[0].removeprefix("python_")
+        Inspector(io.BytesIO()).dump(value)
+    except Exception:
+        return True
+    return False
 
 
 def write_objects(paths: list[str], file: Path) -> None:
@@ -119,73 +147,3 @@ def _installed_path(value: Any) -> str | None:
         (home for home in homes if getattr(sys.modules.get(home), value.__name__, None) is value), None
     )
     return home and f"{home}.{value.__name__}"
-
-
-def _describe(value: Any, within: tuple[int, ...] = ()) -> Any:
-    """All that decides what an object does, as JSON: its code, and the values that the code refers to."""
-    if value is None or isinstance(value, str | int | float):
-        return repr(value)
-    if isinstance(value, ModuleType):
-        return value.__name__
-    if id(value) in within:
-        return within.index(id(value))
-    inner = partial(_describe, within=(*within, id(value)))
-    if isinstance(value, set | frozenset):
-        return sorted(map(inner, value), key=str)
-    if isinstance(value, list | tuple | dict):
-        return [type(value).__name__, *map(inner, value.items() if isinstance(value, dict) else value)]
-    if path := _installed_path(value):
-        return path
-    if (contents := _contents(value)) is not None:
-        return inner(contents)
-    import joblib
-
-    try:
-        return joblib.hash(value)
-    except Exception:
-        return secrets.token_hex()  # It cannot be compared with anything, so its fits are always made anew.
-
-
-def _contents(value: Any) -> list[Any] | None:
-    if isinstance(value, CodeType):
-        return [value.co_code.hex(), value.co_consts, value.co_names, value.co_varnames]
-    if isinstance(value, FunctionType):
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        is_own = _is_own_module(value.__globals__.get("__name__"))
-        used = _used_globals(value.__globals__, _names_in(value.__code__)) if is_own else {}
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
-    if isinstance(value, type):
-        members = {
-            name: member
-            for name, member in vars(value).items()
-            if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
-        }
-        return [value.__name__, value.__bases__, members]
-    if isinstance(value, property):
-        return [value.fget, value.fset]
-    if isinstance(value, partial | cached_property):
-        return [getattr(value, name, None) for name in ("func", "args", "keywords")]
-    if inspect.ismethod(value):
-        return [value.__func__, value.__self__]
-    if hasattr(value, "__wrapped__"):
-        return [type(value).__name__, value.__wrapped__]
-    return (
-        [type(value), vars(value)]
-        if _is_own_module(type(value).__module__) and hasattr(value, "__dict__")
-        else None
-    )
-
-
-def _names_in(code: CodeType) -> list[str]:
-    nested = (name for each in code.co_consts if isinstance(each, CodeType) for name in _names_in(each))
-    return sorted({*code.co_names, *nested})
-
-
-def _used_globals(scope: dict[str, Any], names: list[str], within: tuple[str, ...] = ()) -> dict[str, Any]:
-    """A module of the user's counts by those of its attributes that the code may use."""
-    return {
-        name: _used_globals(vars(value), names, (*within, value.__name__))
-        if isinstance(value, ModuleType) and value.__name__ not in within and _is_own_module(value.__name__)
-        else value
-        for name, value in ((name, scope[name]) for name in names if name in scope)
-    }

@@ -8,7 +8,7 @@ from ncem_bench.experiment.config.checks import Config, check_metric
 from ncem_bench.experiment.config.conditions import conditions_of
 from ncem_bench.experiment.config.variants import full_definition, source_methods
 from ncem_bench.metrics.registry import metric_named
-from ncem_bench.tasks import Task, task_of
+from ncem_bench.tasks import TASKS, Task, task_of
 
 
 def task_of_experiment(config: Config) -> Task:
@@ -48,6 +48,9 @@ def check_task_of_method(config: Config, name: str, task: Task) -> None:
     definition = full_definition(config, name)
     if definition.get("task", task.name) != task.name:
         raise wrong_task(f"the method '{name}'", task, "methods", name)
+    for key_of_a_task in (key for each in TASKS.values() for key in each.method_keys if key in definition):
+        if key_of_a_task not in task.method_keys:
+            raise wrong_task(f"`{key_of_a_task}`", task, "method_definitions", name, key_of_a_task)
     tune_for: Any = definition.get("tune_for", config["tune_for"])
     key = ("method_definitions", name, "tune_for") if "tune_for" in definition else ("tune_for",)
     check_metric(config, tune_for, *key)

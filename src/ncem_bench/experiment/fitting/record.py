@@ -60,6 +60,8 @@ class Record:
     read: dict[str, str] = field(
         default_factory=dict
     )  # hashes of the user's files that its key does not cover
+    # The variables, paths and folders that the user's code asked about: see `surroundings`. Formats 1 to 3 have none.
+    surroundings: dict[str, str] = field(default_factory=dict)
     task: dict[str, Any] = field(default_factory=dict)
     environment: dict[str, Any] = field(default_factory=dict)
     source: str | None = None

@@ -26,9 +26,18 @@ def train(
     features = _training_features(preprocessor, view)
     Y, validation_Y = _labels_for(method, search.estimator, view)
     if chosen is None:
-        search.fit(features, Y, groups=rows.groups, validation=rows.validation, y_validation=validation_Y)
+        search.fit(
+            features,
+            Y,
+            groups=rows.groups,
+            validation=rows.validation,
+            y_validation=validation_Y,
+            times=rows.times,
+        )
     else:
-        search.fit_with(features, Y, build_value(chosen), rows.groups, rows.validation, validation_Y)
+        search.fit_with(
+            features, Y, build_value(chosen), rows.groups, rows.validation, validation_Y, rows.times
+        )
     seconds, cpu_seconds = np.subtract(clocks(), started).tolist()
     del features
     best: Any = search.best_estimator_

@@ -15,14 +15,15 @@ from ncem_bench.data.dataset import Dataset, open_dataset
 from ncem_bench.data.definitions import (
     COMPRESSION_SUFFIXES,
     check_definition,
+    is_in_time,
     is_local,
     is_url,
     path_list,
     source_identity,
 )
-from ncem_bench.data.split import open_folds
+from ncem_bench.data.split import joined_groups, open_folds
 from ncem_bench.errors import ConfigError, InputError
-from ncem_bench.experiment.plan.folds import Splits, copies_of, derive_seed
+from ncem_bench.experiment.plan.folds import Splits, copies_of, derive_seed, times_of
 from ncem_bench.experiment.plan.labelling import Labelling
 from ncem_bench.experiment.plan.sources import our_source
 from ncem_bench.files import key_of, read_json
@@ -83,6 +84,8 @@ class DataPlan:
         split = {"seed": derive_seed(experiment["seed"], "repeat", repeat) if repeat else experiment["seed"]}
         if "test_path" in checked or "fold_column" in checked:
             split["split"] = "given" if "test_path" in checked else "column"
+        elif is_in_time(checked):
+            split |= {"folds": experiment["folds"], "split": "time"}
         else:
             split |= {key: experiment[key] for key in ("folds", "split")}
         only = tuple(sorted(experiment["only_folds"])) if experiment.get("only_folds") else None
@@ -127,8 +130,24 @@ class DataPlan:
     def splits(self, data: Dataset) -> Splits:
         """As they were prepared, or else made now."""
         if self.facts():
-            return Splits(data, open_folds(self.split_file), np.load(self.copies_file))
-        return Splits.of(data, self.split, copies_of(data, self.definition))
+            return Splits(
+                data, open_folds(self.split_file), np.load(self.copies_file), times_of(data, self.definition)
+            )
+        return self.draw_splits(data, copies_of(data, self.definition))
+
+    @property
+    def is_checked_for_time(self) -> bool:
+        return (
+            self.split["split"] in ("random", "iterative")
+            and self.definition.get("row_order", "auto") == "auto"
+        )
+
+    def draw_splits(self, data: Dataset, copies: np.ndarray) -> Splits:
+        if self.is_checked_for_time:
+            from ncem_bench.data.times import check_is_no_time_series  # This needs pandas.
+
+            check_is_no_time_series(data, joined_groups(data.groups, copies))
+        return Splits.of(data, self.split, copies, times_of(data, self.definition))
 
     @property
     def receipt(self) -> Path | None:
@@ -168,7 +187,10 @@ class DataPlan:
     def facts_file(self) -> Path:
         """Its folder is named after our code, so another release reads the data again. Equal rows retrain nothing."""
         folder = self.prepared.with_name(f"facts-{our_source('data', 'experiment/plan')}")
-        return folder / f"{key_of([self.split_settings, self.preprocessing])}.json"
+        return (
+            folder
+            / f"{key_of([self.split_settings, self.preprocessing, self.definition.get('row_order')])}.json"
+        )
 
     @property
     def copies_file(self) -> Path:

@@ -6,12 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from ncem_bench.data.copies import copy_groups
+from ncem_bench.data.copies import copy_groups, joined_with_ids
 from ncem_bench.data.dataset import TEST, Dataset
+from ncem_bench.data.definitions import is_in_time
 from ncem_bench.data.split import (
     NEVER_TESTED,
     Split,
     assign_folds,
+    blocks_in_time,
     joined_groups,
     rows_left_out,
     validation_splits,
@@ -24,19 +26,28 @@ def derive_seed(seed: int, *names: str | int) -> int:
 
 
 def copies_of(data: Dataset, definition: dict[str, Any]) -> np.ndarray:
-    """For each row, the first row that it copies. With `duplicates: keep` that is always itself."""
-    return np.arange(len(data.Y)) if definition.get("duplicates") == "keep" else copy_groups(data)
+    """For each row, the first row that it copies or shares an id with. With `duplicates: keep` that is itself."""
+    if definition.get("duplicates") == "keep":
+        return np.arange(len(data.Y))
+    # In time, the later rows of a known thing are what is to be predicted.
+    return copy_groups(data) if is_in_time(definition) else joined_with_ids(copy_groups(data), data)
+
+
+def times_of(data: Dataset, definition: dict[str, Any]) -> np.ndarray | None:
+    is_by_line = data.times is None and is_in_time(definition)
+    return np.arange(len(data.Y)) if is_by_line else data.times
 
 
 @dataclass(frozen=True)
 class FoldRows:
-    """`groups` and `validation` have a value for each of the rows `train`."""
+    """`groups`, `validation` and `times` have a value for each of the rows `train`."""
 
     fold: int
-    train: np.ndarray  # all but the test rows, and any copies of those
+    train: np.ndarray  # all but the test rows, any copies of those, and any later rows
     test: np.ndarray
     groups: np.ndarray | None = None
     validation: np.ndarray | None = None  # marks the rows of a validation file
+    times: np.ndarray | None = None
 
     @property
     def trained(self) -> np.ndarray:
@@ -52,7 +63,7 @@ class FoldRows:
         from ncem_bench.models.base import draw_seed
 
         splits = validation_splits(
-            len(self.train), draw_seed(search_seed), enough_rows, self.groups, self.validation
+            len(self.train), draw_seed(search_seed), enough_rows, self.groups, self.validation, self.times
         )
         return [(self.train[train], self.train[validation]) for train, validation in splits]
 
@@ -64,23 +75,33 @@ class Splits:
     data: Dataset
     folds: np.ndarray  # the fold in which each row is a test row
     copies: np.ndarray
+    times: np.ndarray | None = None
 
     @classmethod
-    def of(cls, data: Dataset, split: dict[str, Any], copies: np.ndarray) -> Self:
+    def of(
+        cls, data: Dataset, split: dict[str, Any], copies: np.ndarray, times: np.ndarray | None = None
+    ) -> Self:
         if data.parts is not None:
-            return cls(data, (data.parts != TEST) * NEVER_TESTED, copies)
+            return cls(data, (data.parts != TEST) * NEVER_TESTED, copies, times)
         if data.folds is not None:
             return cls(data, data.folds, copies)
+        if times is not None:
+            # The earliest block is never tested, since nothing comes before it.
+            return cls(data, blocks_in_time(times, split["folds"] + 1) + NEVER_TESTED, copies, times)
         seed, groups = derive_seed(split["seed"], "split"), joined_groups(data.groups, copies)
         return cls(data, assign_folds(data.observed, split["folds"], split["split"], seed, groups), copies)
 
+    def _may_train(self, fold: int) -> np.ndarray:
+        return self.folds != fold if self.times is None else self.folds < fold
+
     def rows(self, fold: int) -> FoldRows:
         is_test, given = self.folds == fold, self.data.given_validation
-        train = np.flatnonzero(~is_test & ~rows_left_out(self.copies, is_test, given))
+        train = np.flatnonzero(self._may_train(fold) & ~rows_left_out(self.copies, is_test, given))
         # Rows are joined among the training rows alone, so that a test row links none of them.
         first, inverse = np.unique(self.copies[train], return_index=True, return_inverse=True)[1:]
         groups = joined_groups(None if self.data.groups is None else self.data.groups[train], first[inverse])
-        return FoldRows(fold, train, np.flatnonzero(is_test), groups, None if given is None else given[train])
+        validation, times = (None if values is None else values[train] for values in (given, self.times))
+        return FoldRows(fold, train, np.flatnonzero(is_test), groups, validation, times)
 
     def outer(self) -> list[Split]:
         """The training and test rows of each fold."""
@@ -90,10 +111,16 @@ class Splits:
         """What was done about them, for the tables."""
         if not (repeated := int((self.copies != np.arange(len(self.copies))).sum())):
             return ""
-        if self.data.parts is None and self.data.folds is None:
-            return f"Copies of a row stay in one fold: {repeated} of {len(self.copies)} rows copy another."
-        left_out = sum(len(self.folds) - len(train) - len(test) for train, test in self.outer())
+        ids = self.data.ids or []
+        or_by_id = (
+            " Rows with one id count as copies." if self.times is None and len(set(ids)) < len(ids) else ""
+        )
+        if self.data.parts is None and self.data.folds is None and self.times is None:
+            return f"Copies of a row stay in one fold: {repeated} of {len(self.copies)} rows copy another.{or_by_id}"
+        left_out = sum(
+            self._may_train(fold).sum() - len(train) for fold, (train, _) in enumerate(self.outer())
+        )
         return (
             f"Rows that copy a test or validation row were left out of training: {left_out}"
-            f"{' over all folds' * (self.data.parts is None)}. Other copies are validated together."
+            f"{' over all folds' * (self.data.parts is None)}. Other copies are validated together.{or_by_id}"
         )

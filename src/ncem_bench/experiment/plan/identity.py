@@ -47,7 +47,7 @@ class Code:
 def identify(config: Config, name: str, method: dict[str, Any]) -> Code:
     """`method` is the resolved form of the definition `name`. This imports the user's own modules, and no other."""
     definition, every_path = full_definition(config, name), sorted(set(estimator_paths(method)))
-    # The path of an object from Python holds a hash of its code already.
+    # An object from Python has a path that is new in each run, unless a revision vouches for it.
     objects = [import_object(path) for path in every_path if REGISTERED_PATH.fullmatch(path)]
     paths = [path for path in every_path if not REGISTERED_PATH.fullmatch(path)]
     own = list(filter(is_own, paths))

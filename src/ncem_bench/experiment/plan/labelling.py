@@ -67,5 +67,7 @@ def _share_of_rows(rows: FoldRows, noise: np.ndarray, share: float) -> np.ndarra
 
 
 def _only(rows: FoldRows, kept: np.ndarray) -> FoldRows:
-    arrays: dict[str, Any] = {name: getattr(rows, name) for name in ("train", "groups", "validation")}
+    arrays: dict[str, Any] = {
+        name: getattr(rows, name) for name in ("train", "groups", "validation", "times")
+    }
     return replace(rows, **{name: values[kept] for name, values in arrays.items() if values is not None})

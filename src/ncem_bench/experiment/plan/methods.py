@@ -94,6 +94,7 @@ def resolve_method(config: Config, name: str) -> dict[str, Any]:
         and (estimator.startswith("ncem_bench.") or config[key] != _DEFAULT_SETTINGS.get(key))
     }
     options = {key: definition[key] for key in _OPTIONS if key in definition}
+    options |= TASKS[config["task"]].search_options(definition)
     options["validation_rows"] = config["validation_rows"]
     tune_for: Any = definition.get("tune_for", config.get("tune_for", USUAL_OBJECTIVE))
     if tune_for != USUAL_OBJECTIVE and "scores" not in definition:

@@ -18,7 +18,7 @@ from ncem_bench.report.provenance import chosen_in, with_current_paths
 # Settings that were chosen for one method say nothing of another. The grid and the budget of a search may differ.
 _DEFINING_KEYS = (
     *("estimator", "params", "settings_from", "repeat_layers"),
-    *("tune_for", "per_label", "missing_labels", "assume_negative"),
+    *("tune_for", "per_label", "missing_labels", "assume_negative", "scale_targets"),
 )
 _HARDWARE_PARAMS = ("device", "precision")
 
@@ -93,7 +93,9 @@ class SettingsFolder:
     def _check_split(self, data: DataPlan, labelling: Labelling) -> None:
         if data.name not in self._results.datasets:
             raise self._refusal(f"has no data set '{data.name}'", "Remove it from `datasets`.")
-        for key in ("seed", "folds", "split") if "folds" in data.split else ("seed",):
+        for key in (
+            data.split if data.split["split"] in ("random", "iterative") else data.split.keys() - {"split"}
+        ):
             if (value := self._provenance[key]) != self._config[key]:
                 raise self._refusal(f"has other folds, with `{key}: {value}`", "Give this run the same.")
         definition = self._results.dataset_definition(data.name)

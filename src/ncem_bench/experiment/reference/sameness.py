@@ -8,6 +8,7 @@ from ncem_bench.experiment.plan.sources import changed_file
 from ncem_bench.files import key_of
 from ncem_bench.metrics.registry import is_built_in
 from ncem_bench.report.results import Results
+from ncem_bench.surroundings import first_change
 
 SPLIT_KEYS = ("seed", "folds", "split", "repeats")
 # These say what a thing is called or where it came from, and change no score, or else are part of `code_version`.
@@ -61,7 +62,11 @@ def how_results_differ(plan: Plan, results: Results, dataset: str) -> str:
         if (
             fit.data is data
             and (dataset, fit.method) in results.pairs
-            and (entry.get("key") != fit.key or changed_file(entry.get("read", {})))
+            and (
+                entry.get("key") != fit.key
+                or changed_file(entry.get("read", {}))
+                or (not fit.code.revised and first_change(entry.get("surroundings", {})))
+            )
         ):
             return f"other data, or other settings or code for '{fit.method}'"
     return ""

@@ -8,6 +8,7 @@ from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.running import console
+from ncem_bench.experiment.running.discarding import discard_overtaken
 from ncem_bench.experiment.running.fine_tuning import before_fine_tuning
 from ncem_bench.experiment.running.lock import lock_folder
 from ncem_bench.experiment.running.preparing import download, needs_download, prepare
@@ -48,6 +49,8 @@ def run_in_process(plan: Plan, keep_going: bool, spared: Collection[str] = ()) -
             # Only now is it known whether the rows were made from these very data.
             find_reusable(plan)
             console.show_reuse(plan)
+        for fit in plan.fits.values():
+            discard_overtaken(fit)
         with fresh_imports(spared):
             before_fine_tuning((fit, lacking_folds(fit)) for fit in plan.fits.values() if not fit.reused)
         for fit in (fit for fit in plan.fits.values() if not fit.reused and lacking_folds(fit)):

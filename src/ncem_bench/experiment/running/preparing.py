@@ -73,7 +73,7 @@ def prepare(repeats: list[DataPlan], log: str = "") -> None:
         data = open_dataset(first.prepared) if first.is_read else _read(first)
         copies = copies_of(data, first.definition)
         for plan in (plan for plan in repeats if not plan.facts()):
-            splits = Splits.of(data, plan.split, copies)
+            splits = plan.draw_splits(data, copies)
             save_folds(plan.split_file, splits.folds)
             np.save(plan.copies_file, copies)
             facts = _facts(plan, splits)
@@ -125,6 +125,7 @@ def _facts(plan: DataPlan, splits: Splits) -> Facts:
     }
     duplicates = splits.describe_copies()
     split = splits.folds.tobytes() + (splits.copies.tobytes() if duplicates else b"")
+    split += b"" if splits.times is None else b"in time"
     return Facts(
         checksum,
         hashlib.sha256(checksum.encode() + split + b"+" * (revision - 1)).hexdigest(),

@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,6 +27,7 @@ from ncem_bench.files import file_sha256
 from ncem_bench.importing import import_object
 from ncem_bench.own_code import OpenedFiles, file_state
 from ncem_bench.report.provenance import estimator_paths
+from ncem_bench.surroundings import Surroundings
 
 logger = logging.getLogger(__name__)
 
@@ -83,7 +84,8 @@ class Trainer:
             files_named_in([self._method["params"], self._method["search"]]) if self._runs_other_code else ()
         )
         self._named = {path: file_state(path) for path in named}
-        with self._opened:
+        self._surroundings = Surroundings()
+        with self._watched():
             for path in paths:
                 import_object(path)
         if (
@@ -113,7 +115,7 @@ class Trainer:
         view = View.of_fit(planned, self._splits, fold)
         sources = get_sources(planned, fold)
         settings = planned.recorded_settings(fold) if planned.recorded else None
-        with machine.one_thread(), _not_timing_compilation(self._clock), self._opened:
+        with machine.one_thread(), _not_timing_compilation(self._clock), self._watched():
             record = fit(method, view, sources, settings.chosen if settings else None).or_raise()
         if settings:
             record = replace(record, threshold_rule="recorded", threshold=settings.threshold)
@@ -122,12 +124,24 @@ class Trainer:
             raise InputError(f"{path} changed after the run began. Start the run again.")
         if edited := changed_file(planned.code.hashes):
             raise InputError(f"{edited} changed after the run began. Start the run again.")
+        surroundings = self._surroundings.found(self._opened) if self._runs_other_code else {}
         put(
             planned.folder,
             fold,
-            replace(record, read=self._files_read(), created=machine.now(), **self._origin),
+            replace(
+                record,
+                read=self._files_read(),
+                surroundings=surroundings,
+                created=machine.now(),
+                **self._origin,
+            ),
         )
         logger.info("Fold %d: done in %.1f s.", fold, record.fit_seconds or 0)
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        with self._opened, self._surroundings.watched() if self._runs_other_code else nullcontext():
+            yield
 
     def _files_read(self) -> dict[str, str]:
         """The user's files that the fit depends on, beyond those in its key."""

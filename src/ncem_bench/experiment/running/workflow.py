@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from ncem_bench.errors import ConfigError
-from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.plan.data import DataPlan, slug
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.running import console, warm
+from ncem_bench.experiment.running.discarding import discard, discard_overtaken
 from ncem_bench.experiment.running.early_tables import EarlyTables
 from ncem_bench.experiment.running.fine_tuning import before_fine_tuning
 from ncem_bench.experiment.running.lock import lock_folder
@@ -32,8 +32,7 @@ from ncem_bench.experiment.running.preparing import (
 from ncem_bench.experiment.running.progress import Progress
 from ncem_bench.experiment.running.schedule import Job, group_folds, name_folds, order_jobs, seconds_of_a_fold
 from ncem_bench.experiment.scoring.freshness import are_current, has_current_report
-from ncem_bench.experiment.store.files import put
-from ncem_bench.experiment.store.lookup import get, lacking_folds
+from ncem_bench.experiment.store.lookup import get, lacking_folds, overtaken_folds
 from ncem_bench.own_code import describe_error
 
 _RUNS = Path(".snakemake/runs")
@@ -67,7 +66,11 @@ class Run:
 
             find_reusable(plan)
         if is_main:
-            self._lacking = {name: lacking_folds(fit) for name, fit in plan.fits.items() if not fit.reused}
+            self._lacking = {
+                name: [*lacking_folds(fit), *overtaken_folds(fit)]
+                for name, fit in plan.fits.items()
+                if not fit.reused
+            }
             plan.check_methods(plan.fits[name] for name, folds in self._lacking.items() if folds)
             console.show_data_faults(plan)
 
@@ -157,7 +160,9 @@ class Run:
         before_fine_tuning(training, is_local)
         folds = [(fit, fold) for fit, folds in training for fold in folds]
         for fit, fold in folds if "train_folds" in self._forced else []:
-            put(fit.folder, fold, Record("failed", "It was to be trained again, but its job did not run."))
+            discard(fit, fold)
+        for fit in dict.fromkeys(fit for fit, _ in training):
+            discard_overtaken(fit)
         console.forget_warnings()
         console.show_reuse(self.plan)
         self._progress = Progress([(fit, fold) for fit, fold in folds if not get(fit, fold).serves])

@@ -1,5 +1,7 @@
 """Score every fit on one data set, and say what became of each."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -22,6 +24,7 @@ from ncem_bench.files import key_of
 from ncem_bench.importing import import_object
 from ncem_bench.metrics.resampling import bootstrap
 from ncem_bench.own_code import OpenedFiles
+from ncem_bench.surroundings import Surroundings
 from ncem_bench.tasks import TASKS
 
 # A data set's rows of each per-fold file, and its share of the provenance. It is JSON, to pass between jobs.
@@ -35,14 +38,14 @@ def score_dataset(
     tables: dict[str, list[FitPlan]], measures: Measures, stop_at_error: bool = False
 ) -> DatasetScores:
     """`tables` has the data set's fits, under the name of the file that their rows go to."""
-    scorer, opened = _Scorer(tables, measures, stop_at_error), OpenedFiles()
-    with opened:
+    scorer = _Scorer(tables, measures, stop_at_error)
+    with scorer.watched():
         for definition in measures.definitions.values():
             import_object(definition["function"])
     for table, fits in tables.items():
         for _, repeats in groupby(fits, lambda fit: fit.method):
-            scorer.add_method(table, list(repeats), opened)
-    return scorer.found | {"read": hashes_of(opened) if measures.definitions else {}}
+            scorer.add_method(table, list(repeats))
+    return scorer.found | scorer.dependencies()
 
 
 class _Scorer:
@@ -51,15 +54,28 @@ class _Scorer:
         self._splits: dict[int, Splits] = {}  # by repeat
         rows = {name: list[Row]() for name in (*tables, "conditional", "bootstrap", "labels", "status")}
         self.found: DatasetScores = {**rows, "fits": {}, "environments": {}}
+        self._opened, self._surroundings = OpenedFiles(), Surroundings()
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """For code that may call the user's metrics."""
+        with self._opened, self._surroundings.watched() if self._measures.definitions else nullcontext():
+            yield
+
+    def dependencies(self) -> dict[str, dict[str, str]]:
+        """Those of the user's metrics."""
+        if not self._measures.definitions:
+            return {"read": {}, "surroundings": {}}
+        return {"read": hashes_of(self._opened), "surroundings": self._surroundings.found(self._opened)}
 
     @cached_property
     def _data(self) -> Dataset:
         return open_dataset(self._plan.prepared)
 
-    def add_method(self, table: str, repeats: list[FitPlan], opened: OpenedFiles) -> None:
+    def add_method(self, table: str, repeats: list[FitPlan]) -> None:
         by_repeat, task = [], TASKS[self._measures.task]
         for fit in repeats:
-            folds = [self._add_fold(table, fit, fold, opened) for fold in fit.data.folds]
+            folds = [self._add_fold(table, fit, fold) for fold in fit.data.folds]
             scored = [each for each in folds if each]
             if (
                 table == "folds"
@@ -77,7 +93,7 @@ class _Scorer:
         elif table == "folds" and repeats[0].reused and all(fit.reused for fit in repeats):
             self.found["labels"] += repeats[0].reused.labels
 
-    def _add_fold(self, table: str, fit: FitPlan, fold: int, opened: OpenedFiles) -> Scored | None:
+    def _add_fold(self, table: str, fit: FitPlan, fold: int) -> Scored | None:
         """Return the fold's predictions, if they are at hand."""
         record, scored = get(fit, fold, with_arrays=True), None
         if record.status == "missing":
@@ -91,7 +107,7 @@ class _Scorer:
                 if fit.reused and record.scores is None:
                     self._add_reused(table, fit, fit.reused, fold)
                 else:
-                    scored = self._add_scores(table, fit, fold, record, opened)
+                    scored = self._add_scores(table, fit, fold, record)
         except InputError as error:
             if self._stop_at_error:
                 raise
@@ -110,6 +126,8 @@ class _Scorer:
             fit.method, {"key": fit.key, "code": fit.code.identity, "trained": []}
         )
         entry["read"] = entry.get("read", {}) | record.read
+        if record.surroundings:
+            entry["surroundings"] = entry.get("surroundings", {}) | record.surroundings
         run = {"environment": key_of(record.environment), "source": record.source}
         self.found["environments"][run["environment"]] = record.environment
         if not any(run.items() <= earlier.items() for earlier in entry["trained"]):
@@ -125,7 +143,7 @@ class _Scorer:
         if absent := set(self._measures.columns) - set(row):
             entry["not_computed"] = sorted({*absent, *entry.get("not_computed", [])})
 
-    def _add_scores(self, table: str, fit: FitPlan, fold: int, record: Record, opened: OpenedFiles) -> Scored:
+    def _add_scores(self, table: str, fit: FitPlan, fold: int, record: Record) -> Scored:
         data, measures = self._data, self._measures
         if fit.data.repeat not in self._splits:
             self._splits[fit.data.repeat] = fit.data.splits(data)
@@ -134,7 +152,7 @@ class _Scorer:
         record = with_stand_ins(record, view)
         scored = Scored.of(record, view, data.Y[record.rows], data.Y[rows.trained], measures)
         place = {"dataset": fit.data.name, "method": fit.method, "fold": fold, "repeat": fit.data.repeat}
-        with opened:
+        with self.watched():
             row = fold_row(scored, record, measures)
         if fit.recorded:
             row["settings_from"] = fit.recorded.folder

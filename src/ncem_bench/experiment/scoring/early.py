@@ -10,7 +10,7 @@ from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.scoring.dataset import DatasetScores
 from ncem_bench.replication.verdicts import compared_column, published
 from ncem_bench.report.files import write_table
-from ncem_bench.report.markup import Cell, Row, Table, counted, number
+from ncem_bench.report.markup import Cell, Row, Table, counted, metric_value
 from ncem_bench.report.results import searches_note
 
 UNFINISHED_SCORES = "scores.csv"
@@ -28,7 +28,7 @@ def table_of_means(plan: Plan, dataset: str, scores: DatasetScores) -> Table:
             values = [row[metric] for row in folds if row.get(metric) is not None]
             mean = sum(values) / n_runs if len(values) == n_runs else math.nan
             beside = f"({in_paper[method, metric]:.3f})" if (method, metric) in in_paper else ""
-            cells.append(Cell(number(mean, plan.measures.columns[metric].digits), beside))
+            cells.append(Cell(metric_value(plan.measures.columns[metric], mean), beside))
         rows.append([plan.config["method_definitions"][method].get("title", method), *cells])
     header = ["Method", *(plan.measures.columns[metric].title for metric in metrics)]
     table = Table(dataset, f"{dataset}: means over {counted(n_runs, 'fold')}", header, rows)

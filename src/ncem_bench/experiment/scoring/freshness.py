@@ -1,12 +1,14 @@
 """Whether the files in an experiment's folder are what scoring and the report would write now."""
 
 from pathlib import Path
+from typing import Any
 
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.plan.sources import changed_file, our_source
 from ncem_bench.experiment.store.lookup import get
 from ncem_bench.files import file_sha256, key_of, read_json, write_json
 from ncem_bench.report.written import CSV_FILES
+from ncem_bench.surroundings import first_change
 
 _NOTE = ".scored.json"
 _ALWAYS_WRITTEN = ("folds", "conditional", "labels", "status", "datasets", "audit")
@@ -18,7 +20,11 @@ def are_current(plan: Plan) -> bool:
     if plan.unfinished.exists() or not all(path.exists() for path in paths):
         return False
     note = read_json(plan.results / _NOTE)
-    return note["state"] == _state(plan) and not changed_file(note["read"])
+    return (
+        note["state"] == _state(plan)
+        and not changed_file(note["read"])
+        and not first_change(note["surroundings"])
+    )
 
 
 def has_current_report(plan: Plan) -> bool:
@@ -29,9 +35,11 @@ def has_current_report(plan: Plan) -> bool:
     return read_json(plan.results / _NOTE).get("report") == _report_state(plan, plan.results)
 
 
-def note_tables(plan: Plan, folder: Path, read: dict[str, str]) -> None:
-    """`read` has the hashes of the files that the user's metrics read."""
-    write_json(folder / _NOTE, {"state": _state(plan), "read": read})
+def note_tables(plan: Plan, folder: Path, provenance: dict[str, Any]) -> None:
+    """The provenance has what the user's metrics depend on."""
+    write_json(
+        folder / _NOTE, {"state": _state(plan), **{key: provenance[key] for key in ("read", "surroundings")}}
+    )
 
 
 def note_report(plan: Plan, folder: Path) -> None:

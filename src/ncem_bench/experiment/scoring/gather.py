@@ -51,7 +51,7 @@ def write_per_fold_files(plan: Plan, scores: dict[str, DatasetScores], folder: P
         write_table(folder / f"{name}.csv", as_stored(name, table(name), provenance))
     write_json(folder / "provenance.json", provenance)
     if table("status")["status"].isin(FINISHED).all():
-        note_tables(plan, folder, provenance["read"])
+        note_tables(plan, folder, provenance)
 
 
 def write_dataset_files(plan: Plan, folder: Path) -> None:

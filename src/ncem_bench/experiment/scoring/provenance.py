@@ -60,7 +60,7 @@ def provenance_of(plan: Plan, scores: dict[str, DatasetScores]) -> dict[str, Any
         "fits": {name: scores[name]["fits"] for name in facts},
         **{
             key: {k: v for found in scores.values() for k, v in found[key].items()}
-            for key in ("environments", "read")
+            for key in ("environments", "read", "surroundings")
         },
         **environment(_OTHER_PACKAGES),
         "created": now(),

@@ -18,7 +18,7 @@ from ncem_bench.experiment.fitting.record import ARRAYS, Record
 from ncem_bench.experiment.store.migration import current_record
 from ncem_bench.files import StrPath, atomic_path, write_json
 
-FORMAT = 3
+FORMAT = 4
 _LARGE_CELLS = 4_000_000
 _DESCRIBED = [each.name for each in fields(Record) if each.name not in (*ARRAYS, "model", "error")]
 
@@ -66,6 +66,6 @@ def open_record(path: StrPath, with_arrays: bool = True) -> Record:
         raise InputError(f"{path} is missing or damaged ({error}). Run the experiment again.") from error
     if described["format"] > FORMAT:
         raise InputError(f"{path} has format {described['format']}, which needs a newer ncem-bench.")
-    if described["format"] < FORMAT:
+    if described["format"] < 3:
         described = current_record(described, "validation_scores" in names)
     return Record(**{name: described[name] for name in _DESCRIBED if name in described}, **arrays)

@@ -15,6 +15,7 @@ from ncem_bench.experiment.store.files import failure_path, fit_path, open_recor
 from ncem_bench.experiment.store.migration import record_id_of
 from ncem_bench.files import read_json
 from ncem_bench.report.provenance import chosen_in
+from ncem_bench.surroundings import first_change
 
 _FORMAT_1_ENVIRONMENT = {"hardware": None, "versions": {"ncem-bench": "0.1.0"}}
 
@@ -43,6 +44,16 @@ def get(fit: FitPlan, fold: int, with_arrays: bool = False) -> Record:
 
 def lacking_folds(fit: FitPlan) -> list[int]:
     return [fold for fold in fit.data.folds if not get(fit, fold).serves]
+
+
+def overtaken_folds(fit: FitPlan) -> dict[int, str]:
+    """The stored folds whose surroundings have changed, each with what has.
+
+    Only the process that starts a run asks. A job has other variables, and would reject what it has just made.
+    """
+    if fit.reused or fit.code.revised:
+        return {}
+    return {fold: change for fold in fit.data.folds if (change := first_change(get(fit, fold).surroundings))}
 
 
 def why_stale(fit: FitPlan, fold: int, record: Record) -> str:

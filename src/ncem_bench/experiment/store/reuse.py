@@ -19,6 +19,7 @@ from ncem_bench.experiment.store.predictions import stores_of
 from ncem_bench.files import key_of
 from ncem_bench.report.loading import load_results
 from ncem_bench.report.provenance import chosen_in
+from ncem_bench.surroundings import first_change
 
 _Grouped = dict[tuple[str, str, int], list[Row]]
 
@@ -85,7 +86,8 @@ class _ResultFolder:
         # A metric of the user's holds only for the definition, source and files that it was computed with.
         own, has_changed = (
             results.provenance["metric_definitions"],
-            changed_file(results.provenance.get("read", {})),
+            changed_file(results.provenance.get("read", {}))
+            or first_change(results.provenance.get("surroundings", {})),
         )
         outdated = [name for name in own if has_changed or own[name] != self.measures.definitions.get(name)]
         self.rows = _by_fit(
@@ -121,6 +123,8 @@ class _ResultFolder:
             return "lack some of the folds"
         if difference := code_difference(fit.code.identity, entry["code"]):
             return f"were made by other code ({difference})"
+        if not fit.code.revised and (change := first_change(entry.get("surroundings", {}))):
+            return f"depend on {change}, which has changed"
         keys = (
             {entry["key"]}
             if "key" in entry and not fit.data.repeat

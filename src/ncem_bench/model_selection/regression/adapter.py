@@ -15,15 +15,18 @@ def _takes(function: Any, argument: str) -> bool:
 
 
 class RegressorAdapter(Adapter):
-    """The estimator sees targets that are standardised on its training rows, and none that is constant there."""
+    """The estimator sees no target that is constant on its training rows. It may get the others standardised."""
 
     scoring_method_, probabilistic_ = "predict", False
     groups: np.ndarray | None = None  # of the training rows, for an estimator that holds some out itself
+    own_units = False  # whether it gets the targets as they are
 
     def fit(self, X: Matrix, Y: np.ndarray, validation: tuple[Matrix, np.ndarray] | None = None) -> Self:
         deviations = column_deviations(Y)
         self.varying_ = np.flatnonzero(deviations > 0)
         self.mean_, self.scale_ = np.nan_to_num(column_means(Y)), np.where(deviations > 0, deviations, 1)
+        if self.own_units:
+            self.mean_[self.varying_], self.scale_[self.varying_] = 0, 1
         self._fit_varying(X, self._scaled(Y), validation and (validation[0], self._scaled(validation[1])))
         return self
 

@@ -16,6 +16,7 @@ class RegressionSearch(Search, BaseEstimator):
     """As `ValidationSearch`, for rows x targets of numbers, with NaN for a missing one."""
 
     _advice = "Use gaussian-exact or single-target, or `per_label: true` for one model for each target."
+    own_units = False  # whether the estimator gets the targets as they are, and not standardised
 
     def _begin_fit(self, X: Any, Y: Any) -> tuple[Matrix, np.ndarray]:
         Y = check_array(Y, dtype=np.float64, ensure_all_finite="allow-nan", input_name="Y")
@@ -25,7 +26,7 @@ class RegressionSearch(Search, BaseEstimator):
 
     def _adapted(self, model: Any, seed: int, groups: np.ndarray | None) -> RegressorAdapter:
         adapter = RegressorAdapter(model, seed, self.per_label)
-        adapter.groups = groups
+        adapter.groups, adapter.own_units = groups, self.own_units
         return adapter
 
     def decision_function(self, X: Any) -> np.ndarray:

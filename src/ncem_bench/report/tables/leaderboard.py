@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ncem_bench.report.cost import clock, machines_note, seconds_in_words, seconds_per_fold
-from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, number
+from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, metric_value
 from ncem_bench.report.results import Results
 from ncem_bench.report.tables import notes
 from ncem_bench.report.tables.scores import average_ranks, rank_cells
@@ -35,7 +35,10 @@ def _table(results: Results, name: str, datasets: list[str], noun: str, note: st
     metrics = list(map(results.metric, results.metrics))
     remarks = [
         "Each cell has the mean over the data sets and, in brackets, the average rank. The best rank is in bold, "
-        f"and the rows are sorted by the rank on {metrics[0].title}. The time is that of one fit, with its search.",
+        f"and the rows are sorted by the rank on {metrics[0].title}.",
+        "The time is that of one fit."
+        if results.settings_from
+        else "The time is that of one fit, with its search.",
         machines_note(results, datasets),
         note,
         *notes.omissions(results),
@@ -49,5 +52,5 @@ def _cells(results: Results, metric: str, datasets: list[str]) -> dict[str, Cell
     means = scores.means[[name in datasets for name in scores.datasets]]
     for method, column in zip(scores.methods, means.T, strict=True):
         if (rank := cells[method]).text != MISSING:
-            cells[method] = Cell(number(column.mean(), results.metric(metric).digits), f"({rank})", rank.bold)
+            cells[method] = Cell(metric_value(results.metric(metric), column.mean()), f"({rank})", rank.bold)
     return cells

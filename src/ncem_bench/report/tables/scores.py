@@ -12,7 +12,7 @@ from ncem_bench.report.markup import MISSING, Cell, Row, Table, counted, marked,
 from ncem_bench.report.results import Results
 from ncem_bench.report.tables import notes
 from ncem_bench.report.within_datasets import mean_and_std
-from ncem_bench.stats.significance import TIE_TOLERANCE, Floats
+from ncem_bench.stats.significance import TIE_TOLERANCE, Floats, rounding_error
 
 
 def mean_tables(comparison: Comparison) -> Iterator[Table]:
@@ -24,14 +24,16 @@ def mean_cell(metric: Metric, values: Floats, outcome: str = "", best: bool = Fa
     mean, std = mean_and_std(values)
     if math.isnan(mean):
         return Cell(MISSING)
-    spread = "" if math.isnan(std) else f"± {number(std, metric.digits)}"
-    return replace(marked(number(mean, metric.digits), outcome, spread), bold=best)
+    digits = metric.digits_for(max(abs(mean), np.nan_to_num(std)))
+    spread = "" if math.isnan(std) else f"± {number(std, digits)}"
+    return replace(marked(number(mean, digits), outcome, spread), bold=best)
 
 
 def best_of(metric: Metric, scores: dict[str, Floats]) -> list[str]:
     """The methods that share the best mean. One with a missing score has no mean."""
     gains = {name: metric.gain(each.mean()) for name, each in scores.items() if not np.isnan(each).any()}
-    return [name for name, gain in gains.items() if gain >= max(gains.values()) - TIE_TOLERANCE]
+    tolerance = rounding_error(list(gains.values()))
+    return [name for name, gain in gains.items() if gain >= max(gains.values()) - tolerance]
 
 
 def rank_table(results: Results) -> Table:

@@ -60,7 +60,7 @@ def bayes_tables(comparison: Comparison) -> Iterator[Table]:
         if opponent != subject
     ]
     footer: list[Row] = [
-        ["Counts as no difference", *(f"± {results.rope(metric):g}" for metric in results.metrics)]
+        ["Counts as no difference", *(str(results.rope(metric)) for metric in results.metrics)]
     ]
     note = (
         f"The probabilities that {results.title(subject)} is better / practically equivalent / worse, from the "

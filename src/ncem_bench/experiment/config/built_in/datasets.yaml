@@ -1,5 +1,5 @@
 # The built-in data sets. Yours go into config/datasets.yaml in the same way: see docs/add-a-dataset.md.
-# docs/data.md describes every key. All have `duplicates: keep`, as their published figures do.
+# docs/data.md describes every key. All have `duplicates: keep` and `row_order: none`, as their published figures do.
 dataset_definitions:
   scene:
     url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/scene/scene.arff
@@ -8,6 +8,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/scene/scene.xml
       sha256: 55d8b247b949ad5c52e5a73d8c6775ec6e5469ce9682465b45b333b68ee4bcc5
     duplicates: keep
+    row_order: none
     credit: Boutell, Luo, Shen, Brown, Pattern Recognition 37(9), 2004
 
   emotions:
@@ -17,6 +18,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/emotions/emotions.xml
       sha256: dbce8e6ccbbb2fcbfd9e9edbb230d7ed12692c6e13f59fdbc0161fa9b6cf2dc0
     duplicates: keep
+    row_order: none
     credit: Trohidis, Tsoumakas, Kalliris, Vlahavas, ISMIR 2008
 
   yeast:
@@ -26,6 +28,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/yeast/yeast.xml
       sha256: c3056cc26444b5158b1588d1b73bec9c45429e10f0957ad085903423cb81f247
     duplicates: keep
+    row_order: none
     credit: Elisseeff, Weston, NIPS 2001
 
   medical:
@@ -35,6 +38,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/medical/medical.xml
       sha256: 51fa9d5c09e48caff3f0a0c75db1c9aa85944f8e35451f3ad8bd56fc422286ce
     duplicates: keep
+    row_order: none
     credit: Pestian et al., BioNLP 2007
 
   enron:
@@ -44,6 +48,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/enron/enron.xml
       sha256: ed40c92d7f613eed51714912cab10dddc4ce456262137d8fef230d44c7f4457b
     duplicates: keep
+    row_order: none
     credit: UC Berkeley Enron Email Analysis Project; Klimt, Yang, ECML 2004
 
   # An .rda file is tried before an archive, so these five usually come from their `fallback`.
@@ -59,6 +64,7 @@ dataset_definitions:
     binarize: true
     family: rcv1
     duplicates: keep
+    row_order: none
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   rcv1subset2: &rcv1subset2
@@ -73,6 +79,7 @@ dataset_definitions:
     binarize: true
     family: rcv1
     duplicates: keep
+    row_order: none
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   rcv1subset3: &rcv1subset3
@@ -87,6 +94,7 @@ dataset_definitions:
     binarize: true
     family: rcv1
     duplicates: keep
+    row_order: none
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   rcv1subset4: &rcv1subset4
@@ -101,6 +109,7 @@ dataset_definitions:
     binarize: true
     family: rcv1
     duplicates: keep
+    row_order: none
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   rcv1subset5: &rcv1subset5
@@ -115,6 +124,7 @@ dataset_definitions:
     binarize: true
     family: rcv1
     duplicates: keep
+    row_order: none
     credit: Lewis, Yang, Rose, Li, JMLR 5, 2004
 
   bibtex:
@@ -124,6 +134,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex.xml
       sha256: 08fe20013c1e75dcf1888c185f5187c95e76495b8518ce289b4d3afce38d1232
     duplicates: keep
+    row_order: none
     credit: Katakis, Tsoumakas, Vlahavas, ECML/PKDD Discovery Challenge 2008
 
   corel5k:
@@ -133,6 +144,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/corel5k/Corel5k.xml
       sha256: 54ef6a6ccb7ca9b77524052b34b306d5d501661a5609b9d1cc7085b2b597679d
     duplicates: keep
+    row_order: none
     credit: Duygulu, Barnard, de Freitas, Forsyth, ECCV 2002
 
   corel16k001:
@@ -143,6 +155,7 @@ dataset_definitions:
       sha256: 98dd73595b67dff0681c9af9993e251de40ba414b4c0792821bd5b51022f38bf
     family: corel16k
     duplicates: keep
+    row_order: none
     credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
 
   corel16k002:
@@ -153,6 +166,7 @@ dataset_definitions:
       sha256: 552c8a23f6a9c7206a7207df120313779631c54f898e7ef476a66ebb2c912472
     family: corel16k
     duplicates: keep
+    row_order: none
     credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
 
   corel16k003:
@@ -163,6 +177,7 @@ dataset_definitions:
       sha256: a2cf73fd1a43c3bc92551fb0ad06ca611b58e955d20261a0968a0ae92d7d8fdc
     family: corel16k
     duplicates: keep
+    row_order: none
     credit: Barnard, Duygulu, de Freitas, Forsyth, Blei, Jordan, JMLR 3, 2003
 
   # Mulan's five rcv1 files are corrupt: see docs/rcv1.md. These are the same downloads, put right.
@@ -207,6 +222,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/birds/birds.xml
       sha256: 0f4ea547b2b3d538c8402662daf689e0d4520cc8b4f5ba113c2e7c01700f010f
     duplicates: keep
+    row_order: none
     credit: Briggs et al., MLSP 2013
 
   cal500:
@@ -216,6 +232,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/cal500/cal500.xml
       sha256: 877e128531268d7661faa3e44f7bb43cbcda829c0895e49879168775b192728c
     duplicates: keep
+    row_order: none
     credit: Turnbull, Barrington, Torres, Lanckriet, IEEE TASLP 16(2), 2008
 
   flags:
@@ -225,6 +242,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/flags/flags.xml
       sha256: 7c9ed21a91b716b91f811323e20ee5a260ea2da62a5edcfeb1b91ec855a48f17
     duplicates: keep
+    row_order: none
     credit: Goncalves, Plastino, Freitas, ICTAI 2013
 
   foodtruck:
@@ -234,30 +252,35 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/foodtruck/foodtruck.xml
       sha256: a018e2a20480ef0c90c588ecc0bc4912f272a091fc26b00482377338e48b0c0d
     duplicates: keep
+    row_order: none
     credit: Rivolli, Parker, de Carvalho, EPIA 2017
 
   slashdot:
     url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/data/slashdot.rda
     sha256: e0a45893e58646306504ac5e767391e7a466991abacbdeb368150f283abe8df0
     duplicates: keep
+    row_order: none
     credit: Read, Pfahringer, Holmes, Frank, Machine Learning 85, 2011
 
   langlog:
     url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/data/langlog.rda
     sha256: 5eda4f98a454749f15fa6a196a962a4850ef460b162f867d1f6c3908db3c9e62
     duplicates: keep
+    row_order: none
     credit: Read, PhD thesis, Waikato, 2010
 
   ohsumed:
     url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/additional-data/ohsumed.rda
     sha256: 5cc43e853635eac5aad6371310710e60aa126c24c46ef19946e90797dd8886f6
     duplicates: keep
+    row_order: none
     credit: Joachims, ECML 1998
 
   stackex-chess:
     url: https://raw.githubusercontent.com/fcharte/mldr.datasets/1d02ce80e19a789a23228383be4fbf1e9f46ee7f/data/stackex_chess.rda
     sha256: 4bce3c3c8f7999ab426c6854d385d8385d4cdf7fe3d259a04e1dc7d78d477e0b
     duplicates: keep
+    row_order: none
     credit: Charte, Rivera, del Jesus, Herrera, EUROCON 2015
 
   # With imperfect labels. Here an empty cell is an assay without a result.
@@ -269,6 +292,7 @@ dataset_definitions:
     text: [smiles]
     top_features: 3000
     duplicates: keep
+    row_order: none
     credit: Tox21 Data Challenge, 2014; Wu et al., MoleculeNet, 2018
 
   yeastbp:
@@ -280,6 +304,7 @@ dataset_definitions:
     # The features are a square matrix, whose rows are the proteins, as in the code that comes with this copy.
     transposed: [target, partial_labels]
     duplicates: keep
+    row_order: none
     credit: Yu et al., ICDM 2018
 
   # With the split that Mulan publishes.
@@ -294,6 +319,7 @@ dataset_definitions:
       sha256: 08fe20013c1e75dcf1888c185f5187c95e76495b8518ce289b4d3afce38d1232
     family: bibtex
     duplicates: keep
+    row_order: none
     credit: Katakis, Tsoumakas, Vlahavas, ECML/PKDD Discovery Challenge 2008
 
   delicious-official:
@@ -306,6 +332,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/delicious/delicious.xml
       sha256: 4e0c0f93c7d86a39b9fca4aaefaa00e9428f2c80277732dfbf03ca48e2c14da2
     duplicates: keep
+    row_order: none
     credit: Tsoumakas, Katakis, Vlahavas, MMD 2008
 
   tmc2007-official:
@@ -318,6 +345,7 @@ dataset_definitions:
       url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/tmc2007/tmc2007-500.xml
       sha256: cb6a67c8ae72fd9b47d89f77aa5b7f6cafb4ba9c20b1124c65a95a3f2caec38d
     duplicates: keep
+    row_order: none
     credit: Srivastava, Zane-Ulman, IEEE Aerospace 2005
 
   birds-official:
@@ -331,6 +359,7 @@ dataset_definitions:
       sha256: 0f4ea547b2b3d538c8402662daf689e0d4520cc8b4f5ba113c2e7c01700f010f
     family: birds
     duplicates: keep
+    row_order: none
     credit: Briggs et al., MLSP 2013
 
   # The demo sets need no download.
@@ -338,16 +367,19 @@ dataset_definitions:
     generator: digits-segments
     title: Handwritten digits, labelled with their seven display segments
     duplicates: keep
+    row_order: none
     credit: Alpaydin, Kaynak, UCI Optical Recognition of Handwritten Digits, 1998, as shipped with scikit-learn
 
   synthetic-sparse:
     generator: synthetic-sparse
     duplicates: keep
+    row_order: none
     title: Synthetic documents with a label hierarchy
 
   synthetic-dense:
     generator: synthetic-dense
     duplicates: keep
+    row_order: none
     title: Synthetic measurements whose labels share hidden causes
 
   digits-halves:
@@ -355,6 +387,7 @@ dataset_definitions:
     targets: {last: 32}
     title: The lower half of a handwritten digit, from its upper half
     duplicates: keep
+    row_order: none
     credit: Alpaydin, Kaynak, UCI Optical Recognition of Handwritten Digits, 1998, as shipped with scikit-learn
 
   # Continuous targets: see regression.yaml. The paper under `credit` names each one's source.
@@ -363,6 +396,7 @@ dataset_definitions:
     sha256: 08f0e2757b2a7635136ac58ea76c4e801ffeb0a81116b29e6ac169228c8aa132
     targets: {last: 6}
     duplicates: keep
+    row_order: none
     credit: &targets Spyromitros-Xioufis, Tsoumakas, Groves, Vlahavas, Machine Learning 104, 2016
 
   atp1d:
@@ -371,6 +405,7 @@ dataset_definitions:
     targets: {last: 6}
     family: atp
     duplicates: keep
+    row_order: none
     credit: *targets
 
   atp7d:
@@ -387,6 +422,7 @@ dataset_definitions:
       "'aUSminp4'l2": numeric
     family: atp
     duplicates: keep
+    row_order: none
     credit: *targets
 
   edm:
@@ -394,6 +430,7 @@ dataset_definitions:
     sha256: 37777374030f592a53cbcf597ae0aa6105238a1c696dd04ccb229be982f6bc5b
     targets: {last: 2}
     duplicates: keep
+    row_order: none
     credit: *targets
 
   enb:
@@ -401,6 +438,7 @@ dataset_definitions:
     sha256: 8277d9094ccda6da2cd1c2b79c90ca201fa3695e75aca173ffc43138dcab0071
     targets: {last: 2}
     duplicates: keep
+    row_order: none
     credit: *targets
 
   jura:
@@ -408,6 +446,7 @@ dataset_definitions:
     sha256: 78ce7655f49073e3622ef7ba25657b3900a2b279ba3d48cb82e353e56bac3d2a
     targets: {last: 3}
     duplicates: keep
+    row_order: none
     credit: *targets
 
   oes10:
@@ -416,6 +455,7 @@ dataset_definitions:
     targets: {last: 16}
     family: oes
     duplicates: keep
+    row_order: none
     credit: *targets
 
   oes97:
@@ -424,6 +464,7 @@ dataset_definitions:
     targets: {last: 16}
     family: oes
     duplicates: keep
+    row_order: none
     credit: *targets
 
   osales:
@@ -431,6 +472,7 @@ dataset_definitions:
     sha256: c9c656c7e0131ad1c3f427cea7828f2ed315ec80da6d6f43c05b40b87257efe5
     targets: {last: 12}
     duplicates: keep
+    row_order: none
     credit: *targets
 
   scpf:
@@ -438,6 +480,7 @@ dataset_definitions:
     sha256: f7d3c7b134c0e5ddff56a7900371cb44328f9b7f550203c4a556929203ea81e9
     targets: {last: 3}
     duplicates: keep
+    row_order: none
     credit: *targets
 
   sf1:
@@ -446,6 +489,7 @@ dataset_definitions:
     targets: {last: 3}
     family: sf
     duplicates: keep
+    row_order: none
     credit: *targets
 
   sf2:
@@ -454,6 +498,7 @@ dataset_definitions:
     targets: {last: 3}
     family: sf
     duplicates: keep
+    row_order: none
     credit: *targets
 
   slump:
@@ -461,6 +506,7 @@ dataset_definitions:
     sha256: 3a9a9eba416b06c7668153b44073a0e165afbfc9e526d53b174e5f97a707ca6c
     targets: {last: 3}
     duplicates: keep
+    row_order: none
     credit: *targets
 
   wq:
@@ -468,4 +514,5 @@ dataset_definitions:
     sha256: 4a0906b4a51bf52c986790ddaf261ba51faa3da9cffe823badabd88d38d252fe
     targets: {last: 14}
     duplicates: keep
+    row_order: none
     credit: *targets

@@ -10,7 +10,6 @@ methods: [ecc, lead, lift, crbm, nnet, ncem]
 
 metrics: [ranking_loss, coverage, average_precision, micro_f1, micro_f1_at_half]
 alpha: 0.05
-rope: 0.01
 tune_for: average_precision
 decide_for: listed
 
