@@ -7,4 +7,4 @@ datasets: [jura, enb, wq, edm, atp1d, oes97, slump, scpf, andro, atp7d, oes10, o
 development_datasets: [jura, enb, wq, edm, atp1d, oes97, slump, scpf]
 methods:
   [regression-blend, gaussian-exact, gaussian-ncem, single-target, stacking, regressor-chains, extra-trees, linear]
-metrics: [arrmse, energy_score]
+metrics: [arrmse, arrmse_mulan, energy_score, interval_coverage, interval_width]

@@ -34,8 +34,8 @@ def largest_error(Y, predictions):
 """
 METHODS = {
     "plain": {"estimator": "sklearn.linear_model.LinearRegression"},
-    "each": {"estimator": "sklearn.linear_model.BayesianRidge"},
-    "wide": {"estimator": "theirs.Wide"},
+    "each": {"estimator": "sklearn.linear_model.BayesianRidge", "scale_targets": True},
+    "wide": {"estimator": "theirs.Wide", "scale_targets": True},
     "near": {"estimator": "sklearn.neighbors.KNeighborsRegressor", "search": {"n_neighbors": [1, 8]}},
     "mix": {"blend": ["plain", "near"]},
 }
@@ -71,14 +71,14 @@ def study(tmp_path_factory):
     return project
 
 
-def test_predictions_are_scikit_learns_in_the_users_units_and_arrmse_is_mulans(study):
+def test_predictions_are_scikit_learns_in_the_users_units_and_arrmse_mulan_is_mulans(study):
     table, folds = make_table(), study.table("folds").set_index(["method", "fold"])
     found = load_predictions(study.folder / "results/mine", "table", "plain", 1)
     train, test = table.drop(index=found.rows), table.loc[found.rows]
     expected = LinearRegression().fit(train[[*"abcd"]], train[TARGETS]).predict(test[[*"abcd"]])
     np.testing.assert_allclose((found.scores - expected) / table[TARGETS].std().to_numpy(), 0, atol=1e-5)
     errors, deviations = test[TARGETS] - found.scores, test[TARGETS] - train[TARGETS].mean()
-    assert folds.arrmse["plain", 1] == pytest.approx(
+    assert folds.arrmse_mulan["plain", 1] == pytest.approx(
         np.sqrt((errors**2).sum() / (deviations**2).sum()).mean()
     )
     assert folds.largest["plain", 1] == pytest.approx(errors.abs().max().max())
@@ -95,7 +95,7 @@ def test_predictions_are_scikit_learns_in_the_users_units_and_arrmse_is_mulans(s
 def test_every_method_has_a_distribution_and_gains_from_known_targets(study):
     means = study.table("folds").groupby("method")[["arrmse", "energy_score"]].mean()
     assert (
-        means.arrmse["wide"] == means.arrmse["plain"]
+        means.arrmse["wide"] == pytest.approx(means.arrmse["plain"])
         and means.energy_score["wide"] > 1.5 * means.energy_score["plain"]
     )
     assert means.arrmse["mix"] < (2 * means.arrmse["plain"] + means.arrmse["near"]) / 3
@@ -116,7 +116,7 @@ def test_noise_scores_no_better_than_the_mean_and_test_targets_reach_nothing(tmp
     table[TARGETS] = np.random.default_rng(1).standard_t(5, (300, 3))
     for _ in range(2):
         table.to_csv(tmp_path / "my data.csv", index=False)
-        assert project.run().folds.groupby("method").arrmse.mean().min() > 0.99
+        assert project.run().folds.groupby("method").arrmse_mulan.mean().min() > 0.99
         found.append(load_predictions(tmp_path / "results/mine", "table", "mix", 0))
         table.loc[found[0].rows, TARGETS] *= -1.1
     np.testing.assert_array_equal(found[0].scores, found[1].scores)
@@ -159,7 +159,9 @@ def test_a_saved_model_predicts_intervals_and_is_evaluated(tmp_path):
     project.ncem("train", "--config", "my config.yaml", "-o", "m.ncem")
     project.ncem("predict", "m.ncem", "new.csv", "--intervals", "0.8", "-o", "out.csv")
     out = pd.read_csv(tmp_path / "out.csv")
-    assert list(out) == [name + ending for ending in ("", "_low", "_high") for name in TARGETS]
+    assert list(out) == [name + ending for ending in ("", "_low", "_high") for name in TARGETS] + [
+        "out_of_range"
+    ]
     np.testing.assert_allclose(
         out[TARGETS], load_model(tmp_path / "m.ncem", trust=True).predict(new[[*"abcd"]].to_numpy())
     )
@@ -173,7 +175,7 @@ def test_a_saved_model_predicts_intervals_and_is_evaluated(tmp_path):
     project.ncem("evaluate", "m.ncem", "new.csv", "-o", "quality.csv")
     quality = pd.read_csv(tmp_path / "quality.csv", index_col="metric").value
     errors, deviations = out[TARGETS] - new[TARGETS], new[TARGETS] - make_table()[TARGETS].mean()
-    assert quality["arrmse"] == pytest.approx(np.sqrt((errors**2).sum() / (deviations**2).sum()).mean())
+    assert quality["arrmse_mulan"] == pytest.approx(np.sqrt((errors**2).sum() / (deviations**2).sum()).mean())
     assert quality["mae[y2]"] == pytest.approx(errors.y2.abs().mean()) and 0.2 < quality["energy_score"] < 0.5
 
 

@@ -86,3 +86,28 @@ def test_a_row_far_outside_the_training_data_is_marked_and_gets_no_interval(tmp_
     assert out.out_of_range.fillna("").tolist() == ["", "", "dose", "dose", "dose"]
     assert out.y_low.isna().tolist() == out.y_high.isna().tolist() == [False, False, True, True, True]
     assert "3 of the 5 rows lie far outside" in said
+
+
+def test_a_rare_target_does_not_reverse_a_comparison(tmp_path):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(320, 3))
+    rare = np.isin(np.arange(320), [5, 200]) * 1.0
+    table = pd.DataFrame(
+        np.c_[features, features[:, :2] + 0.3 * rng.normal(size=(320, 2)), rare, np.zeros(320)]
+    )
+    table.add_prefix("c").to_csv(tmp_path / "rare.csv", index=False)
+    methods = {
+        "least-squares": {"estimator": "sklearn.linear_model.LinearRegression"},
+        "median": {"estimator": "sklearn.linear_model.QuantileRegressor", "params": {"alpha": 0.3}},
+    }
+    project = Project(tmp_path, folds=10, methods=list(methods), method_definitions=methods)
+    project.config["dataset_definitions"] = {"table": {"path": "rare.csv", "targets": {"last": 4}}}
+    results = project.run()
+    means = results.folds.groupby("method")[["rmse", "arrmse", "arrmse_mulan"]].mean()
+    assert means.idxmin().to_dict() == {
+        "rmse": "least-squares",
+        "arrmse": "least-squares",
+        "arrmse_mulan": "median",
+    }
+    table = next(table for table in load_report(results.folder).tables if table.name == "arrmse")
+    assert "constant in a fold's training rows is left out" in table.note

@@ -55,10 +55,17 @@ def test_score_metrics(case):
     )
 
 
-NEED_TRAINING_ROWS = {"psp_at_k", "arrmse", "energy_score"}
+TAKE_OTHER_ARGUMENTS = {
+    "psp_at_k",
+    "arrmse",
+    "arrmse_mulan",
+    "energy_score",
+    "interval_coverage",
+    "interval_width",
+}
 
 
-@pytest.mark.parametrize("name", sorted(set(metrics.__all__) - {"unranked_rows", *NEED_TRAINING_ROWS}))
+@pytest.mark.parametrize("name", sorted(set(metrics.__all__) - {"unranked_rows", *TAKE_OTHER_ARGUMENTS}))
 def test_a_missing_label_counts_as_if_it_were_not_there(case, name):
     Y, scores = case
     decisions = name.endswith(("f1", "accuracy")) or name in ("hamming_loss", "jaccard")

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics as theirs
 
-from ncem_bench.metrics import arrmse, energy_score, mae, r2, rmse
+from ncem_bench.metrics import arrmse, arrmse_mulan, energy_score, mae, r2, rmse
 
 RNG = np.random.default_rng(0)
 Y, TRAIN = (RNG.normal([0, 50, 1e6], [1, 10, 1e3], (rows, 3)) for rows in (30, 80))
@@ -28,7 +28,9 @@ def test_each_is_the_mean_over_targets_of_its_known_rows(missing):
     ratios = [
         sum((y - p) ** 2) / sum((y - mean) ** 2) for (y, p), mean in zip(columns, TRAIN.mean(0), strict=True)
     ]
-    assert arrmse(given, PREDICTIONS, TRAIN) == pytest.approx(np.sqrt(ratios).mean())
+    assert arrmse_mulan(given, PREDICTIONS, TRAIN) == pytest.approx(np.sqrt(ratios).mean())
+    errors = [theirs.root_mean_squared_error(*pair) for pair in columns]
+    assert arrmse(given, PREDICTIONS, TRAIN) == pytest.approx(np.mean(errors / TRAIN.std(0)))
 
 
 def test_a_constant_target_is_left_out_of_the_relative_metrics():

@@ -17,6 +17,7 @@ from toy import make_documents, make_problem
 
 from ncem_bench import load_dataset
 from ncem_bench.data.dataset import Dataset
+from ncem_bench.experiment.config.built_ins import default_config
 from ncem_bench.experiment.config.estimators import build_estimator, describe_value
 from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.fitting.record import Record
@@ -27,9 +28,9 @@ from ncem_bench.model_selection.objective import objective_of
 from ncem_bench.tasks import TASKS
 
 FOLDER = Path(__file__).with_name("scores")
-CONFIG = load_config({})
+CONFIG = default_config()
 METHODS = list(CONFIG["method_definitions"])
-_CONFIGS = {name: load_config({}, task) for name, task in TASKS.items()}
+_CONFIGS = {name: load_config({"name": "replay"}, task) for name, task in TASKS.items()}
 _BLENDED = {"classification": ("br-logistic", "kernel-ridge"), "regression": ("linear", "extra-trees")}
 _BLENDED_FOR = {"classification": "brier", "regression": "arrmse"}
 # Rounding on another processor moves a score by up to a third of this for NNet, and far less for the others.
@@ -54,7 +55,7 @@ def _resolved(name):
 
 
 def identity_of(name):
-    return identify(CONFIG, name, _resolved(name)).identity
+    return identify(_CONFIGS[_task_of(name)], name, _resolved(name)).identity
 
 
 def defaults_of(name):

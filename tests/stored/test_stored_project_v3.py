@@ -42,21 +42,33 @@ def test_its_results_open_whole(name, dataset):
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_running_it_again_trains_nothing_once_its_regressor_is_told_to_scale(name, tmp_path):
-    project = project_of(name, tmp_path)
-    assert "0 disagree" in project.ncem("verify", f"results/{name}", "--sample", "4")
-    if name == "targets":
-        project.config["method_definitions"]["lasso"]["scale_targets"] = True
+def test_it_can_be_verified(name, tmp_path):
+    assert "4 agree, 0 disagree" in project_of(name, tmp_path).ncem(
+        "verify", f"results/{name}", "--sample", "4"
+    )
+
+
+def test_running_the_classification_again_trains_nothing(tmp_path):
+    project = project_of("labels", tmp_path)
     assert project.trained_by() == set()
     for table in ("folds", "conditions"):
-        then = read_table(OLD / "results" / name / f"{table}.csv")
-        now, then = (rows.sort_values("record_id", ignore_index=True) for rows in (project.table(table), then))
+        then = read_table(OLD / f"results/labels/{table}.csv")
+        now, then = (
+            rows.sort_values("record_id", ignore_index=True) for rows in (project.table(table), then)
+        )
         pd.testing.assert_frame_equal(now[then.columns], then, check_dtype=False)
 
 
-def test_just_the_regressor_that_now_gets_other_units_is_trained_again(tmp_path):
-    trained = {method.partition("_")[0] for _, method in project_of("targets", tmp_path).trained_by()}
-    assert trained == {"lasso", "mix"}
+def test_its_arrmse_opens_as_mulans_and_the_fits_that_were_tuned_for_it_are_made_again(tmp_path):
+    then, opened = read_table(OLD / "results/targets/folds.csv"), load_results(OLD / "results/targets")
+    assert opened.folds.arrmse_mulan.tolist() == then.arrmse.tolist()
+    assert "arrmse" not in {*opened.folds, *opened.conditions, *opened.summary.metric}
+    project = project_of("targets", tmp_path)
+    project.config["method_definitions"]["lasso"]["scale_targets"] = True
+    now = project.run().folds
+    assert not set(now.fit_key) & set(then.fit_key)
+    is_lasso = then.method == "lasso"
+    np.testing.assert_allclose(now.arrmse_mulan[is_lasso], then.arrmse[is_lasso])
 
 
 @pytest.mark.parametrize(

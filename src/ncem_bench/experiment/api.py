@@ -30,6 +30,7 @@ from ncem_bench.importing import OBJECTS_VARIABLE, REGISTERED_PATH, registered_o
 from ncem_bench.own_code import fresh_imports
 from ncem_bench.report.compare import load_comparison
 from ncem_bench.report.files import read_table
+from ncem_bench.report.provenance import with_current_names
 from ncem_bench.report.results import KEY
 from ncem_bench.report.writing import as_written
 
@@ -49,8 +50,11 @@ class ExperimentResults:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._comparison = folder.resolve(), load_comparison(folder)
-        self.folds, status = read_table(folder / "folds.csv"), folder / "status.csv"
-        self.conditions = read_table(path) if (path := folder / "conditions.csv").exists() else pd.DataFrame()
+        provenance, status = self._comparison.results.provenance, folder / "status.csv"
+        self.folds, self.conditions = (
+            with_current_names(read_table(path), provenance) if path.exists() else pd.DataFrame()
+            for path in (folder / "folds.csv", folder / "conditions.csv")
+        )
         # A reference lists only the fits that did not finish, and old folders list none.
         done = self._comparison.results.folds[KEY].assign(status="done", message="", log="")
         listed = [read_table(status)] if status.exists() else []

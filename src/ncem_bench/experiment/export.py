@@ -74,7 +74,9 @@ def export(experiment: str, output: Path, file_format: str, raw: bool = False) -
                 (plan, rows) for plan, each in zip(repeats, folds, strict=True) for rows in each
             ):
                 view = View.of(data, rows, plan.preprocessing, plan.split["seed"], labelling)
-                tables += _split_tables(plan, data, view.rows, config["validation_rows"])
+                tables += _split_tables(
+                    plan, data, view.rows, view.rows_to_validate(config["validation_rows"])
+                )
                 for stem, chosen in _files(plan, data, view, raw):
                     path = place / f"repeat-{plan.repeat}" / f"fold-{rows.fold}" / f"{stem}.{file_format}"
                     with atomic_path(path) as partial:

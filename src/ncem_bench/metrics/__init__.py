@@ -14,12 +14,22 @@ from ncem_bench.metrics.decisions import (
 )
 from ncem_bench.metrics.probabilities import brier, calibration_error, log_loss
 from ncem_bench.metrics.ranking import average_precision, coverage, one_error, ranking_loss, unranked_rows
-from ncem_bench.metrics.regression import arrmse, energy_score, mae, r2, rmse
+from ncem_bench.metrics.regression import (
+    arrmse,
+    arrmse_mulan,
+    energy_score,
+    interval_coverage,
+    interval_width,
+    mae,
+    r2,
+    rmse,
+)
 from ncem_bench.metrics.scores import macro_auc, macro_aupr, micro_auc, micro_aupr, pooled_aupr
 from ncem_bench.metrics.top_k import ndcg_at_k, precision_at_k, psp_at_k, recall_at_k
 
 __all__ = [
     "arrmse",
+    "arrmse_mulan",
     "average_precision",
     "brier",
     "calibration_error",
@@ -27,6 +37,8 @@ __all__ = [
     "energy_score",
     "example_f1",
     "hamming_loss",
+    "interval_coverage",
+    "interval_width",
     "jaccard",
     "log_loss",
     "macro_auc",

@@ -22,7 +22,7 @@ class Metric(NamedTuple):
 
     title: str
     higher_is_better: bool
-    takes: Literal["scores", "probabilities", "labels", "predictions", "samples"]
+    takes: Literal["scores", "probabilities", "labels", "predictions", "samples", "intervals"]
     function: Function
     digits: int = 3
     note: str = ""
@@ -36,7 +36,7 @@ class Metric(NamedTuple):
     @property
     def may_be_unavailable(self) -> bool:
         """Whether a method can lack what it takes."""
-        return self.takes in ("probabilities", "samples")
+        return self.takes in ("probabilities", "samples", "intervals")
 
     def digits_for(self, value: float) -> int:
         """The decimals that show three digits of a value with units."""
@@ -101,6 +101,9 @@ METRICS |= {
 
 REGRESSION_METRICS = {
     "arrmse": Metric("aRRMSE", False, "predictions", regression.arrmse, needs_training_labels=True),
+    "arrmse_mulan": Metric(
+        "aRRMSE (Mulan)", False, "predictions", regression.arrmse_mulan, needs_training_labels=True
+    ),
     "rmse": Metric("RMSE", False, "predictions", regression.rmse, has_units=True),
     "mae": Metric("MAE", False, "predictions", regression.mae, has_units=True),
     "r2": Metric("R²", True, "predictions", regression.r2),
@@ -110,7 +113,17 @@ REGRESSION_METRICS = {
         row_mean=True,
         needs_training_labels=True,
     ),
+    "interval_coverage": Metric(
+        *("Coverage of the 90% interval", True, "intervals", regression.interval_coverage),
+        note="The aim is 0.9. More is ranked higher, but may only mean a wider interval.",
+    ),
+    "interval_width": Metric(
+        *("Width of the 90% interval", False, "intervals", regression.interval_width),
+        note="In standard deviations of the training rows.",
+        needs_training_labels=True,
+    ),
 }
+INTERVAL_COVERAGE = 0.9
 
 # These are named as in precision_at_5, and get a column where a config lists them.
 _AT_K = {

@@ -67,8 +67,30 @@ def r2(Y: Any, predictions: Any) -> float:
 
 
 def arrmse(Y: Any, predictions: Any, Y_train: Any) -> float:
-    """Each target's RMSE over that of its training mean, as in Mulan (Spyromitros-Xioufis et al., 2016)."""
+    """Each target's RMSE over its training deviation. A target that is constant in training is left out."""
+    return _over_targets(_ratio(by_target(Y, predictions)[:, 1], column_deviations(as_matrix(Y_train))))
+
+
+def arrmse_mulan(Y: Any, predictions: Any, Y_train: Any) -> float:
+    """Each target's RMSE over that of its training mean, as in Mulan (Spyromitros-Xioufis et al., 2016).
+
+    A target that is nearly constant in Y makes that denominator tiny, and then decides the result.
+    """
     return _over_targets(np.sqrt(_relative_squared_error(Y, predictions, column_means(as_matrix(Y_train)))))
+
+
+def interval_coverage(Y: Any, intervals: Any) -> float:
+    """The share of values inside their interval, of rows x (lower, upper) x targets. NaN is no interval."""
+    Y, (lower, upper) = as_matrix(Y), np.moveaxis(np.asarray(intervals, float), 1, 0)
+    is_inside = (lower <= Y) & (upper >= Y)
+    return _over_targets(column_means(np.where(np.isnan(Y + lower), np.nan, is_inside)))
+
+
+def interval_width(Y: Any, intervals: Any, Y_train: Any) -> float:
+    """The intervals' mean width, in standard deviations of the training rows."""
+    lower, upper = np.moveaxis(np.asarray(intervals, float), 1, 0)
+    widths = column_means(np.where(np.isnan(as_matrix(Y)), np.nan, upper - lower))
+    return _over_targets(_ratio(widths, column_deviations(as_matrix(Y_train))))
 
 
 def energy_score(Y: Any, samples: Any, Y_train: Any) -> float:

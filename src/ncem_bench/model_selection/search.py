@@ -103,7 +103,8 @@ class Search:
                 raise ValueError(
                     f"{type(model).__name__} gives no probabilities, so it cannot be tuned for {name}."
                 )
-            return fitted if keeps_fits else None, scores_of(fitted, split.validation_X)
+            is_needed = keeps_fits or getattr(fitted, "can_sample", False)
+            return fitted if is_needed else None, scores_of(fitted, split.validation_X)
 
         candidates, objective = self._candidates(seed), objective_of(self.tune_for, Y[trained])
         if hasattr(self.estimator, "automatic_settings"):
@@ -130,12 +131,17 @@ class Search:
             found.scores[0],
             found.failures,
         )
+        self.validation_spreads_ = None
         if keeps_fits and found.models:
+            self.validation_spreads_ = self._spreads(found.models, X, splits)
             return self._keep(found.best, found.models)
-        errors = []
+        errors: list[Exception] = []
         for settings, self.validation_scores_ in zip(found.settings, found.scores, strict=True):
             try:
-                return self._refit(X, Y, judged, groups, trained, splits, settings, seed)
+                self._refit(X, Y, judged, groups, trained, splits, settings, seed)
+                if not errors:  # Only the best candidate's fits were kept.
+                    self.validation_spreads_ = self._spreads(found.models, X, splits)
+                return self
             except Exception as error:
                 errors.append(error)
                 self.failures_.append(describe_failure(settings, error))
@@ -159,6 +165,10 @@ class Search:
         return self._refit(
             X, Y, judged, groups, *self._rows(Y, seed, groups, validation, times), settings, seed
         )
+
+    def _spreads(self, fits: list[Any], X: Matrix, splits: list[Split]) -> np.ndarray | None:
+        """How widely the fit on each split expects its validation rows to scatter, if it can say."""
+        return None
 
     def _new_estimator(self) -> Any:
         """One that has a `missing_labels` of its own, as `TorchClassifier` does, is told ours."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from ncem_bench.errors import InputError
 from ncem_bench.metrics.registry import is_built_in, metric_named
 from ncem_bench.report.design import Design
 from ncem_bench.report.files import read_table
-from ncem_bench.report.provenance import conditions_in, read_provenance
+from ncem_bench.report.provenance import conditions_in, read_provenance, with_current_names
 from ncem_bench.report.results import KEY, Results
 
 FINISHED = ("done", "reused")
@@ -29,9 +30,10 @@ def load_results(folder: Path) -> Results:
     A method that lacks a fold of a data set loses its other rows there too, so that no mean covers fewer folds.
     """
     provenance = read_provenance(folder)
+    read, read_if_present = partial(_read, provenance), partial(_read_if_present, provenance)
     datasets, methods = provenance["datasets"], provenance["methods"]
     runs = {dataset: Design.of(provenance, dataset).runs for dataset in datasets}
-    status = _read_if_present(folder / "status.csv", [*KEY, "status"])
+    status = read_if_present(folder / "status.csv", [*KEY, "status"])
     unfinished = status[~status["status"].isin(FINISHED)]
     incomplete = set(_pairs(unfinished))
 
@@ -42,33 +44,31 @@ def load_results(folder: Path) -> Results:
         return table
 
     path = folder / "datasets.csv"
-    dataset_table = _in_order(
-        path, _read(path, _DATASET_COLUMNS), ["dataset"], [(name,) for name in datasets]
-    )
+    dataset_table = _in_order(path, read(path, _DATASET_COLUMNS), ["dataset"], [(name,) for name in datasets])
 
     path = folder / "folds.csv"
-    folds = _read(path, [*KEY, *provenance["metrics"], *_COUNTS, "params"])
+    folds = read(path, [*KEY, *provenance["metrics"], *_COUNTS, "params"])
     folds = _with_rule(path, complete_rows(path, folds, product(datasets, methods)), provenance)
 
     path = folder / "conditional.csv"
-    conditional = _read_if_present(path, KEY)
+    conditional = read_if_present(path, KEY)
     ran = set(_pairs(conditional))
     conditional = complete_rows(
         path, conditional, [pair for pair in product(datasets, methods) if pair in ran]
     )
 
     path = folder / "side_claims.csv"
-    variants = _read_if_present(path, [*KEY, *provenance["metrics"]])
+    variants = read_if_present(path, [*KEY, *provenance["metrics"]])
     variants = _with_rule(
         path, complete_rows(path, variants, _variant_pairs(path, variants, provenance)), provenance
     )
     path = folder / "variants.csv"
-    own = named_in_full(_read_if_present(path, [*KEY, "variant", *provenance["metrics"]]))
+    own = named_in_full(read_if_present(path, [*KEY, "variant", *provenance["metrics"]]))
     own = _with_rule(path, complete_rows(path, own, product(datasets, provenance["variants"])), provenance)
 
     path = folder / "conditions.csv"
     under = named_in_full(
-        _read_if_present(path, [*KEY, "condition", "level", *provenance["metrics"], *_COUNTS])
+        read_if_present(path, [*KEY, "condition", "level", *provenance["metrics"], *_COUNTS])
     )
     pairs = [
         (dataset, condition.applied_to(method))
@@ -79,9 +79,9 @@ def load_results(folder: Path) -> Results:
     ]
     under = _with_rule(path, complete_rows(path, under, pairs), provenance)
 
-    bootstrap = _read_if_present(folder / "bootstrap.csv", [*KEY, "metric", "units", "draws"])
-    labels = _read_if_present(folder / "labels.csv", ["dataset", "method", "label"])
-    audit = _read_if_present(folder / "audit.csv", ["dataset", "check", "severity", "detail"])
+    bootstrap = read_if_present(folder / "bootstrap.csv", [*KEY, "metric", "units", "draws"])
+    labels = read_if_present(folder / "labels.csv", ["dataset", "method", "label"])
+    audit = read_if_present(folder / "audit.csv", ["dataset", "check", "severity", "detail"])
     return Results(
         provenance,
         dataset_table,
@@ -137,8 +137,8 @@ def _with_rule(path: Path, table: pd.DataFrame, provenance: dict[str, Any]) -> p
     return table
 
 
-def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
-    table = read_table(path)
+def _read(provenance: dict[str, Any], path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    table = with_current_names(read_table(path), provenance)
     if "repeat" in columns and "repeat" not in table:
         table["repeat"] = 0
     if missing := [column for column in columns if column not in table]:
@@ -146,8 +146,8 @@ def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     return table
 
 
-def _read_if_present(path: Path, columns: Sequence[str]) -> pd.DataFrame:
-    return _read(path, columns) if path.exists() else pd.DataFrame(columns=list(columns))
+def _read_if_present(provenance: dict[str, Any], path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    return _read(provenance, path, columns) if path.exists() else pd.DataFrame(columns=list(columns))
 
 
 def _variant_pairs(path: Path, variants: pd.DataFrame, provenance: dict[str, Any]) -> list[tuple[str, str]]:

@@ -31,6 +31,7 @@ from ncem_bench.metrics.registry import metric_named
 
 FORMAT = 4
 DEFAULT_ROPE = 0.01
+RENAMED = "renamed_metrics"  # added as an earlier format is read, and never stored
 RUN_KEYS = ("created", "hardware", "versions", "code")
 _DEFAULTS: dict[str, Any] = {
     "task": "classification",
@@ -140,8 +141,28 @@ def _spell_out_earlier_defaults(old: Provenance) -> None:
     for definition in old.get("method_definitions", {}).values() if old.get("task") == "regression" else ():
         if not (definition.get("estimator") or "ncem_bench.").startswith("ncem_bench."):
             definition["scale_targets"] = True
+    if old.get("task") == "regression":
+        _rename_arrmse(old)
     if old.get("rope") == DEFAULT_ROPE and "rope" not in old.get("overlay", {}):
         old["rope"] = None
+
+
+def _rename_arrmse(old: Provenance) -> None:
+    """What was called arrmse is now arrmse_mulan. `with_current_names` does the same for the folder's tables."""
+    old[RENAMED] = names = {f"{how}arrmse": f"{how}arrmse_mulan" for how in ("", "blind_", "informed_")}
+    old["metrics"] = [names.get(name, name) for name in old["metrics"]]
+    for settings in (old["config"], *old["method_definitions"].values()):
+        if settings.get("tune_for") in list(names):
+            settings["tune_for"] = names[settings["tune_for"]]
+    if isinstance(old.get("rope"), dict):
+        old["rope"] = {names.get(name, name): width for name, width in old["rope"].items()}
+
+
+def with_current_names(table: Any, provenance: Provenance) -> Any:
+    """One of the folder's tables, with today's names for its metrics."""
+    names = provenance.get(RENAMED, {})
+    table = table.rename(columns=names)
+    return table.replace({"metric": names}) if names and "metric" in table else table
 
 
 def _from_format_1(old: Provenance) -> Provenance:

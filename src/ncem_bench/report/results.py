@@ -24,7 +24,11 @@ from ncem_bench.stats.significance import Floats, rank
 KEY = ["dataset", "method", "repeat", "fold"]
 OUR_SOURCE = "ncem-bench source"
 _MOST_NAMED = 3
-_LACKS = {"probabilities": "scores are not on a 0-to-1 scale", "samples": "there are no validation residuals"}
+_LACKS = {
+    "probabilities": "scores are not on a 0-to-1 scale",
+    "samples": "there are no validation residuals",
+    "intervals": "too few values were held out",
+}
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ def ship(config: Config, name: str, data: Dataset, view: View, output: Path) -> 
         *(name, record.model, data.schema, data.feature_names, measures.first_rule, scored.thresholds),
         tuple(name for name in measures.metrics if name not in measures.definitions),
         SeenRows.of(data, view.rows.train),
-    ).with_validation(Y, record.validation_scores, Y_train)
+    ).with_validation(Y, record.validation_scores, Y_train, record.validation_spreads)
     model.with_training_features(data.X[view.rows.trained])
     _save_and_check(model, data.inputs[view.rows.train[:_ROWS_CHECKED]], output)
     shown = dict.fromkeys([*measures.metrics, *{measures.decide_for} & set(measures.columns)])

@@ -90,8 +90,9 @@ CLASSES = {
     ),
     "TargetModel": Saved(
         "ncem_bench.saving.target_model",
-        _plain("method pipeline schema feature_names seen residuals training_spread feature_ranges"),
+        _plain("method pipeline schema feature_names seen residuals training_spread feature_ranges errors"),
     ),
+    "HeldOutErrors": Saved("ncem_bench.model_selection.regression.intervals", _plain("sizes are_relative")),
     "Residuals": Saved("ncem_bench.model_selection.regression.residuals", _plain("rows")),
     "RegressionBlend": Saved(
         "ncem_bench.model_selection.regression.blending", _plain("calibrations weights")

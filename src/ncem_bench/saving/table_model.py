@@ -86,8 +86,8 @@ class TableModel:
             decided = np.where(np.isnan(np.asarray(known, float)), decided, known)
         return decided.astype(np.int64)
 
-    def with_validation(self, Y: np.ndarray, scores: np.ndarray, Y_train: np.ndarray) -> Self:
-        """Finish the model, given the truth and the scores of its validation rows."""
+    def with_validation(self, Y: np.ndarray, scores: np.ndarray, Y_train: np.ndarray, spreads: Any) -> Self:
+        """Finish the model, given the truth, the scores and any spreads of its validation rows."""
         if not self.thresholds:
             raise InputError(
                 f"'{self.method}' gives no probabilities, so `decide_for: half` cannot cut its scores. Choose a metric."

@@ -1,5 +1,6 @@
 """A saved regressor: its predictions, their intervals, and its scores on a file."""
 
+import warnings
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,9 +9,10 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from ncem_bench.data.dataset import Features, TextRows, dense_columns
-from ncem_bench.errors import InputError
+from ncem_bench.errors import InputError, listed
 from ncem_bench.metrics import regression
-from ncem_bench.metrics.registry import REGRESSION_METRICS
+from ncem_bench.metrics.registry import INTERVAL_COVERAGE, REGRESSION_METRICS
+from ncem_bench.model_selection.regression.intervals import HeldOutErrors
 from ncem_bench.model_selection.regression.residuals import Residuals
 from ncem_bench.models.base import row_blocks
 from ncem_bench.saving.table_model import TableModel
@@ -25,14 +27,14 @@ class TargetModel(TableModel):
     residuals: Any = None
     # Two rows with the training rows' means and deviations, which are all that the metrics ask of those.
     training_spread: Any = None
-    feature_ranges: Any = (
-        None  # each feature's lowest and highest training value. A file before version 4 has none
-    )
+    # A file before version 4 has neither of these.
+    feature_ranges: Any = None  # each feature's lowest and highest training value
+    errors: HeldOutErrors | None = None
 
     takes_known_labels = True
 
-    def with_validation(self, Y: np.ndarray, scores: np.ndarray, Y_train: np.ndarray) -> Self:
-        self.residuals = Residuals.of(Y, scores)
+    def with_validation(self, Y: np.ndarray, scores: np.ndarray, Y_train: np.ndarray, spreads: Any) -> Self:
+        self.residuals, self.errors = Residuals.of(Y, scores), HeldOutErrors.of(Y, scores, spreads)
         self.training_spread = regression.column_means(Y_train) + np.outer(
             [-1, 1], regression.column_deviations(Y_train)
         )
@@ -80,10 +82,21 @@ class TargetModel(TableModel):
         return drawn if known is None else np.where(np.isnan(known[:, None]), drawn, known[:, None])
 
     def intervals(self, X: Any, coverage: float = 0.9, known: Any = None) -> np.ndarray:
-        """The lower and the upper ends, each as rows x targets, that leave equal shares outside.
+        """The lower and the upper ends, each as rows x targets.
 
-        They are NaN for a row that is `out_of_range`, since no error was ever measured there.
+        They are NaN for a target with too few held-out values, and for a row that is `out_of_range`, since no error
+        was ever measured there. The errors are those of predictions from the features alone, so `known` narrows only
+        the intervals of the targets that it gives.
         """
+        if self.errors is None:
+            return self._quantiles(X, coverage, known)
+        spreads = self.estimator.spread(self.preprocess(X)) if self.errors.are_relative else None
+        bounds = self.errors.intervals(self.predict(X), spreads, coverage).swapaxes(0, 1)
+        bounds[:, [bool(names) for names in self.out_of_range(X)]] = np.nan
+        return bounds if known is None else np.where(np.isnan(np.asarray(known, float)), bounds, known)
+
+    def _quantiles(self, X: Any, coverage: float, known: Any) -> np.ndarray:
+        """The intervals of a file before version 4, whose coverage was never checked."""
         ends = [(1 - coverage) / 2, (1 + coverage) / 2]
         blocks = [
             np.quantile(
@@ -91,19 +104,28 @@ class TargetModel(TableModel):
             )
             for rows in self._blocks(X.shape[0], _INTERVAL_SAMPLES)
         ]
-        bounds = np.concatenate(blocks, axis=1)
-        bounds[:, [bool(names) for names in self.out_of_range(X)]] = np.nan
-        return bounds
+        return np.concatenate(blocks, axis=1)
 
     def columns(self, X: Any, known: Any, tags: bool, coverage: float | None) -> list[tuple[str, Any]]:
         if tags:
             raise InputError(f"{self.method} predicts numbers, which make no tags. Remove --tags.")
         columns: list[tuple[str, Any]] = [("", self.predict(X, known))]
         if coverage:
+            self._warn_of_lacking_intervals(coverage)
             columns += zip(("_low", "_high"), self.intervals(X, coverage, known), strict=True)
         if self.feature_ranges is not None:
             columns.append(("out_of_range", ["|".join(names) for names in self.out_of_range(X)]))
         return columns
+
+    def _warn_of_lacking_intervals(self, coverage: float) -> None:
+        if self.errors is None:
+            message = "This older model file has no held-out errors, so its intervals may cover less. Train it again."
+        elif len(lacking := np.flatnonzero(np.isnan(self.errors.half_widths(coverage)))):
+            names = listed([self.label_names[target] for target in lacking])
+            message = f"Too few values were held out for an interval of {coverage:g}, so there is none for: {names}."
+        else:
+            return
+        warnings.warn(message, stacklevel=1)
 
     def remarks(self, columns: list[tuple[str, Any]]) -> Counter[str]:
         marked = sum(map(bool, dict(columns).get("out_of_range", [])))
@@ -113,22 +135,26 @@ class TargetModel(TableModel):
         return Counter({remark: marked})
 
     def outputs(self, X: Any, Y: np.ndarray) -> np.ndarray:
-        """The predictions, and last each row's energy score, since a file's samples would fill the memory."""
+        """The predictions, the two ends of their intervals, and last each row's energy score.
+
+        A whole file's samples would fill the memory.
+        """
         energies = [
             regression.energy_score(truth[None], drawn[None], self.training_spread)
             for rows in self._blocks(len(Y), _SCORE_SAMPLES)
             for truth, drawn in zip(Y[rows], self.sample(X[rows], _SCORE_SAMPLES), strict=True)
         ]
-        return np.column_stack([self.predict(X), energies])
+        return np.column_stack([self.predict(X), *self.intervals(X, INTERVAL_COVERAGE), energies])
 
     def measure(
         self, Y: np.ndarray, outputs: np.ndarray, lacking: Any
     ) -> tuple[dict[str, float], dict[str, Any]]:
-        predictions, energies = outputs[:, :-1], outputs[:, -1:]
+        (predictions, *ends), energies = np.hsplit(outputs[:, :-1], 3), outputs[:, -1:]
+        taken = {"predictions": predictions, "intervals": np.stack(ends, axis=1)}
         overall = {
-            name: metric.of(Y, predictions, self.training_spread)
+            name: metric.of(Y, taken[metric.takes], self.training_spread)
             for name, metric in REGRESSION_METRICS.items()
-            if metric.takes == "predictions"
+            if metric.takes in taken
         }
         overall["energy_score"] = float(regression.column_means(energies)[0])
         return overall, dict(

@@ -29,6 +29,8 @@ class Task(ABC):
     dtype: ClassVar[type]  # in which estimators get Y
     metrics: ClassVar[dict[str, Metric]]  # the columns of every folds.csv
     offers: ClassVar[tuple[str, ...]]  # what its metrics may take
+    # Whether each column of Y needs `validation_rows` known values of its own, as a target does for its interval.
+    validates_each_column: ClassVar[bool] = False
     known_metric: ClassVar[str]  # judges the hidden half of a row, in conditional.csv
     column_figures: ClassVar[tuple[str, ...]]  # of each column of Y, in labels.csv
 
@@ -58,6 +60,12 @@ class Task(ABC):
         """Fields of a record that any method can have, from the validation rows' truth and scores."""
         return {}
 
+    def intervals(
+        self, scores: np.ndarray, samples: np.ndarray | None, validation: tuple[np.ndarray, np.ndarray, Any]
+    ) -> np.ndarray | None:
+        """For the metrics that take them. `validation` has those rows' truth, scores and any spreads."""
+        return None
+
     @abstractmethod
     def judge_known(self, hidden: np.ndarray, scores: np.ndarray, Y_train: np.ndarray) -> float:
         """The `known_metric`."""
@@ -70,6 +78,6 @@ class Task(ABC):
         """For datasets.csv."""
         return {}
 
-    def fold_figures(self, Y: np.ndarray) -> dict[str, int]:
-        """Of the test rows, for folds.csv."""
+    def fold_figures(self, Y: np.ndarray, Y_train: np.ndarray) -> dict[str, int]:
+        """Of the test rows and the training rows, for folds.csv."""
         return {}

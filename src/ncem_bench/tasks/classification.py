@@ -48,5 +48,5 @@ class Classification(Task):
         mean = (Y == 1).sum(1).mean() if (known == len(Y)).all() else ((Y == 1).sum(0) / known.clip(1)).sum()
         return {"cardinality": float(mean)}
 
-    def fold_figures(self, Y: np.ndarray) -> dict[str, int]:
+    def fold_figures(self, Y: np.ndarray, Y_train: np.ndarray) -> dict[str, int]:
         return {"unranked_rows": unranked_rows(Y)}

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ncem_bench.metrics import regression
-from ncem_bench.metrics.registry import REGRESSION_METRICS
+from ncem_bench.metrics.registry import INTERVAL_COVERAGE, REGRESSION_METRICS
 from ncem_bench.tasks.base import Predicted, Task
 
 # The energy score is unbiased for any number of samples, so a large test set can do with few.
@@ -27,7 +27,8 @@ class Regression(Task):
     }
     method_keys = ("scale_targets",)
     dtype = np.float64
-    metrics, offers = REGRESSION_METRICS, ("predictions", "samples")
+    metrics, offers = REGRESSION_METRICS, ("predictions", "samples", "intervals")
+    validates_each_column = True
     known_metric, column_figures = "arrmse", regression.TARGET_COLUMNS
 
     def search(self, estimator: Any, grid: dict[str, list[Any]], **options: Any) -> Any:
@@ -66,6 +67,18 @@ class Regression(Task):
         if known is not None and not known.mask.all():
             found |= {"revealed": ~known.mask, "informed": residuals.informed(scores, known.filled(np.nan))}
         return found
+
+    def intervals(
+        self, scores: np.ndarray, samples: np.ndarray | None, validation: tuple[np.ndarray, np.ndarray, Any]
+    ) -> np.ndarray:
+        from ncem_bench.model_selection.regression.intervals import HeldOutErrors, spread_of
+
+        errors = HeldOutErrors.of(*validation)
+        spreads = spread_of(samples) if errors.are_relative and samples is not None else None
+        return errors.intervals(scores, spreads, INTERVAL_COVERAGE)
+
+    def fold_figures(self, Y: np.ndarray, Y_train: np.ndarray) -> dict[str, int]:
+        return {"constant_targets": int((~(regression.column_deviations(Y_train) > 0)).sum())}
 
     def judge_known(self, hidden: np.ndarray, scores: np.ndarray, Y_train: np.ndarray) -> float:
         return regression.arrmse(hidden, scores, Y_train)

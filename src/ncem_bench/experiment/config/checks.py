@@ -23,7 +23,7 @@ _TAKEN_COLUMNS = {
         "record_id",
     ),
     *("decide_for", "settings_from", "fit_seconds", "fit_cpu_seconds", "predict_seconds", "peak_mb"),
-    *("unranked_rows", "test_rows", "train_rows", "dropped_rows", "condition", "level"),
+    *("unranked_rows", "constant_targets", "test_rows", "train_rows", "dropped_rows", "condition", "level"),
     *("ranks", "ranks_held_out", "leaderboard", "leaderboard_held_out"),
     *("datasets", "audit", "friedman", "settings", "conditional", "bayes"),
 }

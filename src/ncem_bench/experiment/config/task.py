@@ -56,7 +56,7 @@ def check_task_of_method(config: Config, name: str, task: Task) -> None:
     check_metric(config, tune_for, *key)
     if (takes := metric_named(tune_for, config.get("metric_definitions")).takes) not in task.offers:
         raise wrong_task(f"`tune_for: {tune_for}`", task, *key)
-    if takes == "samples":
+    if takes in ("samples", "intervals"):
         raise ConfigError(
             f"a search compares predictions, so it cannot have `tune_for: {tune_for}`. Try arrmse.", *key
         )

@@ -28,7 +28,7 @@ def read_scores(method: dict[str, Any], view: View) -> Record:
     path, id_column, test = Path(method["scores"]), method.get("id_column"), view.rows.test
     table = _read(path, view.label_names, id_column)
     values = _columns(table, view.label_names, id_column)
-    splits = view.rows.inner_splits(view.seed, method["options"]["validation_rows"])
+    splits = view.rows.inner_splits(view.seed, view.rows_to_validate(method["options"]["validation_rows"]))
     validation = np.sort(np.concatenate([rows for _, rows in splits]))
     places, scores = _places(path, table, values[:, 0], test, validation), values[:, 1:]
     if view.ids and id_column in table.names:

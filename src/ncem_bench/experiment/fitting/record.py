@@ -17,6 +17,7 @@ ARRAYS = (
     "revealed",
     "informed",
     "samples",
+    "validation_spreads",
 )
 
 
@@ -36,6 +37,7 @@ class Record:
     revealed: Any = None  # marks the test labels that were given, for the `informed` scores
     informed: Any = None
     samples: Any = None  # rows x samples x targets, from a regressor that has a distribution
+    validation_spreads: Any = None  # the deviations that such a regressor gave the validation rows
     probabilistic: bool = True
     # With `tuned` it has validation scores, unless it is of format 1, which stored a threshold for micro-F1 instead.
     # Imported scores without validation rows have `given` and a threshold, or `half`.
@@ -68,7 +70,8 @@ class Record:
     created: str = ""
     log: str = ""
 
-    # These two are not stored.
+    # These three are not stored.
+    intervals: Any = None  # rows x (lower, upper) x targets, which follow from the rest
     model: Any = None
     error: Exception | None = None
 

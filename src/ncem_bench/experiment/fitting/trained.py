@@ -59,6 +59,7 @@ def train(
             record,
             validation_rows=rows.train[places],
             validation_scores=scores,
+            validation_spreads=None if (spreads := search.validation_spreads_) is None else spreads[order],
             posterior=None if view.labelling.clean_validation else posterior_of(best, scores, Y[places]),
             candidates=describe_value(search.candidates_),
             failures=search.failures_,
@@ -97,7 +98,10 @@ def _search(method: dict[str, Any], view: View, inherited: dict[str, Any]) -> An
         assumed = method.get("assume_negative") and view.labelling.supervision == "positives_only"
         estimator.set_params(supervision="complete" if assumed else view.labelling.supervision)
     grid = {name: [build_value(value) for value in values] for name, values in method["search"].items()}
-    return view.task.search(estimator, grid, random_state=view.seed, **method["options"])
+    options = dict(method["options"])
+    if "validation_rows" in options:
+        options["validation_rows"] = view.rows_to_validate(options["validation_rows"])
+    return view.task.search(estimator, grid, random_state=view.seed, **options)
 
 
 def _labels_for(method: dict[str, Any], estimator: Any, view: View) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """What a fit may see of a data set."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -71,6 +72,13 @@ class View:
     @classmethod
     def of_fit(cls, fit: FitPlan, splits: Splits, fold: int) -> Self:
         return cls.of(splits.data, splits.rows(fold), fit.data.preprocessing, fit.task["seed"], fit.labelling)
+
+    def rows_to_validate(self, wanted: int) -> int:
+        """How many rows to hold out for the config's `validation_rows`."""
+        if not self.task.validates_each_column:
+            return wanted
+        rarest_share = max((~np.isnan(self.validation_Y)).mean(0).min(), 1 / len(self.Y))
+        return math.ceil(wanted / rarest_share)
 
     def labels_of(self, rows: np.ndarray) -> np.ndarray:
         return self.Y[self.places_of(rows)]

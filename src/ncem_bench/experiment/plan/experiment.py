@@ -23,6 +23,7 @@ from ncem_bench.experiment.plan.methods import (
 )
 from ncem_bench.experiment.plan.score_files import hash_score_files
 from ncem_bench.files import key_of, sorted_keys
+from ncem_bench.tasks import TASKS
 
 
 class Plan:
@@ -129,6 +130,10 @@ class Plan:
         if "scores" in method:
             with naming_method(name):
                 task["files"] = hash_score_files(method["scores"], data, labelling.condition, self.config)
+        if labelling.condition and TASKS[self.config["task"]].validates_each_column:
+            task["validation"] = (
+                2  # Where targets are missing, more rows are held out than release 0.3.0 did.
+            )
         if recorded:
             task["settings"] = key_of(recorded.by_fold)
         if "blend" in method:

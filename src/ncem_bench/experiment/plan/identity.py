@@ -29,6 +29,7 @@ PROTOCOL_REVISIONS = {
     "adapter": 1,  # for estimators that are not ours
     "blend": 1,  # the calibration and the weights of any blend
     "torch": 1,  # the training loop of TorchClassifier
+    "arrmse": 2,  # its definition, for the methods that are tuned for it
 }
 
 
@@ -63,6 +64,7 @@ def identify(config: Config, name: str, method: dict[str, Any]) -> Code:
         "halving": "first_rung" in method["options"],
         "adapter": bool(method["estimator"]) and not method["estimator"].startswith("ncem_bench."),
         "blend": "blend" in method,
+        "arrmse": method["options"].get("tune_for") == "arrmse",
         "torch": bool(ours & {"TorchClassifier", "CGMVAE"}),
     }
     revisions = {

@@ -19,7 +19,7 @@ from ncem_bench.folders import changing_together
 from ncem_bench.replication.verdicts import published
 from ncem_bench.report.files import write_table
 from ncem_bench.report.loading import as_stored, load_results
-from ncem_bench.report.provenance import RUN_KEYS, conditions_in, runs_of
+from ncem_bench.report.provenance import RENAMED, RUN_KEYS, conditions_in, runs_of
 from ncem_bench.report.results import KEY, Results
 
 _INPUT_TABLES = {
@@ -118,7 +118,7 @@ def _merge_provenance(new: Results, old: Results, unchanged: list[str]) -> dict[
     origin = {name: old if name in unchanged else new for name in datasets}
 
     # No one date, machine or code version is true of the whole: those go under `runs`.
-    merged = {key: value for key, value in new.provenance.items() if key not in RUN_KEYS}
+    merged = {key: value for key, value in new.provenance.items() if key not in (*RUN_KEYS, RENAMED)}
     merged |= {"datasets": datasets, "only_folds": None}
     merged["clean_validation"] = any(run.provenance["clean_validation"] for run in origin.values())
     missing = [method for method in old.methods if method not in new.methods]

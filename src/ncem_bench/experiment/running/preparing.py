@@ -125,6 +125,8 @@ def _facts(plan: DataPlan, splits: Splits) -> Facts:
     }
     duplicates = splits.describe_copies()
     split = splits.folds.tobytes() + (splits.copies.tobytes() if duplicates else b"")
+    if TASKS[data.task].validates_each_column and np.isnan(data.Y).any():
+        split += b"validated by column"  # More rows are then held out than release 0.3.0 did.
     split += b"" if splits.times is None else b"in time"
     return Facts(
         checksum,

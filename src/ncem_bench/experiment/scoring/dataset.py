@@ -169,7 +169,7 @@ class _Scorer:
         )
         if record.informed is not None and table == "folds":
             self.found["conditional"].append(place | conditional_row(scored, record, view.task))
-        return replace(scored, samples=None)
+        return replace(scored, samples=None, intervals=None)
 
 
 def _notes(fit: FitPlan, record: Record, measures: Measures) -> str:

@@ -34,6 +34,9 @@ def with_stand_ins(record: Record, view: View) -> Record:
         return record
     validation = view.validation_labels_of(record.validation_rows), record.validation_scores
     found = view.task.stand_ins(record.scores, validation, view.known)
+    found["intervals"] = view.task.intervals(
+        record.scores, record.samples, (*validation, record.validation_spreads)
+    )
     return replace(record, **{name: each for name, each in found.items() if getattr(record, name) is None})
 
 
@@ -59,6 +62,7 @@ class Scored:
     thresholds: Thresholds
     Y_train: np.ndarray
     samples: np.ndarray | None = None
+    intervals: np.ndarray | None = None
 
     @classmethod
     def of(cls, record: Record, view: View, Y: np.ndarray, Y_train: np.ndarray, measures: Measures) -> Self:
@@ -70,14 +74,15 @@ class Scored:
             thresholds_of(record, view, measures),
             Y_train,
             record.samples,
+            record.intervals,
         )
 
     def predictions(self, name: str, metric: Metric) -> np.ndarray | None:
         """What the metric takes, or None if it needs probabilities, samples or a threshold and there are none."""
         if metric.takes == "labels":
             return self.scores >= self.thresholds[name] if name in self.thresholds else None
-        if metric.takes == "samples":
-            return self.samples
+        if metric.takes in ("samples", "intervals"):
+            return getattr(self, metric.takes)
         return self.scores if metric.takes != "probabilities" or self.probabilistic else None
 
     def measure(self, metrics: dict[str, Metric]) -> dict[str, float | None]:
@@ -95,7 +100,7 @@ def fold_row(scored: Scored, record: Record, measures: Measures) -> dict[str, An
         "threshold": None if np.ndim(threshold) else threshold,  # type: ignore[arg-type]
         "threshold_rule": threshold_rule(record, measures),
         "decide_for": measures.decide_for,
-        **TASKS[measures.task].fold_figures(scored.Y),
+        **TASKS[measures.task].fold_figures(scored.Y, scored.Y_train),
         "test_rows": len(scored.Y),
         **{name: getattr(record, name) for name in _COPIED},
         "params": json.dumps(record.params, sort_keys=True),

@@ -20,7 +20,9 @@ from ncem_bench.files import StrPath, atomic_path, write_json
 
 FORMAT = 4
 _LARGE_CELLS = 4_000_000
-_DESCRIBED = [each.name for each in fields(Record) if each.name not in (*ARRAYS, "model", "error")]
+_DESCRIBED = [
+    each.name for each in fields(Record) if each.name not in (*ARRAYS, "intervals", "model", "error")
+]
 
 
 def fit_path(folder: StrPath, fold: int) -> Path:

@@ -7,7 +7,10 @@ import numpy as np
 
 from ncem_bench.metrics.regression import column_deviations, column_means
 from ncem_bench.model_selection.adapter import Adapter
-from ncem_bench.models.base import Matrix
+from ncem_bench.model_selection.regression.intervals import spread_of
+from ncem_bench.models.base import Matrix, row_blocks
+
+_SAMPLES_FOR_SPREAD, _CELLS_AT_ONCE = 200, 1 << 23
 
 
 def _takes(function: Any, argument: str) -> bool:
@@ -55,6 +58,11 @@ class RegressorAdapter(Adapter):
         samples = np.zeros((*shape[:2], len(self.mean_)))
         samples[:, :, self.varying_] = drawn
         return self.mean_ + self.scale_ * samples
+
+    def spread(self, X: Matrix) -> np.ndarray:
+        """The standard deviation of its own samples, as rows x targets."""
+        blocks = row_blocks(X.shape[0], max(1, _CELLS_AT_ONCE // (_SAMPLES_FOR_SPREAD * len(self.mean_))))
+        return np.vstack([spread_of(self.sample(X[rows], _SAMPLES_FOR_SPREAD)) for rows in blocks])
 
     def _scaled(self, Y: np.ndarray) -> np.ndarray:
         return (Y - self.mean_) / self.scale_

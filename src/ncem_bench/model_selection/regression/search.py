@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
+from ncem_bench.data.split import Split
 from ncem_bench.model_selection.adapter import scores_of
 from ncem_bench.model_selection.regression.adapter import RegressorAdapter
 from ncem_bench.model_selection.search import Search
@@ -28,6 +29,11 @@ class RegressionSearch(Search, BaseEstimator):
         adapter = RegressorAdapter(model, seed, self.per_label)
         adapter.groups, adapter.own_units = groups, self.own_units
         return adapter
+
+    def _spreads(self, fits: list[Any], X: Matrix, splits: list[Split]) -> np.ndarray | None:
+        if not all(getattr(fit, "can_sample", False) for fit in fits):
+            return None
+        return np.vstack([fit.spread(X[rows]) for fit, (_, rows) in zip(fits, splits, strict=True)])
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The predictions, in the targets' own units."""

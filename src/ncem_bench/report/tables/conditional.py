@@ -9,7 +9,11 @@ from ncem_bench.report.results import Results
 from ncem_bench.stats.significance import TIE_TOLERANCE
 
 # By the ending of the columns of conditional.csv: what it is, and the sign that makes higher better.
-_FIGURES = {"aupr": ("The pooled area under the precision-recall curve", 1), "arrmse": ("The aRRMSE", -1)}
+_FIGURES = {
+    "aupr": ("The pooled area under the precision-recall curve", 1),
+    "arrmse": ("The aRRMSE", -1),
+    "arrmse_mulan": ("Mulan's aRRMSE", -1),
+}
 
 
 def _means(results: Results, column: str) -> pd.DataFrame:

@@ -110,6 +110,17 @@ def dropped_rows_note(results: Results) -> str:
     return f"Training rows left out for lack of a label: {'; '.join(losses)}." if losses else ""
 
 
+def constant_targets_note(results: Results, metric: str) -> str:
+    """The metrics that are measured in training deviations leave out a target that has none."""
+    folds = results.folds
+    if "constant_targets" not in folds or metric not in ("arrmse", "energy_score", "interval_width"):
+        return ""
+    datasets = folds.loc[folds["constant_targets"].astype(float) > 0, "dataset"].unique()
+    if not len(datasets):
+        return ""
+    return f"A target that is constant in a fold's training rows is left out of that fold: {', '.join(datasets)}."
+
+
 def spread_note(results: Results) -> str:
     over = results.by_design(
         lambda design: design.spread or ("the given split" if design.given else "one fold")
