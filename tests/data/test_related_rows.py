@@ -51,6 +51,11 @@ def test_the_rows_of_one_thing_are_one_group(make, seed):
     assert len(set(groups)) >= 118
 
 
+def words_of_topics(rng):
+    topics = rng.gamma(0.05, 6, (40, 300))
+    return rng.poisson(topics[rng.integers(40, size=600)])
+
+
 def correlated_answers(rng):
     return (3 + 1.1 * rng.normal(size=(1500, 1)) + 0.6 * rng.normal(size=(1500, 8))).round().clip(1, 5)
 
@@ -67,6 +72,7 @@ def correlated_answers(rng):
         lambda rng: np.c_[rng.integers(0, 3, (1000, 5)), rng.normal(size=1000)],
         lambda rng: np.c_[np.repeat(rng.normal(size=(6, 9)), 50, axis=0), rng.uniform(size=300)],
         correlated_answers,
+        words_of_topics,
     ],
     ids=[
         "two columns",
@@ -78,6 +84,7 @@ def correlated_answers(rng):
         "mixed",
         "series",
         "correlated answers",
+        "words",
     ],
 )
 def test_rows_that_are_alike_by_chance_are_not(make):

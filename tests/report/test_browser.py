@@ -85,7 +85,7 @@ def test_the_replication_opens_with_its_verdict_and_has_the_papers_tables(visit,
     text = first_screen(page)
     for words in (
         "Neural Conditional Energy Models",
-        "NNet, did not hold in our version",
+        "NNet, did not hold with our departures",
         "stated departures",
     ):
         assert words in text

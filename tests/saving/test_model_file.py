@@ -82,7 +82,7 @@ def test_a_model_file_runs_no_code_and_damage_is_named(tmp_path, monkeypatch):
         "damaged": good[: len(good) // 2],
         "allow_pickle": changed(arr_0=np.array([Trap()])),
         "may not hold": changed({"model": {"class": "Popen", "state": {}}}),
-        "newer": changed({"format": 4}),
+        "newer": changed({"format": 99}),
         "fit together": changed(**{widest: parts[widest][:2]}),
     }
     for words, content in files.items():

@@ -44,14 +44,14 @@ def test_memory_grows_with_the_data_and_with_each_attempt(tmp_path):
     project = Project(tmp_path, datasets=["table", "large"])
     np.savez_compressed(
         tmp_path / "large.npz",
-        X=np.zeros((20_000, 1000)) + np.arange(20_000)[:, None] % 7,
-        Y=np.eye(2)[np.arange(20_000) % 2],
+        X=np.zeros((5000, 1000)) + np.arange(5000)[:, None] % 7,
+        Y=np.eye(2)[np.arange(5000) % 2],
     )
     project.config["dataset_definitions"]["large"] = {"path": "large.npz", "duplicates": "keep"}
     project.workflow("split")
     with project.entered(), fresh_imports():
         small, large = Plan(load_config(project.config)).tables["folds"]
-        assert memory.megabytes_to_train(large, [0], 1) > memory.megabytes_to_train(small, [0], 1) + 2 * 160
+        assert memory.megabytes_to_train(large, [0], 1) > memory.megabytes_to_train(small, [0], 1) + 2 * 40
         assert [memory.megabytes_to_score(small.data, attempt) for attempt in (1, 2, 3, 9)] == [
             2100,
             4200,

@@ -11,31 +11,41 @@ _CELLS_FOR_EACH_DIFFERENCE = 5
 _MOST_DECIMALS = 12
 # A value's density is estimated from this many values on each side of it.
 _VALUES_AROUND = 10
-# Agreement counts as evidence only in a value that is rarer than this. Coarse columns often agree all together.
-_RARE = 0.05
+# Coarse columns, such as answers or counts of words, often agree all together. So an agreement is evidence only in
+# a column of many levels, and in a value that is rare there.
+_FEWEST_LEVELS, _ROWS_FOR_LEVELS, _RARE = 20, 1000, 0.05
 
 
 def near_copy_pairs(X: np.ndarray, needed: float) -> np.ndarray:
     """Pairs of row numbers. `needed` is minus the log of the chance below which an agreement is no accident."""
     n_rows, n_columns = X.shape
-    most_differences = n_columns // _CELLS_FOR_EACH_DIFFERENCE
-    distinct = np.array([len(np.unique(column[:1000])) for column in X.T])
-    columns = np.argsort(-distinct, kind="stable")
-    pairs = _candidates(X, columns[:_SORTED_COLUMNS])
-    differences, evidence = np.zeros(len(pairs), int), np.zeros(len(pairs))
-    for column in (X[:, place] for place in columns):
+    distinct = np.array([len(np.unique(column[:_ROWS_FOR_LEVELS])) for column in X.T])
+    finest_first = np.argsort(-distinct, kind="stable")
+    n_measured = int((distinct >= _FEWEST_LEVELS).sum())
+    pairs = _candidates(X, finest_first[: min(n_measured, _SORTED_COLUMNS)])
+    differences, rare_agreements, evidence = np.zeros((3, len(pairs)))
+    for seen, place in enumerate(finest_first, start=1):
         if not len(pairs):
             break
-        first, second = column[pairs.T]
+        first, second = X[pairs.T, place]
         step = _agreement(first, second)
         agrees = step > 0
-        chance = _chance_of_agreeing(column, first[agrees], step[agrees])
-        evidence[agrees] -= np.log(np.where(chance < _RARE, np.maximum(chance, n_rows**-2), 1))
         differences += ~agrees & ~(np.isnan(first) & np.isnan(second))
-        is_left = differences <= most_differences
-        pairs, differences, evidence = pairs[is_left], differences[is_left], evidence[is_left]
-    # Any of the columns could have been those that differ.
-    return pairs[evidence > needed + differences * math.log(n_columns)]
+        if seen <= n_measured:
+            chance = np.ones(len(pairs))
+            chance[agrees] = _chance_of_agreeing(X[:, place], first[agrees], step[agrees])
+            rare_agreements += chance < _RARE
+            evidence -= np.log(np.where(chance < _RARE, np.maximum(chance, n_rows**-2), 1))
+        # Most pairs differ in every column, and are dropped after the first few.
+        is_left = differences <= min(n_columns // _CELLS_FOR_EACH_DIFFERENCE, 2 + seen / 3)
+        if seen >= n_measured:
+            # Any of the columns could have been those that differ.
+            is_left &= (evidence > needed + differences * math.log(n_columns)) & (
+                differences <= rare_agreements
+            )
+        pairs, differences = pairs[is_left], differences[is_left]
+        rare_agreements, evidence = rare_agreements[is_left], evidence[is_left]
+    return pairs
 
 
 def _candidates(X: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -37,6 +37,7 @@ class Search:
     # Given a seeded estimator, the seed and its rows' groups.
     _adapted: Callable[[Any, int, np.ndarray | None], Any]
     _advice: ClassVar[str]  # for an estimator that cannot use incomplete rows
+    validation_spreads_: np.ndarray | None = None
 
     def __init__(
         self,
@@ -131,16 +132,15 @@ class Search:
             found.scores[0],
             found.failures,
         )
-        self.validation_spreads_ = None
         if keeps_fits and found.models:
-            self.validation_spreads_ = self._spreads(found.models, X, splits)
+            self._note_spreads(found.models, X, splits)
             return self._keep(found.best, found.models)
         errors: list[Exception] = []
         for settings, self.validation_scores_ in zip(found.settings, found.scores, strict=True):
             try:
                 self._refit(X, Y, judged, groups, trained, splits, settings, seed)
-                if not errors:  # Only the best candidate's fits were kept.
-                    self.validation_spreads_ = self._spreads(found.models, X, splits)
+                # Only the best candidate's fits were kept.
+                self._note_spreads([] if errors else found.models, X, splits)
                 return self
             except Exception as error:
                 errors.append(error)
@@ -166,9 +166,8 @@ class Search:
             X, Y, judged, groups, *self._rows(Y, seed, groups, validation, times), settings, seed
         )
 
-    def _spreads(self, fits: list[Any], X: Matrix, splits: list[Split]) -> np.ndarray | None:
-        """How widely the fit on each split expects its validation rows to scatter, if it can say."""
-        return None
+    def _note_spreads(self, fits: list[Any], X: Matrix, splits: list[Split]) -> None:
+        """Set `validation_spreads_`, from the fit on each split. Only a regressor that can sample has any."""
 
     def _new_estimator(self) -> Any:
         """One that has a `missing_labels` of its own, as `TorchClassifier` does, is told ours."""

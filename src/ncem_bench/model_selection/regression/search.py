@@ -30,10 +30,11 @@ class RegressionSearch(Search, BaseEstimator):
         adapter.groups, adapter.own_units = groups, self.own_units
         return adapter
 
-    def _spreads(self, fits: list[Any], X: Matrix, splits: list[Split]) -> np.ndarray | None:
-        if not all(getattr(fit, "can_sample", False) for fit in fits):
-            return None
-        return np.vstack([fit.spread(X[rows]) for fit, (_, rows) in zip(fits, splits, strict=True)])
+    def _note_spreads(self, fits: list[Any], X: Matrix, splits: list[Split]) -> None:
+        self.validation_spreads_ = None
+        if fits and all(getattr(fit, "can_sample", False) for fit in fits):
+            spreads = [fit.spread(X[rows]) for fit, (_, rows) in zip(fits, splits, strict=True)]
+            self.validation_spreads_ = np.vstack(spreads)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The predictions, in the targets' own units."""
