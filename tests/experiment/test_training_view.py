@@ -133,11 +133,9 @@ def test_clean_validation_chooses_on_the_truth_and_still_trains_on_the_damage():
         f1_score(truth, scores >= each, average="micro")
         for each in np.quantile(scores, np.linspace(0, 1, 30))
     )
-    assert low < high and f1_score(truth, scores >= high, average="micro") >= best
-    assert (
-        thresholds_of(replace(records[0], posterior=truth), honest, Measures("micro_f1", ()))["micro_f1"]
-        == high
-    )
+    assert f1_score(truth, scores >= high, average="micro") >= best
+    own_opinion = replace(records[0], posterior=truth)
+    assert thresholds_of(own_opinion, honest, Measures("micro_f1", ()))["micro_f1"] == low, "one rule for all"
 
 
 def test_thresholds_for_uncertain_labels_are_best_in_expectation():

@@ -14,6 +14,7 @@ from project import Project
 from ncem_bench import load_predictions, load_results
 from ncem_bench.data.dataset import open_dataset
 from ncem_bench.data.split import open_folds
+from ncem_bench.experiment.scoring.reporting import load_report
 from ncem_bench.report.files import read_table
 
 OLD = Path(__file__).with_name("project-v3")
@@ -56,7 +57,25 @@ def test_running_the_classification_again_trains_nothing(tmp_path):
         now, then = (
             rows.sort_values("record_id", ignore_index=True) for rows in (project.table(table), then)
         )
-        pd.testing.assert_frame_equal(now[then.columns], then, check_dtype=False)
+        is_corrected = now.threshold_rule == "corrected"
+        assert is_corrected.tolist() == [
+            each == "candidates" for each in then.get("condition", [""] * len(then))
+        ]
+        pd.testing.assert_frame_equal(
+            now[then.columns][~is_corrected], then[~is_corrected], check_dtype=False
+        )
+        np.testing.assert_array_equal(now.average_precision, then.average_precision)
+
+
+def test_its_uncorrected_thresholds_are_named_and_never_reused(tmp_path):
+    assert (
+        "only some methods got a threshold" in load_report(OLD / "results/labels").comparison.results.caution
+    )
+    project = project_of("labels", tmp_path)
+    shutil.rmtree(tmp_path / "results/fits")
+    project.config |= {"name": "new", "reuse": ["results/labels"]}
+    assert {method.split("_")[-2] for _, method in project.trained_by()} == {"candidates"}
+    assert not load_report(tmp_path / "results/new").comparison.results.caution
 
 
 def test_its_arrmse_opens_as_mulans_and_the_fits_that_were_tuned_for_it_are_made_again(tmp_path):

@@ -18,7 +18,7 @@ def as_validation_labels(observed: np.ndarray, supervision: str) -> np.ndarray:
 def posterior_of(model: Any, probabilities: np.ndarray, observed: np.ndarray) -> np.ndarray | None:
     """The chance that each label of held-out rows is true, if the model has learnt how the labels were damaged.
 
-    A threshold that is chosen against the observed labels would reproduce their number, false ones included.
+    A blend calibrates its members against these.
     """
     if supervision_of(model) == "complete" or not hasattr(model, "posterior_labels"):
         return None

@@ -16,6 +16,7 @@ per-fold files.
 Format 4 adds `settings_from` under `config`. Where that is set, the tables have a column of the same name, and
 `threshold_rule` is `recorded`. It also adds `surroundings` under `fits`, the split `time`, and the keys `row_order` and
 `scale_targets`, whose defaults differ from what earlier runs did. Its `rope` is null unless the config set it.
+Under imperfect labels, its `threshold_rule` is `corrected`.
 """
 
 import json

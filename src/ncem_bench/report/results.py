@@ -247,9 +247,31 @@ class Results:
             warnings.append(
                 "Clean validation: choices were made on true labels, which training did not have."
             )
+        if self._has_uncorrected_thresholds:
+            warnings.append(
+                "Under imperfect labels, only some methods got a threshold that is corrected for the noise, so metrics "
+                "of labels favour those. Run the experiment again."
+            )
         if mixed := self.mixed_code:
             warnings.append(f"The code differs between data sets for: {', '.join(mixed)}.")
         return " ".join(warnings)
+
+    @property
+    def _has_uncorrected_thresholds(self) -> bool:
+        """As in a folder before format 4."""
+        if self.provenance["clean_validation"] or all(
+            self.metric(name).takes != "labels" for name in self.metrics
+        ):
+            return False
+        for dataset, method in self.pairs:
+            condition = self.definition(method).get("under", {}).get("condition")
+            supervisions = {
+                self.dataset_definition(dataset).get("supervision", "complete"),
+                KINDS[condition[0]].supervision if condition else "complete",
+            }
+            if supervisions != {"complete"} and "tuned" in set(self._rows[dataset, method]["threshold_rule"]):
+                return True
+        return False
 
     def _lacking(self) -> list[str]:
         unread = ~self.unfinished["dataset"].isin(self.datasets)

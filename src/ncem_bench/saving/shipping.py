@@ -111,7 +111,7 @@ def ship(config: Config, name: str, data: Dataset, view: View, output: Path) -> 
             f"Scores on the {len(scored.Y)} validation rows, which are optimistic after those choices:",
             *(f"  {metric:<20} {value:#.4g}" for metric, value in values.items() if value is not None),
             *["They are taken against the imperfect labels, and so say little of the true ones."]
-            * (view.labelling.supervision != "complete" and not view.labelling.clean_validation),
+            * view.labelling.has_noisy_validation,
             f"Saved to {output}.",
         ]
     )

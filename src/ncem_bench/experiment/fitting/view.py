@@ -11,6 +11,7 @@ from ncem_bench.experiment.plan.fits import FitPlan
 from ncem_bench.experiment.plan.folds import FoldRows, Splits, derive_seed
 from ncem_bench.experiment.plan.labelling import Labelling
 from ncem_bench.model_selection.supervision import as_validation_labels
+from ncem_bench.models.label_noise import NoiseRates
 from ncem_bench.tasks import TASKS, Task
 
 _TRUE_LABELS = Labelling()
@@ -72,6 +73,14 @@ class View:
     @classmethod
     def of_fit(cls, fit: FitPlan, splits: Splits, fold: int) -> Self:
         return cls.of(splits.data, splits.rows(fold), fit.data.preprocessing, fit.task["seed"], fit.labelling)
+
+    def noise_rates(self) -> NoiseRates:
+        """Estimated from the training rows' features and observed labels, and the same for every method."""
+        from ncem_bench.data.text import make_preprocessor
+        from ncem_bench.models.exact.noise_estimate import Pilot  # This needs torch.
+
+        features = make_preprocessor(self.preprocessing, False).fit_transform(self.inputs[self.rows.train])
+        return Pilot.fit(features, self.validation_Y.astype(np.float64)).rates(self.labelling.supervision)
 
     def rows_to_validate(self, wanted: int) -> int:
         """How many rows to hold out for the config's `validation_rows`."""

@@ -40,6 +40,11 @@ class Labelling:
         }
         return {name: value for name, value in values.items() if value}
 
+    @property
+    def has_noisy_validation(self) -> bool:
+        """Whether the labels by which validation rows are judged may be wrong."""
+        return self.supervision != "complete" and not self.clean_validation
+
     def apply(self, data: Dataset, rows: FoldRows, seed: int) -> tuple[FoldRows, np.ndarray]:
         """The rows that are left, and the labels observed on `train`. `seed` is the repeat's."""
         Y = data.observed[rows.train]

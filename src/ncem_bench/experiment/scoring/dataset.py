@@ -15,14 +15,16 @@ from ncem_bench.experiment.fitting.record import Record
 from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.fits import FitPlan, Reused, Row
 from ncem_bench.experiment.plan.folds import Splits
+from ncem_bench.experiment.plan.labelling import Labelling
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.experiment.plan.sources import hashes_of
-from ncem_bench.experiment.scoring.rows import Scored, conditional_row, fold_row, with_stand_ins
+from ncem_bench.experiment.scoring.rows import Scored, conditional_row, fold_row, is_corrected, with_stand_ins
 from ncem_bench.experiment.store.files import put
 from ncem_bench.experiment.store.lookup import get
 from ncem_bench.files import key_of
 from ncem_bench.importing import import_object
 from ncem_bench.metrics.resampling import bootstrap
+from ncem_bench.models.label_noise import NoiseRates
 from ncem_bench.own_code import OpenedFiles
 from ncem_bench.surroundings import Surroundings
 from ncem_bench.tasks import TASKS
@@ -52,6 +54,7 @@ class _Scorer:
     def __init__(self, tables: dict[str, list[FitPlan]], measures: Measures, stop_at_error: bool) -> None:
         self._plan, self._measures, self._stop_at_error = tables["folds"][0].data, measures, stop_at_error
         self._splits: dict[int, Splits] = {}  # by repeat
+        self._rates: dict[tuple[int, int, Labelling], NoiseRates] = {}  # by repeat, fold and labelling
         rows = {name: list[Row]() for name in (*tables, "conditional", "bootstrap", "labels", "status")}
         self.found: DatasetScores = {**rows, "fits": {}, "environments": {}}
         self._opened, self._surroundings = OpenedFiles(), Surroundings()
@@ -143,6 +146,11 @@ class _Scorer:
         if absent := set(self._measures.columns) - set(row):
             entry["not_computed"] = sorted({*absent, *entry.get("not_computed", [])})
 
+    def _noise_rates(self, fit: FitPlan, view: View) -> NoiseRates:
+        if (key := (fit.data.repeat, view.rows.fold, fit.labelling)) not in self._rates:
+            self._rates[key] = view.noise_rates()
+        return self._rates[key]
+
     def _add_scores(self, table: str, fit: FitPlan, fold: int, record: Record) -> Scored:
         data, measures = self._data, self._measures
         if fit.data.repeat not in self._splits:
@@ -150,10 +158,13 @@ class _Scorer:
         view = View.of_fit(fit, self._splits[fit.data.repeat], fold)
         rows = self._splits[fit.data.repeat].rows(fold)
         record = with_stand_ins(record, view)
-        scored = Scored.of(record, view, data.Y[record.rows], data.Y[rows.trained], measures)
+        rates = self._noise_rates(fit, view) if is_corrected(record, view, measures) else None
+        scored = Scored.of(record, view, data.Y[record.rows], data.Y[rows.trained], measures, rates)
         place = {"dataset": fit.data.name, "method": fit.method, "fold": fold, "repeat": fit.data.repeat}
         with self.watched():
             row = fold_row(scored, record, measures)
+        if rates:
+            row["threshold_rule"] = "corrected"
         if fit.recorded:
             row["settings_from"] = fit.recorded.folder
         for name in measures.metrics if data.parts is not None else []:

@@ -11,6 +11,7 @@ from ncem_bench.experiment.fitting.view import View
 from ncem_bench.experiment.plan.measures import Measures
 from ncem_bench.metrics.registry import Metric
 from ncem_bench.model_selection.decision_rules import choose_threshold
+from ncem_bench.models.label_noise import NoiseRates
 from ncem_bench.tasks import TASKS, Task
 
 Thresholds = dict[str, float | np.ndarray]  # by the name of each metric of labels
@@ -40,14 +41,25 @@ def with_stand_ins(record: Record, view: View) -> Record:
     return replace(record, **{name: each for name, each in found.items() if getattr(record, name) is None})
 
 
-def thresholds_of(record: Record, view: View, measures: Measures) -> Thresholds:
+def is_corrected(record: Record, view: View, measures: Measures) -> bool:
+    """Whether its thresholds are chosen against an estimate of the true labels."""
+    is_chosen_here = threshold_rule(record, measures) == "tuned" and record.has_validation
+    return is_chosen_here and view.labelling.has_noisy_validation
+
+
+def thresholds_of(
+    record: Record, view: View, measures: Measures, rates: NoiseRates | None = None
+) -> Thresholds:
+    """`rates` are the view's `noise_rates`, if they have been estimated already."""
     rules, how = measures.rules, threshold_rule(record, measures)
     if how != "tuned" or not record.has_validation:
         threshold = 0.5 if how == "half" else record.threshold
         return {} if threshold is None or how == "none" else dict.fromkeys(rules, threshold)
-    truth = (
-        view.validation_labels_of(record.validation_rows) if record.posterior is None else record.posterior
-    )
+    truth = view.validation_labels_of(record.validation_rows)
+    if is_corrected(record, view, measures):
+        from ncem_bench.model_selection.noisy_thresholds import probable_labels  # This needs scikit-learn.
+
+        truth = probable_labels(truth, record.validation_scores, rates or view.noise_rates())
     chosen = {rule: choose_threshold(truth, record.validation_scores, rule) for rule in set(rules.values())}
     return {name: chosen[rule] for name, rule in rules.items()}
 
@@ -65,13 +77,21 @@ class Scored:
     intervals: np.ndarray | None = None
 
     @classmethod
-    def of(cls, record: Record, view: View, Y: np.ndarray, Y_train: np.ndarray, measures: Measures) -> Self:
+    def of(
+        cls,
+        record: Record,
+        view: View,
+        Y: np.ndarray,
+        Y_train: np.ndarray,
+        measures: Measures,
+        rates: NoiseRates | None = None,
+    ) -> Self:
         """Y has the true labels of the record's rows, and Y_train those that a metric may weigh them by."""
         return cls(
             Y,
             record.scores,
             record.probabilistic,
-            thresholds_of(record, view, measures),
+            thresholds_of(record, view, measures, rates),
             Y_train,
             record.samples,
             record.intervals,

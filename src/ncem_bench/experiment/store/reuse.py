@@ -171,6 +171,10 @@ class _ResultFolder:
         other_rule = row["decide_for"] != self.measures.decide_for or not self._has_same_rules
         if row["threshold_rule"] == "half" and row.get("micro_f1_at_half") is None:
             absent.append("a threshold that suits their scale")  # Format 2 cut any imported scores at 0.5.
+        if row["threshold_rule"] == "tuned" and fit.labelling.has_noisy_validation:
+            absent.append(
+                "a threshold that is corrected for the noise"
+            )  # Before format 4, few methods got one.
         if fit.is_blend and row.get("dropped_rows") and not row.get("record_id"):
             return (
                 "come from members that left out the rows that lack a label"  # Most did so before format 3.

@@ -157,10 +157,14 @@ def threshold_notes(results: Results, metric: str) -> list[str]:
     notes = []
     if rule == "half":
         notes.append("Probabilities are cut at 0.5, with no tuning.")
-    elif methods.keys() & {"tuned", "recorded"}:
+    elif methods.keys() & {"tuned", "corrected", "recorded"}:
         own_rule = metric if metric in METRICS else "micro_f1"
         aim = results.metric(own_rule if rule in ("each", "listed") else rule)
         notes.append(f"Scores are cut where {aim.title} is best on validation rows.")
+    if "corrected" in methods:
+        notes.append(
+            "Imperfect validation labels are first corrected, by noise rates that all methods share."
+        )
     if "half" in methods and rule != "half":
         notes.append(f"Cut at 0.5, with no tuning, for lack of validation scores: {methods['half']}.")
     if "given" in methods:
