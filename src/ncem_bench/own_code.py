@@ -80,10 +80,9 @@ class _SourceOnlyLoader(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-class _OwnModuleFinder(PathFinder):
-    @classmethod
-    def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = super().find_spec(fullname, path, target)
+class _OwnModuleFinder:
+    def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(fullname, path, target)
         if spec and spec.origin and type(spec.loader) is SourceFileLoader and is_own_file(spec.origin):
             spec.loader = _SourceOnlyLoader(fullname, spec.origin)
         return spec
@@ -92,7 +91,7 @@ class _OwnModuleFinder(PathFinder):
 @cache
 def ignore_own_bytecode() -> None:
     """Run the user's source, which is what we hash. Python trusts bytecode if a file keeps its size and time."""
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), _OwnModuleFinder)
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), _OwnModuleFinder())
 
 
 class OpenedFiles:

@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from ncem_bench.files import key_of
 from ncem_bench.own_code import PACKAGE, OpenedFiles, is_own_file, is_own_input
@@ -81,7 +80,9 @@ class Surroundings:
         ]
         with ExitStack() as stack:
             for owner, name, key_for in questions:
-                stack.enter_context(patch.object(owner, name, self._noting(getattr(owner, name), key_for)))
+                original = getattr(owner, name)
+                stack.callback(setattr, owner, name, original)
+                setattr(owner, name, self._noting(original, key_for))
             yield
 
     def _noting(self, function: Callable[..., Any], key_for: Callable[..., str]) -> Callable[..., Any]:

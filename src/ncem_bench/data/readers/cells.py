@@ -196,7 +196,10 @@ def _fault(column: Words, options: ReadOptions) -> tuple[str, str] | None:
     if options.decimal and is_number(words[0]):
         return words[0], f'is not a number if `decimal` is "{options.decimal}". Correct one or the other.'
     if _NOT_A_CATEGORY.fullmatch(words[0]):
-        return words[0], f"looks like a date or an amount with a unit. Write a plain number, {otherwise}"
+        return words[0], (
+            "looks like a date or an amount with a unit. If it says when the row arose, make it the `time_column`. "
+            f"Otherwise write a plain number, {otherwise}"
+        )
     if len(words) < len(cells) or declared == "numeric":
         return words[
             0

@@ -19,7 +19,8 @@ def lock_folder() -> filelock.BaseFileLock:
         raise InputError(
             f"Another run is already working in {Path.cwd()}. Wait for it to end, or stop it."
         ) from None
-    clear_up_after_kill(Path("results"))
+    for parent in (Path("results"), *Path("results").glob("*/")):
+        clear_up_after_kill(parent)
     for folder in ("data", "results"):
         # Left by a run that was killed while writing.
         for leftover in Path(folder).rglob(".partial-*"):
