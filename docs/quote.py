@@ -66,7 +66,17 @@ def _by_metric(results: Results, methods: Sequence[str], columns: list[list[Cell
 
 @quote
 def table(reference: str, name: str) -> str:
-    return _block(next(each for each in report(reference).tables if each.name == name))
+    found = next(each for each in report(reference).tables if each.name == name)
+    # The manual is about all of the references, so none of them is "this run".
+    return _block(found).replace(" (this run)", " " * len(" (this run)"))
+
+
+@quote
+def counts(reference: str) -> str:
+    """The table `claims` without its verdicts, which the manual gives once."""
+    claims = next(each for each in report(reference).tables if each.name == "claims")
+    header, *rows = ([row[0], *row[2:]] for row in (claims.header, *claims.rows))
+    return _block(Table("", "", header, rows, []))
 
 
 @quote
