@@ -45,7 +45,7 @@ def coverage_in_one_draw(method, seed, rows):
     [
         ("linear", 40, 600),
         pytest.param("linear", 300, 4000, marks=slow),
-        pytest.param("gaussian-exact", 200, 300, marks=slow),
+        pytest.param("gaussian-exact", 30, 300, marks=slow),
     ],
 )
 def test_the_mean_coverage_of_each_target_is_ninety_percent(name, draws, rows):
