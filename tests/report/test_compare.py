@@ -173,7 +173,7 @@ def test_replication_cuts_lead_and_lift_at_half(paper):
 @pytest.mark.parametrize("settings", [{"only_folds": [0, 1]}, {"folds": 5}])
 def test_a_verdict_needs_all_of_ten_folds(tmp_path, settings):
     cells = compared(write_experiment(tmp_path, ["scene"], ["ncem"], **settings))["replication"]
-    assert cells["verdict"].tolist() == [""] * 4
+    assert cells["verdict"].isna().tolist() == [True] * 4
 
 
 def test_replication_ignores_namesakes(tmp_path):
