@@ -16,7 +16,9 @@ from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.running import console, memory
 from ncem_bench.experiment.running.needed_jobs import Request
 from ncem_bench.experiment.running.schedule import parse_folds
-from ncem_bench.experiment.running.workflow import Run, Unwatched
+from ncem_bench.experiment.running.starting import training_modules
+from ncem_bench.experiment.running.unwatched import Unwatched
+from ncem_bench.experiment.running.workflow import Run
 
 # The priority of a training job is its place in the run's order, which is always below this.
 BEFORE_TRAINING = 10**9

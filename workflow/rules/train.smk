@@ -13,6 +13,7 @@ rule train_folds:
     params:
         fit=lambda wildcards: Unwatched(fit_of(wildcards)),
         folds=folds_of,
+        modules=lambda wildcards: training_modules(fit_of(wildcards)),
         minutes=plan.config.get("timeout_minutes"),
     log:
         "results/fits/{fit}/folds-{folds}.log",

@@ -6,7 +6,6 @@ Each is a mean over the targets for which it is defined, and NaN if there is non
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import pdist
 
 from ncem_bench.metrics._inputs import as_matrix, mean_or_nan
 from ncem_bench.metrics.row_terms import RowTerms, from_row_terms
@@ -100,6 +99,8 @@ def energy_score(Y: Any, samples: Any, Y_train: Any) -> RowTerms:
 
     Targets are standardised by the training rows, and a row's score is divided by the root of their number.
     """
+    from scipy.spatial.distance import pdist  # Slow to import, and every command loads the metrics.
+
     Y, samples, scale = as_matrix(Y), np.asarray(samples), column_deviations(as_matrix(Y_train))
     if samples.ndim != 3 or samples.shape[::2] != Y.shape or samples.shape[1] < 2:
         raise ValueError(

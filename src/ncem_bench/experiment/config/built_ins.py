@@ -6,7 +6,7 @@ from typing import Any
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.locations import BUILT_IN
 from ncem_bench.experiment.config.merging import SOURCE_KEYS, typed
-from ncem_bench.experiment.config.yaml_file import read_yaml
+from ncem_bench.experiment.config.yaml_file import read_built_in_yaml
 from ncem_bench.method_kinds import (
     Method,
     TrainedMethod,
@@ -16,9 +16,9 @@ from ncem_bench.method_kinds import (
 @cache
 def default_config() -> Config:
     """Shared by all callers, so not to be changed."""
-    config = {"datasets": read_yaml(BUILT_IN / "paper.yaml")["datasets"]}
+    config = {"datasets": read_built_in_yaml(BUILT_IN / "paper.yaml")["datasets"]}
     for name in ("defaults.yaml", "datasets.yaml", "methods.yaml"):
-        config |= read_yaml(BUILT_IN / name)
+        config |= read_built_in_yaml(BUILT_IN / name)
     return typed(config)
 
 

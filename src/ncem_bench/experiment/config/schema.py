@@ -6,13 +6,13 @@ from typing import Any
 from ncem_bench.errors import ConfigError, suggest
 from ncem_bench.experiment.config.checks import Config
 from ncem_bench.experiment.config.locations import ROOT
-from ncem_bench.experiment.config.yaml_file import read_yaml
+from ncem_bench.experiment.config.yaml_file import read_built_in_yaml
 
 
 @cache
 def _schema() -> Config:
-    schema = read_yaml(ROOT / "workflow/schemas/config.schema.yaml")
-    dataset = read_yaml(ROOT / "workflow/schemas/dataset.schema.yaml")
+    schema = read_built_in_yaml(ROOT / "workflow/schemas/config.schema.yaml")
+    dataset = read_built_in_yaml(ROOT / "workflow/schemas/dataset.schema.yaml")
     schema["properties"]["dataset_definitions"]["additionalProperties"] = dataset
     dataset["properties"]["conditions"] = schema["properties"]["conditions"]
     return schema

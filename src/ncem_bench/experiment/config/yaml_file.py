@@ -17,9 +17,14 @@ _TEXT = "tag:yaml.org,2002:str"
 _NULL = "tag:yaml.org,2002:null"
 
 
-def read_yaml(path: Path, may_be_empty: bool = False) -> dict[str, Any]:
+def read_built_in_yaml(path: Path) -> dict[str, Any]:
+    """Every command reads our long files. PyYAML's parser in C is far quicker, but its errors quote no line."""
+    return read_yaml(path, loader_type=yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader)
+
+
+def read_yaml(path: Path, may_be_empty: bool = False, loader_type: Any = yaml.SafeLoader) -> dict[str, Any]:
     try:
-        loader = yaml.SafeLoader(path.read_bytes())
+        loader = loader_type(path.read_bytes())
         if document := loader.get_single_node():
             _refuse_repeated_keys(path, document, set())
             for definitions in _values_under(document, "dataset_definitions"):

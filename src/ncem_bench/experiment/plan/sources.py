@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -118,7 +119,7 @@ def installed_versions(top: str) -> dict[str, str]:
     with suppress(metadata.PackageNotFoundError):
         name = _DISTRIBUTIONS.get(top, top)
         return {name: metadata.version(name)}
-    if top in _DISTRIBUTIONS or not _top_spec(top):
+    if top in _DISTRIBUTIONS or top in sys.stdlib_module_names or not _top_spec(top):
         return {}
     return {name: metadata.version(name) for name in sorted(_distributions().get(top, []))}
 

@@ -13,13 +13,11 @@ import signal
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Self
 
-import psutil
-
 from ncem_bench.experiment.fitting.record import Record
+from ncem_bench.experiment.running.killing import kill_tree
 from ncem_bench.own_code import describe_error
 
 logger = logging.getLogger(__name__)
@@ -93,16 +91,6 @@ class Worker:
         if self._is_alive():
             kill_tree(self._process.pid)
             self._process.join()
-
-
-def kill_tree(pid: int) -> None:
-    """Kill a process, after all that it has started."""
-    with suppress(psutil.Error):
-        parent = psutil.Process(pid)
-        for child in parent.children(recursive=True):
-            with suppress(psutil.Error):
-                child.kill()
-        parent.kill()
 
 
 def _describe_death(code: int) -> str:

@@ -27,7 +27,7 @@ from typing import Any, NoReturn
 
 import psutil
 
-from ncem_bench.experiment.running.isolation import kill_tree
+from ncem_bench.experiment.running.killing import kill_tree
 from ncem_bench.files import key_of
 
 _RUN = "NCEM_RUN"

@@ -4,7 +4,6 @@ import shutil
 import signal
 import sys
 import threading
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,13 +28,6 @@ _RUNS = Path(".snakemake/runs")
 _HAS_SIDE_CLAIMS = "side-claims"  # tells a cluster's nodes, which do not see the targets
 _DEFAULT_JOBS_PER_SECOND = 100
 _INTERRUPTED = 130
-
-
-@dataclass(frozen=True)
-class Unwatched:
-    """A rule parameter that Snakemake need not compare with the last run's. It skips dataclasses."""
-
-    value: Any
 
 
 class Run:
