@@ -126,11 +126,11 @@ def _check_start(path: Path, start: bytes) -> None:
 def tidy_text(text: str) -> str:
     # Files joined with `cat` have a byte-order mark in the middle, and DOS tools end a file with Ctrl-Z.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
-    if "\r\r" in text:  # Python's csv module writes these on Windows, unless it is told not to.
-        text = re.sub(r"\r+\n", "\n", text)
-    elif "\r" in text:
-        text = text.replace("\r\n", "\n")
-    return unicodedata.normalize("NFC", text.replace("\r", "\n"))
+    if "\r" in text:
+        # Python's csv module writes two of them on Windows, unless it is told not to.
+        text = re.sub(r"\r+\n", "\n", text) if "\r\r" in text else text.replace("\r\n", "\n")
+        text = text.replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
 
 
 def encoding_of(path: Path, trained: str | None = None) -> str:
