@@ -44,8 +44,11 @@ def is_own_file(file: str) -> bool:
 
 def own_modules() -> dict[str, ModuleType]:
     """The user's Python files that this process has imported."""
-    modules = dict(sys.modules)
-    files = {name: str(getattr(module, "__dict__", {}).get("__file__")) for name, module in modules.items()}
+    imported = dict(sys.modules)
+    # Libraries hold thousands of modules, which are quickest to skip by their package.
+    libraries = {name for name in imported if "." not in name and _is_library(imported[name])}
+    modules = {name: imported[name] for name in imported if name.partition(".")[0] not in libraries}
+    files = {name: _file_of(module) for name, module in modules.items()}
     # A package with compiled code cannot be imported twice, and is a library wherever it lies.
     compiled = {name.partition(".")[0] for name, file in files.items() if file.endswith((".so", ".pyd"))}
     own = {}
@@ -55,6 +58,16 @@ def own_modules() -> dict[str, ModuleType]:
         if is_source and not is_the_script and is_own_file(file) and name.partition(".")[0] not in compiled:
             own[name] = modules[name]
     return own
+
+
+def _file_of(module: object) -> str:
+    """Or nothing. Asking for the attribute would make a lazy module load itself."""
+    return str(getattr(module, "__dict__", {}).get("__file__") or "")
+
+
+def _is_library(module: object) -> bool:
+    file = _file_of(module)
+    return bool(file) and not is_own_file(file)
 
 
 def describe_error(error: BaseException) -> str:

@@ -131,6 +131,10 @@ def _folder_key(path: Any = ".") -> str:
 
 def _own_name(path: Any) -> str:
     """Relative, so that the project can move."""
-    name = relative_path(os.fsdecode(path))
+    path = os.fsdecode(path)
+    # Libraries ask about their own files all the time, and this would count in the fit's time.
+    if not is_own_file(path):
+        return ""
+    name = relative_path(path)
     is_hidden = any(part.startswith(".") and part != ".." for part in Path(name).parts)
     return name if not is_hidden and "__pycache__" not in name and is_own_input(Path(name).resolve()) else ""

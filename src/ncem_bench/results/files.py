@@ -38,17 +38,21 @@ def read_table(path: StrPath) -> pd.DataFrame:
     read = partial(pd.read_csv, path, keep_default_na=False, na_values=[""], low_memory=False)
     try:
         frame = read(dtype=dict.fromkeys(_TEXT_COLUMNS, str))
-        # pandas' own parser can be off in the last digit, and Python's never is.
-        if floats := list(frame.select_dtypes(float)):
-            frame[floats] = read(dtype=object)[floats].astype(float)
+        cells = read(dtype=object)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist.") from None
     except (pd.errors.ParserError, pd.errors.EmptyDataError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not a result table: {str(error).strip()}") from None
-    for column in frame.columns:
-        if not pd.api.types.is_numeric_dtype(frame[column]):
-            frame[column] = frame[column].map(_decode)
-    return frame
+    columns = {}
+    for name, column in frame.items():
+        if pd.api.types.is_float_dtype(column):
+            # pandas' own parser can be off in the last digit, and Python's never is.
+            columns[name] = cells[name].to_numpy().astype(float)
+        elif pd.api.types.is_numeric_dtype(column):
+            columns[name] = column.to_numpy()
+        else:
+            columns[name] = column.map(_decode)
+    return pd.DataFrame(columns)
 
 
 def _line(cells: list[object]) -> str:

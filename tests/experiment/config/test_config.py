@@ -5,8 +5,11 @@ import pytest
 
 from ncem_bench.cli import build_parser
 from ncem_bench.errors import InputError
+from ncem_bench.experiment.config.built_ins import default_config
 from ncem_bench.experiment.config.estimators import build_estimator
 from ncem_bench.experiment.config.loading import load_config
+from ncem_bench.experiment.config.schema import check_schema
+from ncem_bench.experiment.config.task import task_of_experiment
 from ncem_bench.experiment.config.yaml_file import read_yaml
 from ncem_bench.experiment.plan.data import DataPlan
 from ncem_bench.experiment.plan.methods import resolve_method
@@ -185,3 +188,18 @@ dataset_definitions:
     assert config["dataset_definitions"]["a"]["conditions"] == {"missing": [0.5]}
     arguments = build_parser().parse_args(["audit", "a.csv", "--read", "label_values={positive: [no, 1]}"])
     assert arguments.read == [("label_values", {"positive": ["no", 1]})]
+
+
+@pytest.mark.parametrize("experiment", ["paper", "regression"])
+def test_the_built_in_definitions_pass_the_schema_although_a_run_skips_them(experiment):
+    task = task_of_experiment(load_config({"extends": experiment}))
+    check_schema(default_config() | task.defaults, already_checked={})
+
+
+def test_a_definition_is_checked_again_if_only_the_type_of_a_value_changes():
+    before, after = (
+        default_config() | {"method_definitions": {"lift": {"revision": value}}} for value in (1, True)
+    )
+    check_schema(before, already_checked={})
+    with pytest.raises(InputError, match="revision"):
+        check_schema(after, already_checked=before)

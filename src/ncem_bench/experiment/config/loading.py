@@ -55,7 +55,7 @@ def _laid_over_defaults(steps: list[Config], task_defaults: Config) -> Config:
             check_nulls(overlay, config)
         inherited = config
         config = laid_over(inherited, overlay, default_config())
-        check_schema(config)
+        check_schema(config, already_checked=inherited)
         _drop_inherited_revisions(config, inherited, overlay.get("method_definitions", {}))
         if step.get("extends") and "name" not in step:
             _check_is_same_experiment(config, inherited)

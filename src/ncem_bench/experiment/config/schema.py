@@ -18,12 +18,23 @@ def _schema() -> Config:
     return schema
 
 
-def check_schema(config: Config) -> None:
+def check_schema(config: Config, already_checked: Config) -> None:
+    """Definitions that are as in `already_checked` are skipped. The built-in ones would take most of the time."""
     # Jobs import this module, and check nothing.
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
-    errors = list(Draft202012Validator(_schema()).iter_errors(config))
+    unchecked = dict(config)
+    for section in ("dataset_definitions", "method_definitions"):
+        if isinstance(config.get(section), dict):
+            checked = already_checked.get(section, {})
+            # True equals 1, and only one of them is a number to the schema.
+            unchecked[section] = {
+                name: given
+                for name, given in config[section].items()
+                if repr(given) != repr(checked.get(name))
+            }
+    errors = list(Draft202012Validator(_schema()).iter_errors(unchecked))
     # A misspelt key also shows as a missing one, but only the misspelling points to the cure.
     error = best_match([error for error in errors if error.validator == "additionalProperties"] or errors)
     if error:

@@ -30,7 +30,9 @@ def run_epochs(
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed torch for this block alone, since a search interleaves the training of its candidates."""
     with torch.random.fork_rng([device.index] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
+        # To seed every kind of device takes longer than an epoch on small data.
+        generators = torch.default_generator if device.type == "cpu" else torch
+        generators.manual_seed(seed)
         yield
 
 
