@@ -1,10 +1,16 @@
-"""Local web servers, for the tests of downloads."""
+"""What all tests share: a quicker garbage collector, and local web servers for the tests of downloads."""
 
+import gc
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+
+def pytest_collection_finish():
+    """The libraries and the tests are over a million objects, which each full collection would go through."""
+    gc.freeze()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
+from forked import run_module
 from toy import make_problem
 
 from ncem_bench import run_experiment
 from ncem_bench.cli import main
+from ncem_bench.cli.run import snakemake_command
 from ncem_bench.own_code import fresh_imports
 from ncem_bench.results.files import read_table
 
@@ -33,7 +35,7 @@ class Noisy(BaseEstimator):
         if self.fail == "dies":
             os.kill(os.getpid(), 9)
         while self.fail == "hangs":
-            pass
+            time.sleep(1)
         while os.path.exists("hold") and list(pathlib.Path("results").rglob("fold-0.npz")):
             pathlib.Path("held").touch()
             time.sleep(0.05)
@@ -42,6 +44,12 @@ class Noisy(BaseEstimator):
     def decision_function(self, X):
         return X @ self.weights_
 """
+
+
+def run_snakemake(command, folder):
+    """`command` comes from `snakemake_command`. Return the exit code and the output."""
+    assert command[1:3] == ["-m", "snakemake"]
+    return run_module("snakemake", command[3:], folder)
 
 
 def write_csv(path, seed=0):
@@ -101,14 +109,22 @@ class Project:
             *words,
         ]
 
-    def workflow(self, *words, cores=1, code=0):
+    def ncem_run(self, *words, cores=1, code=0):
+        """The command as a user types it, in a new Python."""
         command = self.command(*words, cores=cores)
         done = subprocess.run(
             command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=540
         )
         assert done.returncode == code, done.stdout
-        self.output = done.stdout
         return done.stdout
+
+    def workflow(self, *words, cores=1, code=0):
+        """What `ncem_run` starts, but two seconds sooner."""
+        with self.entered():
+            command = snakemake_command("my config.yaml", str(cores), list(words))
+        found, self.output = run_snakemake(command, self.folder)
+        assert found == code, self.output
+        return self.output
 
     def ncem(self, *words, code=0):
         with self.entered(), fresh_imports():

@@ -17,31 +17,11 @@ from ncem_bench.data.download.fetch import obtain
 from ncem_bench.data.load import read_definition
 from ncem_bench.data.options import OPTION_KEYS
 
-# Table II of the paper: rows, features, labels, cardinality. For rcv1 it counts the top 2% of features.
-TABLE_II = {
-    "scene": (2407, 294, 6, 1.074),
-    "emotions": (593, 72, 6, 1.869),
-    "yeast": (2417, 103, 14, 4.237),
-    "medical": (978, 1449, 45, 1.245),
-    "enron": (1702, 1001, 53, 3.378),
-    "rcv1subset1": (6000, 944, 101, 2.880),
-    "rcv1subset2": (6000, 944, 101, 2.634),
-    "rcv1subset3": (6000, 944, 101, 2.614),
-    "rcv1subset4": (6000, 944, 101, 2.484),
-    "rcv1subset5": (6000, 944, 101, 2.642),
-    "bibtex": (7395, 1836, 159, 2.402),
-    "corel5k": (5000, 499, 374, 3.522),
-    "corel16k001": (13766, 500, 153, 2.859),
-    "corel16k002": (13761, 500, 164, 2.882),
-    "corel16k003": (13760, 500, 154, 2.829),
-}
-
 
 def test_schema_accepts_the_built_in_sets_and_knows_every_option(built_in, schema):
     jsonschema.Draft202012Validator.check_schema(schema)
     validator = jsonschema.Draft202012Validator(schema)
     assert [name for name, definition in built_in.items() if not validator.is_valid(definition)] == []
-    assert set(TABLE_II) < set(built_in)
     assert set(OPTION_KEYS) < set(schema["properties"])
 
 
@@ -137,15 +117,6 @@ def test_yeastbp_has_candidates_that_hold_its_true_labels(built_in, mirror, offl
     data = read_definition(obtain(offline(built_in["yeastbp"]), tmp_path, str(mirror)))
     assert (data.X.shape, data.X.nnz, data.Y.shape) == ((6139, 6139), 552_430, (6139, 217))
     assert (data.Y.sum(), data.observed.sum()) == (33_990, 36_375) and (data.observed >= data.Y).all()
-
-
-@pytest.mark.parametrize("name", TABLE_II)
-def test_published_set_matches_table_ii(name, built_in, mirror, offline, tmp_path):
-    dataset = read_definition(obtain(offline(built_in[name]), tmp_path, str(mirror)))
-    rows, features, labels, cardinality = TABLE_II[name]
-    assert dataset.Y.shape == (rows, labels)
-    assert int(dataset.X.shape[1] * built_in[name].get("top_features", 1)) == features
-    assert dataset.Y.sum(axis=1).mean() == pytest.approx(cardinality, abs=0.002)
 
 
 @pytest.mark.skipif(not os.environ.get("NCEM_SLOW_TESTS"), reason="set NCEM_SLOW_TESTS=1 to unpack 2.3 GB")

@@ -15,7 +15,7 @@ import pytest
 import yaml
 from pictures import write_image_encoder
 from posts import make_posts
-from project import ROOT, Project
+from project import ROOT, Project, run_snakemake
 from transcripts import check_python_session, check_shell_session, write_shown_files
 
 from ncem_bench import run_experiment
@@ -99,7 +99,8 @@ def use_a_tiny_image_model(folder, monkeypatch):
 
 @cache
 def plan_with_snakemake(*words):
-    subprocess.run(snakemake_command("paper", "2", [*words, "--dry-run"]), check=True, capture_output=True)
+    code, output = run_snakemake(snakemake_command("paper", "2", [*words, "--dry-run"]), Path.cwd())
+    assert code == 0, output
 
 
 def run_ncem(words):

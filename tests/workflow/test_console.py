@@ -29,7 +29,7 @@ def project(tmp_path_factory):
     }
     project = Project(tmp_path_factory.mktemp("console"), methods=list(methods), method_definitions=methods)
     (project.folder / "warns.py").write_text(WARNING_METHOD)
-    project.first_output = project.workflow()
+    project.first_output = project.ncem_run()
     return project
 
 
@@ -47,7 +47,7 @@ def test_a_warning_is_shown_once_and_snakemakes_chatter_goes_to_its_log(project)
 
 
 def test_a_run_ends_with_the_ranking_and_the_report_even_with_nothing_to_do(project):
-    for output in (project.first_output, project.workflow()):
+    for output in (project.first_output, project.ncem_run()):
         assert "Average rank" in output and output.endswith("results/mine/report.html\n")
 
 

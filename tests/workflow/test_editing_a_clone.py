@@ -10,6 +10,7 @@ import zipfile
 
 import pytest
 import yaml
+from forked import run_module
 from project import ROOT, write_csv
 
 from ncem_bench.results.files import read_table
@@ -36,16 +37,17 @@ class Clone:
         with (self.folder / "config" / name).open("a") as file:
             file.write(text)
 
-    def python(self, *words, code=0):
-        environment = os.environ | {"PYTHONPATH": str(self._package)}
-        done = subprocess.run(
-            [sys.executable, *words], cwd=self.folder, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode == code, done.stderr
-        return done.stdout + done.stderr
+    def module(self, name, *words, code=0):
+        found, output = run_module(name, words, self.folder, {"PYTHONPATH": str(self._package)})
+        assert found == code, output
+        return output
+
+    def script(self, text):
+        (self.folder / "script.py").write_text(text)
+        return self.module("script")
 
     def snakemake(self, *words, code=0):
-        return self.python("-m", "snakemake", *words, "--cores", "1", code=code)
+        return self.module("snakemake", *words, "--cores", "1", code=code)
 
     def table(self, name):
         return read_table(self.folder / f"results/paper/{name}.csv")
@@ -78,7 +80,7 @@ def clone(installed):
     clone = Clone(folder, package)
     clone.append("datasets.yaml", OWN_DATA)
     clone.append("methods.yaml", OWN_METHOD)
-    assert clone.python("-c", "import ncem_bench; print(ncem_bench.__file__)").startswith(str(package))
+    assert clone.script("import ncem_bench; print(ncem_bench.__file__)").startswith(str(package))
     return clone
 
 
@@ -131,12 +133,12 @@ for name in ("paper", "faithful", "regression", "own.yaml", "upgraded.yaml", "na
     config = load_config(Layers.of_experiment(name))
     print(f"{name}: [{config['folds']}, {config.get('control', 'null')}]")
 """
-    assert yaml.safe_load(clone.python("-c", script)) == {
+    assert yaml.safe_load(clone.script(script)) == {
         **{name: [10, None] for name in ("paper", "faithful", "regression", "own.yaml")},
         **{name: [2, "mine"] for name in ("upgraded.yaml", "nameless.yaml")},
     }
     clone.append("demo.yaml", "only_folds: [2]\n")
-    planned = clone.python("-m", "ncem_bench.cli", "run", "demo", "--dry-run", "--quiet", "host")
+    planned = clone.module("ncem_bench.cli", "run", "demo", "--dry-run", "--quiet", "host")
     assert set(re.findall(r"folds=(\w+)", planned)) == {"2"}
     assert "config/config.yaml" not in planned
 

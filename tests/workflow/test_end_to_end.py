@@ -68,7 +68,7 @@ def test_odd_names_and_missing_labels_survive_a_whole_run(tmp_path):
     table = pd.read_csv(tmp_path / "my data.csv")
     table.loc[:11, "y0"] = table.loc[5:20, "x1"] = np.nan
     table.to_csv(tmp_path / "my data.csv", index=False)
-    project.workflow()
+    project.ncem_run()
     folds = project.table("folds")
     assert set(folds.dataset) == {dataset}
     assert folds.groupby("method").dropped_rows.sum().to_dict() == {method: 24, "br-logistic": 0}

@@ -53,7 +53,7 @@ def test_an_interrupted_run_carries_on_and_a_second_one_is_refused(tmp_path, und
 
 def test_a_slip_in_the_config_gets_one_line_before_any_job(tmp_path):
     project = Project(tmp_path, methods=["ncme"])
-    output = project.workflow(code=2)
+    output = project.ncem_run(code=2)
     assert "Error: my config.yaml: unknown method 'ncme'. Did you mean 'ncem'?\n" in output
     assert output.splitlines()[-2].startswith("Config files: ")
     assert not (tmp_path / "data").exists()

@@ -53,7 +53,7 @@ def test_a_run_needs_no_home_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "own.py"))
     for name in ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR"):
         monkeypatch.delenv(name, raising=False)
-    project.workflow("--dry-run")
+    project.ncem_run("--dry-run")
     code = "from ncem_bench.models._kernels.jit import kernel; print(kernel(lambda x: x + 1)(1))"
     # numba can cache a function that has no file nowhere, which is how it is in a read-only install.
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "2\n"

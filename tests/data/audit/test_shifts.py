@@ -3,33 +3,12 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from shifted import is_close, planted
 
-from ncem_bench.data.audit import audit
 from ncem_bench.data.audit.shifts import find_shifts
 from ncem_bench.data.dataset import Dataset
-from ncem_bench.data.download.fetch import obtain
-from ncem_bench.data.load import read_definition
 from ncem_bench.data.repair import labels_sha256, repair
 from ncem_bench.errors import InputError
-
-# The rows from 0, the columns moved, and the start of the repaired labels' SHA-256.
-RCV1 = {
-    "rcv1subset1": (3000, 6000, 1, "aeb70d2a1dc16ddf"),
-    "rcv1subset2": (3000, 6000, 12, "b2ac9fa2e4ca6021"),
-    "rcv1subset3": (3000, 6000, 14, "034d3f76fb5edb95"),
-    "rcv1subset4": (3000, 6000, 24, "ec9cac6aeb484efe"),
-    "rcv1subset5": (0, 3000, 11, "47a2acb61c7ae402"),
-}
-SOUND = [
-    "scene",
-    "emotions",
-    "yeast",
-    "medical",
-    "enron",
-    "bibtex",
-    "corel5k",
-    *(f"corel16k00{n}" for n in "123"),
-]
 
 
 def topics(seed=0, rows=1500, labels=50):
@@ -37,22 +16,6 @@ def topics(seed=0, rows=1500, labels=50):
     rates = rng.dirichlet(np.full(labels, 0.15), 12) * 4
     Y = rng.random((rows, labels)) < rates[rng.integers(12, size=rows)] + 0.004
     return Y @ rng.normal(size=(labels, 80)) + rng.normal(size=(rows, 80)), Y
-
-
-def planted(X, Y, start, stop, by, fate):
-    X, Y, k = X.toarray() if sp.issparse(X) else X.copy(), Y.copy(), abs(by)
-    kept, lost = (
-        (Y[start:stop, k:], Y[start:stop, :k]) if by < 0 else (Y[start:stop, :-k], Y[start:stop, -k:])
-    )
-    if fate == "spilled":
-        X[start:stop, slice(-k, None) if by < 0 else slice(k)] = lost
-    filler = lost if fate == "wrapped" else 0 * lost
-    Y[start:stop] = np.hstack([kept, filler] if by < 0 else [filler, kept])
-    return X, Y
-
-
-def is_close(found, start, stop, by, rows=3):
-    return found.by == by and abs(found.start - start) <= rows and abs(found.stop - stop) <= rows
 
 
 @pytest.mark.parametrize("fate", ["wrapped", "dropped", "spilled"])
@@ -97,34 +60,3 @@ def test_a_repair_restores_the_rows_and_refuses_data_that_it_does_not_fit():
     ):
         with pytest.raises(InputError, match=words):
             repair(Dataset(broken_X, broken_Y.astype(int), [], []), fault | wrong)
-
-
-@pytest.fixture
-def read(built_in, mirror, offline, tmp_path):
-    return lambda name: read_definition(obtain(offline(built_in[name]), tmp_path, str(mirror)))
-
-
-@pytest.mark.parametrize("name", RCV1)
-def test_rcv1_is_found_corrupt_and_its_repair_sound(read, name):
-    start, stop, k, checksum = RCV1[name]
-    (fault,) = (finding for finding in audit(read(name)) if finding.severity == "fault")
-    assert fault.check == "shifted_labels"
-    assert f"rows {start + 1} to {stop} " in fault.detail
-    assert f"lie {k} column" in fault.detail
-    repaired = read(f"{name}-repaired")
-    assert labels_sha256(repaired.Y).startswith(checksum)
-    np.testing.assert_allclose(sp.linalg.norm(repaired.X, axis=1), 1, atol=1e-5)
-    assert "fault" not in {finding.severity for finding in audit(repaired)}
-
-
-@pytest.mark.parametrize("name", SOUND)
-def test_the_other_sets_have_no_fault_until_one_is_planted(read, name):
-    data = read(name)
-    findings = {finding.check: finding for finding in audit(data)}
-    assert "fault" not in {finding.severity for finding in findings.values()}
-    assert name != "scene" or "sorted_rows" in findings
-    assert name != "enron" or findings["duplicate_rows"].detail.startswith("245 rows")
-    if data.Y.shape[1] >= 40:
-        start, stop = len(data.Y) // 3, 2 * len(data.Y) // 3
-        (found,), _ = find_shifts(*planted(data.X, data.Y == 1, start, stop, -3, "wrapped"))
-        assert is_close(found, start, stop, -3, rows=10)
