@@ -109,7 +109,15 @@ def test_the_metrics_are_those_of_the_held_out_errors_and_a_models_own_spread_sh
 def test_a_higher_coverage_makes_no_method_the_best(tmp_path):
     X, Y = draw(np.random.default_rng(0), 100)
     pd.DataFrame(np.c_[X, Y[:, 1]], columns=[*"abcv"]).to_csv(tmp_path / "a.csv", index=False)
-    project = Project(tmp_path, methods=["linear"], only_folds=[0], metrics=["interval_coverage"])
+    project = Project(tmp_path, methods=["linear", "mean"], folds=2, metrics=["interval_coverage"])
     project.config["dataset_definitions"] = {"table": {"path": "a.csv", "targets": ["v"]}}
+    project.config["method_definitions"] = {"mean": {"estimator": "sklearn.dummy.DummyRegressor"}}
+    results = project.run(report=True)
     with pytest.raises(ValueError, match="no trained method to rank"):
-        project.run().train("best")
+        results.train("best")
+    assert results.summary["mean"].notna().all()
+    assert results.summary["rank"].isna().all()
+    assert results.ranks["average_rank"].isna().all()
+    assert results.ranks["note"].str.contains("the aim is 0.9").all()
+    for name in ("ttests", "wins", "bayes", "across_datasets"):
+        assert project.table(name).empty

@@ -83,11 +83,9 @@ def contenders(results: Results, dataset: str, folder: Path, targets: Targets) -
     ]
 
     def can_rank(metric: str) -> bool:
-        has_an_aim = results.metric(metric).aim is not None  # so that more is not better
-        has_gaps = any(np.isnan(results.per_fold(metric, dataset, method)).any() for method in methods)
-        return not has_an_aim and not has_gaps
+        return not any(np.isnan(results.per_fold(metric, dataset, method)).any() for method in methods)
 
-    metrics = list(filter(can_rank, results.metrics))
+    metrics = list(filter(can_rank, results.judged_metrics))
     if not methods or not metrics:
         raise InputError(
             f"{folder} has no trained method to rank on '{dataset}'. Run it again, or name a --method."

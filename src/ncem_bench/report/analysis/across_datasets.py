@@ -53,7 +53,7 @@ class _Observations:
 def tests_across_datasets(results: Results) -> pd.DataFrame:
     """For each metric and unit: one Friedman row, then a Nemenyi and a Wilcoxon row per ordered pair."""
     rows = []
-    for scores in map(results.scores, results.metrics):
+    for scores in map(results.scores, results.judged_metrics):
         for over, means in (("datasets", scores.means), ("families", _family_means(results, scores))):
             observations = _Observations(
                 results.metric(scores.metric), over, scores.methods, means, results.alpha

@@ -27,7 +27,7 @@ class _Posterior(NamedTuple):
 def bayesian_tests(results: Results, only: str | None = None) -> pd.DataFrame:
     """A row for each ordered pair on each data set, then across them. `only` keeps the pairs with one method."""
     rows = []
-    for metric in results.metrics:
+    for metric in results.judged_metrics:
         posteriors: list[_Posterior] = []
         for dataset in results.datasets:
             posteriors += _on_one_dataset(results, metric, dataset, only)

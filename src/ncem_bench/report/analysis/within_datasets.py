@@ -30,9 +30,16 @@ def mean_and_std(values: Floats) -> tuple[float, float]:
 
 
 def ranks_by_dataset(results: Results, scores: Scores) -> Floats:
-    if not scores.means.size:
-        return scores.means
+    if not scores.means.size or scores.metric not in results.judged_metrics:
+        return np.full_like(scores.means, np.nan)
     return rank(scores.means, higher_is_better=results.metric(scores.metric).higher_is_better)
+
+
+def _note_on_ranks(results: Results, scores: Scores) -> str:
+    aim = results.metric(scores.metric).aim
+    return (
+        scores.omission if aim is None else f"Not ranked, because the aim is {aim:g} and more is not better."
+    )
 
 
 def summarise(results: Results) -> pd.DataFrame:
@@ -48,7 +55,7 @@ def summarise(results: Results) -> pd.DataFrame:
             for method in results.methods:
                 mean, std = mean_and_std(scores[method]) if method in scores else (np.nan, np.nan)
                 place = ranks.get((dataset, method), np.nan)
-                note = ranked.omission if np.isnan(place) else ""
+                note = _note_on_ranks(results, ranked) if np.isnan(place) else ""
                 rows.append((metric, dataset, method, mean, std, place, note, results.design(dataset).spread))
     return pd.DataFrame(rows, columns=["metric", "dataset", "method", "mean", "std", "rank", "note", "over"])
 
@@ -57,19 +64,20 @@ def average_ranks(results: Results) -> pd.DataFrame:
     """One row for each metric and method. The note is on every row, since an omission moves all ranks."""
     rows = []
     for scores in map(results.scores, results.metrics):
+        note = _note_on_ranks(results, scores)
         averages = {}
         if scores.means.size:
             averages = dict(zip(scores.methods, ranks_by_dataset(results, scores).mean(axis=0), strict=True))
         for method in results.methods:
             sizes = len(scores.datasets), len(scores.methods)
-            rows.append((scores.metric, method, averages.get(method, np.nan), *sizes, scores.omission))
+            rows.append((scores.metric, method, averages.get(method, np.nan), *sizes, note))
     return pd.DataFrame(rows, columns=["metric", "method", "average_rank", "datasets", "methods", "note"])
 
 
 def t_tests(results: Results) -> pd.DataFrame:
     """One row for each metric, data set and ordered pair of methods."""
     rows = []
-    for metric, dataset in product(results.metrics, results.datasets):
+    for metric, dataset in product(results.judged_metrics, results.datasets):
         scores = results.scores(metric, dataset)
         with_scores = set(scores.on(dataset))
         tested = _test_pairs(results, scores, dataset)

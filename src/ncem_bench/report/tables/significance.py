@@ -37,7 +37,7 @@ def f_test_tables(comparison: Comparison) -> Iterator[Table]:
     subject = results.control or best_overall(comparison)
     if not subject or f"p{F_TEST}" not in comparison.ttests:
         return
-    tests = _judged(comparison, comparison.ttests)
+    tests = comparison.ttests
     tests = tests[tests["opponent"] == subject].dropna(subset=f"p{F_TEST}")
     cells = {}
     for test in tests.to_dict("records"):
@@ -63,7 +63,7 @@ def f_test_tables(comparison: Comparison) -> Iterator[Table]:
 
 
 def across_tables(comparison: Comparison) -> Iterator[Table]:
-    tests = _judged(comparison, comparison.across_datasets)
+    tests = comparison.across_datasets
     tested = tests[tests["outcome"] != UNTESTED]
     if (tested["test"] == "friedman").any():
         yield _friedman(comparison)
@@ -159,14 +159,15 @@ def against_the_rest(
     )
     notes = [note if results.can_be_tested else f"Withheld: {ONE_FOLD}.", *omissions(results)]
     header = ["Opponent", *metric_titles(results, results.judged_metrics)]
-    return Table(
-        name, f"{results.title(method)} against each other method", header, rows, notes, sources=("wins",)
-    )
+    title = f"{results.title(method)} against each other method"
+    if not corrected:
+        title += ", by the plain test"
+    return Table(name, title, header, rows, notes, sources=("wins",))
 
 
 def _friedman(comparison: Comparison) -> Table:
     results = comparison.results
-    tests = _judged(comparison, comparison.across_datasets)
+    tests = comparison.across_datasets
     tests = tests[(tests["test"] == "friedman") & tests["over"].isin(distinct_units(results))]
     findings = {"differ": "methods differ", "tie": "no difference shown"}
     rows = []
@@ -231,10 +232,6 @@ def _leader_across_datasets(comparison: Comparison, metric: str) -> Table:
         supplementary=True,
         sources=("across_datasets",),
     )
-
-
-def _judged(comparison: Comparison, tests: pd.DataFrame) -> pd.DataFrame:
-    return tests[tests["metric"].isin(comparison.results.judged_metrics)]
 
 
 def _withheld(tests: pd.DataFrame) -> list[str]:
