@@ -17,6 +17,15 @@ def totals_from_the_top(Y: np.ndarray, scores: np.ndarray, *amounts: np.ndarray)
     ]
 
 
+def running_counts(truths: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The hits and the predicted cells of each cell's row or label, once that cell and its better ones are predicted.
+
+    The cells of one row or label stand together, the best first. `starts` has the place of that best one for each cell.
+    """
+    hits_so_far = np.append(0, truths.cumsum(dtype=np.float64))
+    return hits_so_far[1:] - hits_so_far[starts], np.arange(len(truths)) - starts + 1
+
+
 def threshold_at_best(values: np.ndarray, totals: np.ndarray) -> float:
     """Midway between the lowest score that is a yes and the next."""
     accepted = int(totals.argmax())

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ncem_bench.label_matrix import count_positives, dense, is_sparse, rows_of_entries, values_at_entries
-from ncem_bench.model_selection.cuts import threshold_at_best, totals_from_the_top
+from ncem_bench.model_selection.cuts import running_counts, threshold_at_best, totals_from_the_top
 from ncem_bench.model_selection.per_class_rule import thresholds_for_per_class_f1
 
 # A threshold fitted to fewer positive rows than this does worse on new rows than one shared by all labels.
@@ -124,11 +124,8 @@ def _best_for_entries(truths: np.ndarray, scores: np.ndarray, n_relevant: float)
 def _best_for_sparse_rows(Y: sparse.csr_matrix, scores: sparse.csr_matrix, value: _OfCounts) -> float:
     rows = rows_of_entries(scores)
     order = np.lexsort((-scores.data, rows))
-    truths, starts = values_at_entries(Y, scores)[order], scores.indptr[rows]
-    hits_so_far = np.append(0, truths.cumsum())
-    # The counts of each entry's row, once it and all the row's better entries are predicted.
-    hits = hits_so_far[1:] - hits_so_far[starts]
-    yes = np.arange(len(rows)) - starts + 1
+    truths = values_at_entries(Y, scores)[order]
+    hits, yes = running_counts(truths, scores.indptr[rows])
     relevant = count_positives(Y, 1)[rows]
     gains = value(hits, yes, relevant) - value(hits - truths, yes - 1, relevant)
     values, totals = totals_from_the_top(truths, scores.data[order], gains)

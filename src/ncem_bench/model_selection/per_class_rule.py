@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ncem_bench.label_matrix import dense, is_sparse, values_at_entries
-from ncem_bench.model_selection.cuts import threshold_at_best, totals_from_the_top
+from ncem_bench.model_selection.cuts import running_counts, threshold_at_best, totals_from_the_top
 
 # With 0, all labels have the same threshold.
 POWERS = (0.0, 0.25, 0.5, 0.75)
@@ -59,12 +59,7 @@ def _best_cut(cells: _Cells, positives: np.ndarray) -> tuple[float, float]:
     if len(cells.scores) > most:
         cells = cells.subset(cells.scores >= np.partition(cells.scores, -most)[-most])
     cells = cells.subset(np.lexsort((-cells.scores, cells.labels)))
-
-    # The counts of each cell's label, once that cell and all the label's better cells are predicted.
-    starts = np.searchsorted(cells.labels, cells.labels)
-    hits_so_far = np.append(0, cells.truths.cumsum(dtype=np.float64))
-    hits = hits_so_far[1:] - hits_so_far[starts]
-    predicted = np.arange(len(hits)) - starts + 1
+    hits, predicted = running_counts(cells.truths, np.searchsorted(cells.labels, cells.labels))
     precision_gains = hits / predicted - (hits - cells.truths) / np.maximum(predicted - 1, 1)
     recall_gains = cells.truths / np.maximum(positives[cells.labels], 1)
 

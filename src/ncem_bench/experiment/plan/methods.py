@@ -78,19 +78,17 @@ def _declared_by(estimator: str) -> Abilities:
     kind = import_object(estimator)
     accepted = inspect.signature(kind).parameters
     settings = getattr(kind, "experiment_settings", None) or ("device",)
-    takes_text = getattr(kind, "takes_text", False)
-    takes_images = getattr(kind, "takes_images", False)
-    fine_tunes = (takes_text or takes_images) and hasattr(kind, "fetch") and "model" in accepted
+    fine_tunes = getattr(kind, "is_fine_tuned", False) and "model" in accepted
     return Abilities(
         trains_by_epochs=hasattr(kind, "iter_epochs"),
         settings=tuple(name for name in settings if name in accepted),
         relative_cost=getattr(kind, "relative_cost", Abilities().relative_cost),
         takes_missing_labels=getattr(kind, "supports_missing_labels", False) is True,
         is_classifier=isinstance(kind, type) and issubclass(kind, ClassifierMixin),
-        takes_text=takes_text,
+        takes_text=getattr(kind, "takes_text", False),
         takes_sparse_labels=getattr(kind, "takes_sparse_labels", False) is True,
         pretrained_model=accepted["model"].default if fine_tunes else "",
-        takes_images=takes_images,
+        takes_images=getattr(kind, "takes_images", False),
     )
 
 
