@@ -1,5 +1,6 @@
 """Pictures in an experiment, in `ncem train`, and as new rows of a model file."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -163,6 +164,20 @@ def test_a_table_in_another_folder_a_plain_folder_and_a_frame_give_the_same_answ
     frame = pd.DataFrame({"file": [new / name for name in table.file]})
     np.testing.assert_allclose(model.decision_function(frame), scores, atol=1e-4)
     np.testing.assert_allclose(model.decision_function(new / "photos"), scores, atol=1e-4)
+
+
+def test_a_guarantee_on_pictures_is_calibrated_and_measured(trained):
+    said = trained.ncem(*TRAIN, "-m", "kernel-ridge", "--recall", "0.8", "-o", "promising.ncem")
+    n_aside = int(re.search(r"(\d+) rows are set aside", said)[1])
+    assert f"on {60 - n_aside} rows, pictures" in said
+    model = nb.load_model(trained.folder / "promising.ncem")
+    table = trained.folder / "new/table.csv"
+    true_tags = [set(tags.split("|")) for tags in pd.read_csv(table).tags]
+    answers = model.predict_table(table, ignore_labels=True)
+    recalls = [answers.loc[row, sorted(tags)].mean() for row, tags in enumerate(true_tags)]
+    quality = model.evaluate(table).set_index("metric")["value"]
+    assert quality["promised_recall"] == 0.8
+    assert quality["measured_recall"] == pytest.approx(np.mean(recalls))
 
 
 def test_a_folder_with_a_broken_picture_or_with_none_is_refused(trained, tmp_path):

@@ -131,6 +131,18 @@ def test_a_regression_on_a_given_split_is_tested_against_the_training_mean(tmp_p
     assert "on their targets" in " ".join(project.table("audit")["detail"])
 
 
+def test_it_is_the_same_beside_imported_scores(study, tmp_path):
+    project = Project(tmp_path, methods=["theirs"], method_definitions={"theirs": {"scores": "{fold}.csv"}})
+    for fold in range(3):
+        found = load_predictions(study.folder / "results/mine", "table", "noisy", fold)
+        scores = pd.DataFrame(found.scores, index=found.rows, columns=["y0", "y1", "y2"])
+        scores.to_csv(tmp_path / f"{fold}.csv", index_label="row")
+    project.run()
+    expected = study.table("chance").query("condition == ''")
+    for metric in ("average_precision", "micro_f1"):
+        assert project.table("chance")[metric].tolist() == expected[metric].tolist()
+
+
 def test_many_labels_need_no_array_of_rows_by_labels():
     n_rows, n_labels = 4000, 2_000_000  # Such an array would take 64 GB.
     rng = np.random.default_rng(0)
