@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from ncem_bench.models.vision.estimator import VisionClassifier
     from ncem_bench.saving.model_file import load_model, save_model
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "CGMVAE",
