@@ -62,27 +62,30 @@ def _edit(folder: Path, factor: float) -> None:
     (folder / "mine.py").write_text(_METHOD.format(factor))
 
 
-def edit_loops(peer: Path, scratch: Path) -> None:
-    seconds = {}
-    for side, checkout in (("ours", ROOT), ("peer", peer)):
-        for factor in (1, 0.25):
-            _edit(scratch / side, factor)
-            seconds[side] = _processor_seconds(
-                checkout, scratch / side, "ncem_bench.cli", "run", "loop.yaml", "--cores", "2"
-            )
-    with chdir(scratch / "ours"):
+def _command_after_an_edit(checkout: Path, folder: Path) -> float:
+    """The first run trains the other method, and the second is timed."""
+    for factor in (1, 0.25):
+        _edit(folder, factor)
+        seconds = _processor_seconds(checkout, folder, "ncem_bench.cli", "run", "loop.yaml", "--cores", "2")
+    return seconds
+
+
+def _python_after_an_edit(folder: Path) -> float:
+    with chdir(folder):
         for factor in (0.5, 0.125):
             _edit(Path(), factor)
             started = time.process_time()
             results = run_experiment("loop.yaml")
             assert len(results.summary) and len(results.ranks) and len(results.ttests)
-            seconds["live"] = time.process_time() - started
-    header("After an edit: three folds of emotions", "Processor seconds", "Peer's `ncem run`", "Ratio")
-    for name, side in (
-        ("`ncem run`, to the report", "ours"),
-        ("`run_experiment` in a live process, to its tables", "live"),
-    ):
-        row(name, f"{seconds[side]:.1f}", f"{seconds['peer']:.1f}", f"{seconds[side] / seconds['peer']:.2f}")
+    return time.process_time() - started
+
+
+def edit_loops(peer: Path | None, scratch: Path) -> None:
+    header("After an edit: three folds of emotions", "Processor seconds")
+    row("`ncem run`, to the report", f"{_command_after_an_edit(ROOT, scratch / 'ours'):.1f}")
+    if peer:
+        row("The peer's `ncem run`", f"{_command_after_an_edit(peer.resolve(), scratch / 'peer'):.1f}")
+    row("`run_experiment` in a live process, to its tables", f"{_python_after_an_edit(scratch / 'ours'):.1f}")
 
 
 def tests(peer: Path) -> None:
@@ -102,11 +105,13 @@ def tests(peer: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.loops", description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["edit", "tests"])
-    parser.add_argument("--peer", type=Path, required=True, help="the other checkout")
+    parser.add_argument("--peer", type=Path, help="the other checkout, which `tests` needs")
     arguments = parser.parse_args()
+    if "tests" in arguments.parts and not arguments.peer:
+        parser.error("Name a checkout as --peer.")
     print(hardware())
     if "edit" in arguments.parts:
         with tempfile.TemporaryDirectory() as temporary:
-            edit_loops(arguments.peer.resolve(), Path(temporary))
+            edit_loops(arguments.peer, Path(temporary))
     if "tests" in arguments.parts:
         tests(arguments.peer.resolve())

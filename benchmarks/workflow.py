@@ -97,7 +97,8 @@ def _largest_process_mb(folder: Path) -> float:
     sizes = [0]
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            sizes += [process.memory_info().rss] * (process.cwd() == str(folder))
+            if process.cwd() == str(folder):
+                sizes.append(process.memory_info().rss)
     return max(sizes) / 2**20
 
 
@@ -108,7 +109,7 @@ def many_labels(scratch: Path, methods: list[str]) -> None:
         "Training, s",
         "Largest process, MB",
         "Stored fit, MB",
-        "AP",
+        "Precision@5",
     )
     for method in methods:
         experiment = {"name": "many", "only_folds": [0], "datasets": ["many"], "methods": [method]}
@@ -122,7 +123,7 @@ def many_labels(scratch: Path, methods: list[str]) -> None:
         (fit,) = pd.read_csv(folder / "results/many/folds.csv").itertuples()
         stored = sum(path.stat().st_size for path in folder.rglob("fold-0.npz")) / 2**20
         cells = fit.fit_cpu_seconds, max(peak, fit.peak_mb), stored
-        row(method, *(f"{cell:.0f}" for cell in cells), f"{fit.average_precision:.3f}")
+        row(method, *(f"{cell:.0f}" for cell in cells), f"{fit.precision_at_5:.3f}")
 
 
 if __name__ == "__main__":
@@ -130,7 +131,12 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="+", choices=["demo", "paper", "many-labels"])
     parser.add_argument("--peer", type=Path, help="the other checkout, which the demo and the paper need")
     parser.add_argument("--datasets", nargs="+", default=default_config()["datasets"])
-    parser.add_argument("--methods", nargs="+", default=["br-logistic", "ncem-exact"], help="for many-labels")
+    parser.add_argument(
+        "--methods",
+        nargs="+",
+        default=["shortlist", "omikuji", "br-logistic", "ncem-exact"],
+        help="for many-labels",
+    )
     parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it")
     arguments = parser.parse_args()
     if not arguments.peer and arguments.parts != ["many-labels"]:

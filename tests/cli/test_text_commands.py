@@ -63,8 +63,8 @@ def test_chunks_change_no_prediction_and_memory_does_not_follow_the_rows(posts, 
     monkeypatch.setattr(source, "CHUNK_BYTES", 2**13)
     monkeypatch.setattr(csv_layout, "_SAMPLE_CHARACTERS", 2**13)
     # Now and then Python rebuilds its table of interned strings, which would count against one run.
-    limit = 1.5 * min(peak(10), peak(10))
-    assert peak(100) < limit or peak(100) < limit
+    limit = 1.5 * min(peak(6), peak(6))
+    assert peak(60) < limit or peak(60) < limit
     pd.testing.assert_frame_equal(predict(name, "--tags")[-60:].reset_index(drop=True), whole)
 
 

@@ -141,7 +141,8 @@ def run_command(program, *words):
 def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     if page.name == "tag-pictures.md":
         use_a_tiny_image_model(tmp_path / ".cache", monkeypatch)
-    with Project(tmp_path).entered(), fresh_imports():
+    # `forked` would count as the reader's own module, and pickle must find it.
+    with Project(tmp_path).entered(), fresh_imports(spared=["forked"]):
         # A tutorial must work as it is written, with no file but those that it shows.
         if page.name not in TUTORIALS:
             write_the_readers_files()

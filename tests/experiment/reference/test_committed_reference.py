@@ -37,6 +37,12 @@ def test_the_chance_predictor_was_scored_on_the_methods_folds(reference):
     assert set(rows[columns].itertuples(index=False)) == set(folds[columns].itertuples(index=False))
 
 
+def test_the_methods_that_the_readme_recommends_lead_the_field():
+    ranking = QUOTE["report"]("field").comparison.ranking("average_precision")
+    assert list(ranking.index[:2]) == ["blend", "ncem-exact"]
+    assert len(ranking) == 16
+
+
 def test_a_figure_that_has_drifted_is_corrected():
     cells = read_table(ROOT / "results/reference/paper/folds.csv").query(
         "method == 'lift' and dataset == 'yeast'"

@@ -87,6 +87,30 @@ def change(folder):
         (staged / "b").unlink()
 
 
+def was_change_disturbed(folder, call, number, is_killed, in_one_step):
+    """In a fork, the call of that number to `os.<call>` fails or ends the process. Return whether there was one."""
+    if not (child := os.fork()):
+        calls = count()
+        real = getattr(os, call)
+
+        def disturbed(*arguments, **options):
+            if next(calls) != number:
+                return real(*arguments, **options)
+            if is_killed:
+                os._exit(1)
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+        try:
+            if not in_one_step:
+                folders._exchange_in_one_step = lambda *_: False
+            setattr(os, call, disturbed)
+            change(folder)
+        finally:
+            os._exit(next(calls) > number)
+    _, status = os.waitpid(child, 0)
+    return status != 0
+
+
 @pytest.mark.parametrize("in_one_step", [True, False], ids=["local disk", "NFS"])
 @pytest.mark.parametrize("is_killed", [True, False], ids=["killed", "failing"])
 @pytest.mark.parametrize("call", ["link", "unlink", "rename", "mkdir"])
@@ -96,20 +120,12 @@ def test_so_does_a_failure_or_a_kill_while_the_folders_change_places(tmp_path, i
         folder = tmp_path / str(number) / "mine"
         for name in earlier:
             write_text(folder / name, "old")
-        if not (child := os.fork()):
-            try:
-                if not in_one_step:
-                    folders._exchange_in_one_step = lambda *_: False
-                real, calls = getattr(os, call), count()
-                killing = lambda *a, **k: os._exit(0) if next(calls) == number else real(*a, **k)  # noqa: B023, E731
-                setattr(os, call, killing if is_killed else failing_at(number, real))
-                change(folder)
-            finally:
-                os._exit(0)
-        os.waitpid(child, 0)
+        was_disturbed = was_change_disturbed(folder, call, number, is_killed, in_one_step)
         if not in_one_step:
             folders.clear_up_after_kill(folder.parent)
         assert files(folder) in (earlier, new)
+        if not was_disturbed:
+            break
     assert files(folder) == new
 
 
