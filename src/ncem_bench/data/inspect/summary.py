@@ -10,6 +10,7 @@ from ncem_bench.data.inspect.label_proposals import some
 from ncem_bench.data.schema.encode import Record
 from ncem_bench.data.splits.fingerprints import first_equal_rows
 from ncem_bench.label_matrix import count_known, count_positives, count_rows_without_labels, count_unknown
+from ncem_bench.words import counted
 
 
 def summary_of(dataset: Dataset, key: str) -> list[list[str]]:
@@ -21,15 +22,27 @@ def summary_of(dataset: Dataset, key: str) -> list[list[str]]:
 def _statistics(dataset: Dataset, key: str, of_outputs: dict[str, Any]) -> list[str]:
     X, Y = dataset.X, dataset.Y
     stored = X if isinstance(X, np.ndarray) else X.data
-    figures = {
-        "Rows": X.shape[0],
-        "Features": f"{X.shape[1]}, from {len(dataset.columns)} columns",
-        **of_outputs,
-        "Non-zero features": f"{np.count_nonzero(np.nan_to_num(stored)) / max(X.shape[0] * X.shape[1], 1):.1%}",
-        "Missing features": f"{np.isnan(stored).sum()} values",
-        f"Missing {key}": f"{count_unknown(Y)} values",
-    }
+    n_rows, n_features = X.shape
+    figures = {"Rows": n_rows, "Features": _count_of_features(dataset), **of_outputs}
+    if n_features:
+        figures["Non-zero features"] = (
+            f"{np.count_nonzero(np.nan_to_num(stored)) / (n_rows * n_features):.1%}"
+        )
+        figures["Missing features"] = f"{np.isnan(stored).sum()} values"
+    figures[f"Missing {key}"] = f"{count_unknown(Y)} values"
     return [f"{name:<21}{figure}" for name, figure in figures.items()]
+
+
+def _count_of_features(dataset: Dataset) -> str:
+    """Texts and pictures become features only later, so they are named and not counted."""
+    sources = []
+    if dataset.columns:
+        sources.append(f"{dataset.X.shape[1]}, from {counted(len(dataset.columns), 'column')}")
+    if dataset.texts:
+        sources.append("made from the text")
+    if dataset.schema.image:
+        sources.append("made from the pictures")
+    return ", and more ".join(sources) or "none"
 
 
 def _column_types(dataset: Dataset) -> list[str]:

@@ -114,8 +114,8 @@ class Run:
     def _start_watching(self, jobs: NeededJobs, folds: list[tuple[FitPlan, int]]) -> None:
         if to_train := [(fit, fold) for fit, fold in folds if not get(fit, fold).serves]:
             self._watchers.append(Progress(to_train))
-        # With one data set, or nothing to train, the report itself is as early.
-        if self._writes and folds and len(self.plan.datasets) > 1:
+        # With nothing to train, the report itself is as early.
+        if self._writes and folds:
             files = dict(zip(self.plan.repeats, map(Path, jobs.scorings()), strict=True))
             self._watchers.append(EarlyTables(self.plan, files))
         for watcher in self._watchers:
