@@ -9,6 +9,7 @@ from project import Project
 from ncem_bench.experiment.config.loading import load_config
 from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.running.early_means import table_of_means
+from ncem_bench.report.tables.formats.markup import to_markdown
 from ncem_bench.results.files import read_table
 
 WAITS_ON_LARGE_DATA = """
@@ -61,3 +62,10 @@ def test_the_papers_figures_stand_beside_the_metric_that_they_correspond_to():
     lift, ecc = table_of_means(plan, "emotions", {"folds": [*folds, folds[0] | {"method": "ecc"}]}).rows
     assert list(map(str, lift)) == ["LIFT", "0.650", "0.500 (0.684)"]
     assert list(map(str, ecc)) == ["ECC", "n/a (0.687)", "n/a"]
+
+
+def test_maths_in_a_title_is_printed_as_it_was_typed():
+    mine = {"estimator": "sklearn.linear_model.Ridge", "title": r"$\rho$-Net"}
+    keys = {"datasets": ["synthetic-dense"], "methods": ["mine"], "method_definitions": {"mine": mine}}
+    plan = Plan(load_config({"name": "mine"} | keys))
+    assert r"| $\rho$-Net |" in to_markdown(table_of_means(plan, "synthetic-dense", {"folds": []}))

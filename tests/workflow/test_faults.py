@@ -24,12 +24,17 @@ def test_an_interrupted_run_carries_on_and_a_second_one_is_refused(tmp_path, und
     # The file "hold" steers the method, and changes none of its scores.
     project.config["method_definitions"]["noisy"]["revision"] = 1
     (tmp_path / "hold").touch()
-    first = subprocess.Popen(
-        project.command("evaluate"),
-        cwd=tmp_path,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+    if how == signal.SIGINT:
+        # With the data read, training is the run's first job, which is not forked from another.
+        project.workflow("split")
+    with (tmp_path / ".console").open("w") as console:
+        first = subprocess.Popen(
+            project.command("evaluate"),
+            cwd=tmp_path,
+            stderr=console,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
     try:
         give_up = time.monotonic() + 300
         while not (tmp_path / "held").exists():
@@ -41,6 +46,9 @@ def test_an_interrupted_run_carries_on_and_a_second_one_is_refused(tmp_path, und
     finally:
         if first.poll() is None:
             os.killpg(first.pid, signal.SIGKILL)
+    said = (tmp_path / ".console").read_text()
+    assert "Traceback" not in said
+    assert ("the same command carries on" in said) == (how == signal.SIGINT)
     saved = project.fits()
     assert not (tmp_path / "results/mine/status.csv").exists()
     (tmp_path / "hold").unlink()

@@ -10,6 +10,7 @@ from ncem_bench.experiment.plan.experiment import Plan
 from ncem_bench.experiment.scoring.dataset import DatasetScores
 from ncem_bench.replication.verdicts import compared_column, published
 from ncem_bench.report.tables.formats.markup import Cell, Row, Table, metric_value
+from ncem_bench.report.text.maths import maths_in
 from ncem_bench.results.files import write_table
 from ncem_bench.results.results import searches_note
 from ncem_bench.words import counted
@@ -33,7 +34,8 @@ def table_of_means(plan: Plan, dataset: str, scores: DatasetScores) -> Table:
             cells.append(Cell(metric_value(plan.measures.columns[metric], mean), beside))
         rows.append([plan.config["method_definitions"][method].get("title", method), *cells])
     header = ["Method", *(plan.measures.columns[metric].title for metric in metrics)]
-    table = Table(dataset, f"{dataset}: means over {counted(n_runs, 'fold')}", header, rows)
+    maths = maths_in([*header, *(str(row[0]) for row in rows)])
+    table = Table(dataset, f"{dataset}: means over {counted(n_runs, 'fold')}", header, rows, maths=maths)
     notes = [searches_note(plan.config.get("settings_from"))]
     if in_paper:
         notes.insert(0, "The paper's means over ten folds are in brackets.")

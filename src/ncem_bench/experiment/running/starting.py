@@ -1,6 +1,7 @@
 """The first step of a job. It imports nothing slow, since the job may go on in a process that has it all already."""
 
 import os
+import signal
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,8 @@ _COMMON_MODULES = (
 
 def start_job(modules: Sequence[str] = _COMMON_MODULES) -> None:
     """Hold the job to one thread, and return in a process that has imported `modules`."""
+    # Ctrl-C then ends the job at once, without a traceback. Its files are written atomically.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Snakemake limits OpenMP and BLAS, but not these.
     os.environ.update(dict.fromkeys(("LOKY_MAX_CPU_COUNT", "NUMBA_NUM_THREADS", "OMP_THREAD_LIMIT"), "1"))
     warm.continue_with(modules)

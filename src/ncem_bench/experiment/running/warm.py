@@ -13,7 +13,6 @@ import multiprocessing
 import os
 import runpy
 import secrets
-import signal
 import socket
 import socketserver
 import struct
@@ -74,7 +73,6 @@ def _is_same_user(connection: socket.socket) -> bool:
 
 def _hand_over(connection: socket.socket) -> NoReturn:
     """Send the copy all that makes this job what it is, and exit as the job does."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     socket.send_fds(connection, [b" "], _STDOUT_AND_STDERR)
     connection.sendall(json.dumps([str(Path.cwd()), dict(os.environ), sys.argv[0]]).encode() + b"\n")
     code = connection.recv(1)
@@ -90,7 +88,6 @@ class _Copy(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
         return _is_same_user(request)
 
     def serve_while(self, run: psutil.Process) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
         # Whoever reads the first job's output must not wait for this process to end.
         for stream in (0, *_STDOUT_AND_STDERR):
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)

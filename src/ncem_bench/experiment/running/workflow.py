@@ -137,6 +137,7 @@ class Run:
         """Snakemake runs nothing after a job that was killed, as by a cluster's limits, so write the results here."""
         self._stop_watching()
         if self._interrupted.is_set():
+            console.say("The run was stopped. Its finished fits are kept, and the same command carries on.")
             sys.exit(_INTERRUPTED)
         if not self._writes:
             return
