@@ -25,9 +25,8 @@ def _statistics(dataset: Dataset, key: str, of_outputs: dict[str, Any]) -> list[
     n_rows, n_features = X.shape
     figures = {"Rows": n_rows, "Features": _count_of_features(dataset), **of_outputs}
     if n_features:
-        figures["Non-zero features"] = (
-            f"{np.count_nonzero(np.nan_to_num(stored)) / (n_rows * n_features):.1%}"
-        )
+        density = np.count_nonzero(np.nan_to_num(stored)) / (n_rows * n_features)
+        figures["Non-zero features"] = f"{density:.1%}"
         figures["Missing features"] = f"{np.isnan(stored).sum()} values"
     figures[f"Missing {key}"] = f"{count_unknown(Y)} values"
     return [f"{name:<21}{figure}" for name, figure in figures.items()]
